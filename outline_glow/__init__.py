@@ -1,0 +1,1 @@
+"""Outlines and glows around Blender objects."""

@@ -1,0 +1,26 @@
+"""Array type and the index arithmetic that the numpy passes share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+Array = npt.NDArray[Any]
+
+
+def expand(first: Array, counts: Array) -> Array:
+    """The ranges `first[i] : first[i] + counts[i]`, one after another."""
+    shifts = np.repeat(first - (np.cumsum(counts) - counts), counts)
+    shifts += np.arange(len(shifts))
+    return shifts
+
+
+def chunks(costs: Array, budget: int) -> Iterator[slice]:
+    """Consecutive slices that cost about `budget` each, so temporaries stay in the CPU's cache."""
+    if len(costs) == 0:
+        return
+    totals = np.cumsum(costs)
+    cuts = np.searchsorted(totals, np.arange(budget, totals[-1], budget), side="right")
+    edges = sorted({0, *cuts.tolist(), len(costs)})
+    yield from map(slice, edges, edges[1:])

@@ -1,0 +1,137 @@
+"""What the mask is made from.
+
+Instances never change once made: devices keep what they upload for as long as the object lives.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from .arrays import Array
+
+# A part this small costs more in per-call overhead than in triangles.
+SMALL_PART_TRIANGLES = 2000
+MERGED_TRIANGLES = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Stencil:
+    """An image that cuts a surface out: it is there where the bilinear alpha is over `cutoff`."""
+
+    alpha: Array  # (height, width) float32, bottom row first
+    cutoff: float = 0.5
+    extension: Literal["REPEAT", "EXTEND", "CLIP", "MIRROR"] = "REPEAT"
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    positions: Array  # (vertices, 3) float32
+    triangles: Array  # (triangles, 3) int32 or uint32
+    uvs: Array | None = None  # (vertices, 2) float32, with `stencil`
+    stencil: Stencil | None = None
+    backface_culling: bool = False
+    id_offsets: Array | None = None  # (vertices,) added to the copy's id; set by `merge`
+
+    @cached_property
+    def box(self) -> Array:
+        """(2, 3) lowest and highest corner of the finite vertices."""
+        return finite_box(self.positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Copies of one mesh that belong to the same groups."""
+
+    mesh: Mesh
+    matrices: Array  # (copies, 4, 4) float32, object to world, translation in the last column
+    ids: Array  # (copies,) from 1; equal ids are one object to `separate` and to object colours
+    groups: frozenset[int] = frozenset()  # keys of `Shot.styles`; empty for a mere occluder
+    occludes: bool = True  # False for glass: outlined if ticked, but hides nothing
+
+    @property
+    def triangle_count(self) -> int:
+        return len(self.mesh.triangles) * len(self.matrices)
+
+    @cached_property
+    def boxes(self) -> Array:
+        """(copies, 2, 3) world-space box around each copy."""
+        return transformed_boxes(self.mesh.box, self.matrices)
+
+    @cached_property
+    def box(self) -> Array:
+        return finite_box(self.boxes.reshape(-1, 3))
+
+
+@dataclass(frozen=True, eq=False)
+class Plate:
+    """Coverage that is already a picture, such as a render engine's alpha."""
+
+    coverage: Array  # (height, width) float32: the share of each pixel's square that is covered
+    nearness: Array  # the same shape, from `View.nearness`; read wherever coverage is above 0
+    ids: Array  # the same shape, as `Part.ids`
+    origin: tuple[float, float] = (0.0, 0.0)  # of its bottom left corner in the frame, in pixels
+    groups: frozenset[int] = frozenset()
+    occludes: bool = True
+
+
+def finite_box(points: Array) -> Array:
+    if len(points) == 0:
+        return np.zeros((2, 3))
+    # Column by column is many times faster than reducing along the first axis.
+    box = np.array([(axis.min(), axis.max()) for axis in points.T], np.float64).T
+    return box if np.isfinite(box).all() else finite_box(points[np.isfinite(points).all(axis=1)])
+
+
+def transformed_boxes(boxes: Array, matrices: Array) -> Array:
+    """World-space boxes around one box, or one box a matrix: (n, 2, 3)."""
+    low, high = boxes[..., 0, :, None], boxes[..., 1, :, None]
+    with np.errstate(invalid="ignore", over="ignore"):
+        centres = (matrices[:, :3, :3] @ ((low + high) / 2))[..., 0] + matrices[:, :3, 3]
+        halves = (np.abs(matrices[:, :3, :3]) @ ((high - low) / 2))[..., 0]
+        return np.stack([centres - halves, centres + halves], axis=1)
+
+
+def is_mergeable(part: Part) -> bool:
+    mesh = part.mesh
+    plain = mesh.stencil is None and mesh.id_offsets is None and not mesh.backface_culling
+    return plain and part.triangle_count <= SMALL_PART_TRIANGLES
+
+
+def merge(parts: Sequence[Part]) -> Part:
+    """One world-space part in place of mergeable parts that share `groups` and `occludes`."""
+    positions, triangles, ids = [], [], []
+    first_vertex = 0
+    with np.errstate(invalid="ignore", over="ignore"):
+        for part in parts:
+            count = len(part.mesh.positions)
+            for matrix, copy_id in zip(part.matrices, part.ids, strict=True):
+                positions.append(part.mesh.positions @ matrix[:3, :3].T + matrix[:3, 3])
+                triangles.append(part.mesh.triangles + first_vertex)
+                ids.append(np.full(count, copy_id, np.float32))
+                first_vertex += count
+    mesh = Mesh(
+        np.concatenate(positions, dtype=np.float32),
+        np.concatenate(triangles, dtype=np.int32, casting="unsafe"),
+        id_offsets=np.concatenate(ids),
+    )
+    identity = np.eye(4, dtype=np.float32)[None]
+    return Part(mesh, identity, np.zeros(1, np.int32), parts[0].groups, parts[0].occludes)
+
+
+def merge_small(parts: Iterable[Part]) -> list[Part]:
+    """The same geometry in fewer parts, since each part costs Python calls on every draw."""
+    result = []
+    bins: dict[object, list[Part]] = defaultdict(list)
+    filled: dict[object, int] = defaultdict(int)
+    for part in parts:
+        if not is_mergeable(part):
+            result.append(part)
+        elif part.triangle_count:
+            kind = (part.groups, part.occludes)
+            bins[kind, filled[kind] // MERGED_TRIANGLES].append(part)
+            filled[kind] += part.triangle_count
+    return result + [merge(small) if len(small) > 1 else small[0] for small in bins.values()]

@@ -1,0 +1,31 @@
+"""Everything that one sharp picture of the outlines depends on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Array
+from .geometry import Part, Plate
+from .style import Style
+from .view import View
+
+RAMP_ALPHAS = np.linspace(0, 1, 33, dtype=np.float32)
+
+# (colours (n, 3), whether to match the swatch) -> (n, len(RAMP_ALPHAS), 3): the premultiplied RGB
+# that the overlay holds for each colour at each alpha. Colour management enters here and only here.
+Paint = Callable[[Array, bool], Array]
+
+
+def plain_paint(colors: Array, match_swatch: bool) -> Array:
+    return colors[:, None, :] * RAMP_ALPHAS[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    view: View
+    styles: Mapping[int, Style]  # by the keys that `groups` of parts and plates hold
+    parts: Sequence[Part] = ()
+    plates: Sequence[Plate] = ()
+    object_colors: Array | None = None  # (highest id + 1, 3), for `Style.use_object_color`
+    paint: Paint = plain_paint

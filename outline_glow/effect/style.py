@@ -1,0 +1,43 @@
+"""A group's look on one frame, as plain values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Color = tuple[float, float, float, float]
+
+ORANGE = (1.0, 0.35, 0.02)
+
+
+@dataclass(frozen=True)
+class Style:
+    """The settings that decide pixels. Colours are scene-linear RGB with straight alpha."""
+
+    opacity: float = 1.0
+    method: Literal["DISTANCE", "BLUR", "BOX"] = "DISTANCE"
+    color: Color = (*ORANGE, 1.0)
+    width: float = 3.0
+    gap: float = 0.0
+    glow_radius: float = 16.0
+    glow_color: Color = (*ORANGE, 0.5)
+    glow_intensity: float = 1.0
+    glow_falloff: Literal["SMOOTH", "LINEAR", "SHARP"] = "SMOOTH"
+    blend: Literal["OVER", "ADD"] = "OVER"
+    inner_glow_radius: float = 0.0
+    fill_color: Color = (*ORANGE, 0.0)
+    units: Literal["PIXELS", "RELATIVE", "WORLD"] = "PIXELS"
+    occlusion: Literal["DEPTH", "VISIBLE", "XRAY", "HIDDEN"] = "DEPTH"
+    hidden_color: Color = (0.45, 0.16, 0.01, 1.0)
+    use_hidden_color: bool = False
+    use_object_color: bool = False
+    separate: bool = False
+    match_swatch: bool = True
+    blur_sample: float = 0.25
+    blur_spread: float = 0.5
+    blur_iterations: int = 2
+    blur_intensity: float = 1.0
+    box_width: float = 4.0
+    box_iterations: int = 3
+
+    @property
+    def needs_occluders(self) -> bool:
+        return self.occlusion != "XRAY" or self.use_hidden_color
