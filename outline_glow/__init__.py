@@ -1,1 +1,22 @@
 """Outlines and glows around Blender objects."""
+
+from importlib import import_module
+
+# Each has `register` and `unregister`. They are imported late, so that `effect` works without bpy.
+MODULES: list[str] = [
+    # Saved data and interface
+
+    # Viewport
+
+    # Final render
+]
+
+
+def register() -> None:
+    for name in MODULES:
+        import_module(f".{name}", __package__).register()
+
+
+def unregister() -> None:
+    for name in reversed(MODULES):
+        import_module(f".{name}", __package__).unregister()

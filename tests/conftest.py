@@ -1,0 +1,30 @@
+"""Options and fixtures of all three test layers."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--zip", type=Path, help="test this extension zip, installed, in place of the source tree"
+    )
+
+
+def unavailable(reason):
+    """Skip on a machine that lacks something, except in CI, where nothing may skip unnoticed."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def assets(pytestconfig):
+    """The folder of real files made by others, which is kept beside the checkout."""
+    folder = pytestconfig.rootpath.parent / "shared" / "assets"
+    if not folder.is_dir():
+        unavailable(f"no test assets in {folder}")
+    return folder

@@ -1,0 +1,1 @@
+"""Commands for building and documenting the add-on."""
