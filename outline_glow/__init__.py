@@ -5,6 +5,8 @@ from importlib import import_module
 # Each has `register` and `unregister`. They are imported late, so that `effect` works without bpy.
 MODULES: list[str] = [
     # Saved data and interface
+    "ui.properties",
+    "ui.operators",
 
     # Viewport
 

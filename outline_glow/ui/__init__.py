@@ -1,0 +1,1 @@
+"""Saved properties, operators and panels."""

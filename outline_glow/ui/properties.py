@@ -1,0 +1,108 @@
+"""What a file stores: groups on each view layer, and their styles on the scene."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
+
+from ..scene import changes
+from ..scene.groups import find_style
+from . import editing
+from .style_properties import StyleSettings, changed
+
+
+def _renamed(group: "GroupSettings", _context: Context) -> None:
+    # Animation editors label a channel with the style's name.
+    group.style.name = group.name
+
+
+def _collection_picked(group: "GroupSettings", _context: Context) -> None:
+    group.included = group.excluded = None
+    changes.notify()
+
+
+class GroupSettings(PropertyGroup):
+    name: StringProperty(name="Name", description="Name of the group", update=_renamed)
+    collection: PointerProperty(
+        name="Collection",
+        description="The objects to outline, with those of child collections",
+        type=Collection,
+        update=_collection_picked,
+    )
+    # Ticks never edit a collection of the user's. They are kept here, as exceptions to it.
+    included: PointerProperty(type=Collection, options={"HIDDEN"})
+    excluded: PointerProperty(type=Collection, options={"HIDDEN"})
+    solo: BoolProperty(
+        name="Solo",
+        description="Draw only the soloed groups, in the viewport and in renders",
+        options=set(),
+        update=changed,
+    )
+    style_index: IntProperty(default=-1, options={"HIDDEN"})
+
+    @property
+    def style(self) -> StyleSettings:
+        return find_style(self.id_data, self) or editing.give_style(self)
+
+
+class LayerSettings(PropertyGroup):
+    groups: CollectionProperty(name="Groups", type=GroupSettings)
+    active_index: IntProperty(
+        name="Active Group", description="The group that ticks go to", min=0, options=set()
+    )
+
+    @property
+    def active(self) -> GroupSettings | None:
+        return self.groups[self.active_index] if self.active_index < len(self.groups) else None
+
+    @classmethod
+    def register(cls) -> None:
+        ViewLayer.outline_glow = PointerProperty(name="Outline Glow", type=cls)
+
+    @classmethod
+    def unregister(cls) -> None:
+        del ViewLayer.outline_glow
+
+
+class SceneSettings(PropertyGroup):
+    # Only the scene's properties can be keyframed, and curves find a style by its index. So
+    # styles are never moved or removed: a removed group leaves an empty one behind.
+    styles: CollectionProperty(type=StyleSettings, options={"HIDDEN"})
+    format_version: IntProperty(options={"HIDDEN"})
+    device: EnumProperty(
+        name="Device",
+        description="What draws the outlines in a render",
+        items=(
+            ("AUTO", "Automatic", "Whichever is faster on this machine"),
+            ("GPU", "GPU", "The graphics card, or the CPU if there is none"),
+            ("CPU", "CPU", "The processor; needs no graphics driver"),
+        ),
+        options=set(),
+        update=changed,
+    )
+    show_in_viewport: BoolProperty(
+        name="Outline Glow",
+        description="Show outlines and glows in the viewport",
+        default=True,
+        options=set(),
+        update=changed,
+    )
+
+    @classmethod
+    def register(cls) -> None:
+        Scene.outline_glow = PointerProperty(name="Outline Glow", type=cls)
+
+    @classmethod
+    def unregister(cls) -> None:
+        del Scene.outline_glow
+
+
+register, unregister = bpy.utils.register_classes_factory(
+    (StyleSettings, GroupSettings, LayerSettings, SceneSettings)
+)

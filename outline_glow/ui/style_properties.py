@@ -1,0 +1,208 @@
+"""The saved form of a style. Defaults come from `effect.style.Style`."""
+
+from typing import Any
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
+from bpy.types import Context, PropertyGroup
+
+from ..effect.limits import MAX_REACH
+from ..effect.style import Style
+from ..scene import changes
+
+
+def changed(_owner: PropertyGroup, _context: Context) -> None:
+    changes.notify()
+
+
+def _size(name: str, description: str, default: float, soft_max: float) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        default=default,
+        min=0,
+        max=MAX_REACH,
+        soft_max=soft_max,
+        step=10,
+        update=changed,
+    )
+
+
+def _factor(name: str, description: str, default: float, minimum: float = 0) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        default=default,
+        min=minimum,
+        max=1,
+        subtype="FACTOR",
+        update=changed,
+    )
+
+
+def _color(name: str, description: str, default: tuple[float, ...]) -> Any:
+    return FloatVectorProperty(
+        name=name,
+        description=description,
+        default=default,
+        size=4,
+        min=0,
+        soft_max=1,
+        subtype="COLOR",
+        update=changed,
+    )
+
+
+def _switch(name: str, description: str, default: bool) -> Any:
+    return BoolProperty(name=name, description=description, default=default, update=changed)
+
+
+def _choice(name: str, description: str, default: str, *items: tuple[str, str, str]) -> Any:
+    """Files store an item's position, so new items go last."""
+    return EnumProperty(
+        name=name, description=description, default=default, items=items, update=changed
+    )
+
+
+class StyleSettings(PropertyGroup):
+    enabled: _switch("Enabled", "Draw this group in the viewport and in renders", True)
+    opacity: _factor("Opacity", "Fade the whole group", Style.opacity)
+    method: _choice(
+        "Method",
+        "How the outline is made from the silhouette",
+        Style.method,
+        ("DISTANCE", "Line & Glow", "A round, smooth line with a soft glow"),
+        ("BLUR", "Classic Blur", "Light from a blurred silhouette, as in many games"),
+        ("BOX", "Classic Box", "A hard line with square corners, as in many games"),
+    )
+    color: _color("Color", "Color and opacity of the line", Style.color)
+    use_object_color: _switch(
+        "Object Color",
+        "Take the color from each object's Viewport Display color",
+        Style.use_object_color,
+    )
+    match_swatch: _switch(
+        "Match Swatch",
+        "Make line and fill come out as near the picked color as the view transform allows",
+        Style.match_swatch,
+    )
+    units: _choice(
+        "Units",
+        "What the width, gap and glow radii are measured in",
+        Style.units,
+        ("PIXELS", "Pixels", "Pixels at 100% resolution"),
+        ("RELATIVE", "Frame Height", "Percent of the frame's height"),
+        ("WORLD", "World", "Scene units, so that the outline shrinks with distance"),
+    )
+    width: _size("Width", "Width of the line outside the silhouette; 0 is no line", Style.width, 64)
+    gap: _size("Gap", "Clear space between the object and the line", Style.gap, 64)
+
+    glow_radius: _size(
+        "Glow Radius",
+        "How far the glow reaches from the line; 0 is no glow",
+        Style.glow_radius,
+        256,
+    )
+    glow_color: _color("Glow Color", "Color and opacity of both glows", Style.glow_color)
+    glow_intensity: FloatProperty(
+        name="Glow Intensity",
+        description="Brightness of the glow; above 1 gives HDR values",
+        default=Style.glow_intensity,
+        min=0,
+        max=1000,
+        soft_max=10,
+        update=changed,
+    )
+    glow_falloff: _choice(
+        "Falloff",
+        "How the glow fades with distance",
+        Style.glow_falloff,
+        ("SMOOTH", "Smooth", "Fade gently at both ends"),
+        ("LINEAR", "Linear", "Fade evenly"),
+        ("SHARP", "Sharp", "Fade quickly, with a long faint tail"),
+    )
+    blend: _choice(
+        "Blend",
+        "How the glow is put on the picture",
+        Style.blend,
+        ("OVER", "Over", "As paint, which shows on white and can be dark"),
+        ("ADD", "Add", "As light, which only brightens"),
+    )
+    inner_glow_radius: _size(
+        "Inner Glow", "How far the glow reaches into the object", Style.inner_glow_radius, 256
+    )
+    fill_color: _color("Fill", "Tint over the object; raise its alpha to see it", Style.fill_color)
+
+    occlusion: _choice(
+        "Occlusion",
+        "What happens where something stands in front of the object",
+        Style.occlusion,
+        ("DEPTH", "Depth", "The object's own silhouette, hidden by what stands in front"),
+        ("VISIBLE", "Visible Part", "A closed line around the part that shows"),
+        ("XRAY", "X-Ray", "The whole silhouette, through everything"),
+        ("HIDDEN", "Hidden Part", "Only the part that is behind something"),
+    )
+    use_hidden_color: _switch(
+        "Use Hidden Color", "Give the hidden part its own color", Style.use_hidden_color
+    )
+    hidden_color: _color(
+        "Hidden Color", "Color of the part that is behind something", Style.hidden_color
+    )
+    separate: _switch(
+        "Separate Objects",
+        "Give each object its own line where objects of the group overlap",
+        Style.separate,
+    )
+    mask: _choice(
+        "Mask",
+        "Where a render takes the silhouette from",
+        "AUTO",
+        ("AUTO", "Automatic", "Rendered only where the geometry would give the wrong shape"),
+        ("GEOMETRY", "Geometry", "From the objects' triangles; fast"),
+        ("RENDERED", "Rendered", "From the render engine's own alpha; exact for any material"),
+    )
+
+    pulse_depth: _factor("Pulse Depth", "How far each pulse fades the group; 0 is no pulse", 0)
+    pulse_speed: FloatProperty(
+        name="Pulse Speed",
+        description="Pulses per second of the animation",
+        default=1,
+        min=0,
+        max=1000,
+        soft_max=10,
+        update=changed,
+    )
+
+    blur_sample: _factor(
+        "Sample", "Size of the blurred picture, as a share of the frame", Style.blur_sample, 0.1
+    )
+    blur_spread: _factor("Spread", "How much wider each round of blur is", Style.blur_spread)
+    blur_iterations: IntProperty(
+        name="Iterations",
+        description="Rounds of blur",
+        default=Style.blur_iterations,
+        min=0,
+        max=4,
+        update=changed,
+    )
+    blur_intensity: FloatProperty(
+        name="Intensity",
+        description="Brightness of the added light",
+        default=Style.blur_intensity,
+        min=0,
+        max=10,
+        update=changed,
+    )
+
+    box_width: _size("Spacing", "Pixels between the samples", Style.box_width, 16)
+    box_iterations: IntProperty(
+        name="Iterations",
+        description="Samples in each direction; the line is this many spacings wide",
+        default=Style.box_iterations,
+        min=0,
+        max=MAX_REACH,
+        soft_max=16,
+        update=changed,
+    )
+
+
+STYLE_NAMES = tuple(StyleSettings.__annotations__)
