@@ -1,0 +1,1 @@
+"""Speed and memory figures. `nox -s benchmarks` runs every module."""
