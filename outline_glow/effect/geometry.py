@@ -3,6 +3,8 @@
 Instances never change once made: devices keep what they upload for as long as the object lives.
 """
 
+import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,10 +14,12 @@ from typing import Literal
 import numpy as np
 
 from .arrays import Array
+from .rect import Rect
 
 # A part this small costs more in per-call overhead than in triangles.
 SMALL_PART_TRIANGLES = 2000
 MERGED_TRIANGLES = 100_000
+CORNER_SIDES = np.array(list(itertools.product((0, 1), repeat=3)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,11 @@ class Mesh:
         """(2, 3) lowest and highest corner of the finite vertices."""
         return finite_box(self.positions)
 
+    @cached_property
+    def finite_positions(self) -> Array:
+        finite = np.isfinite(self.positions)
+        return self.positions if finite.all() else self.positions[finite.all(axis=1)]
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -65,6 +74,14 @@ class Part:
     def box(self) -> Array:
         return finite_box(self.boxes.reshape(-1, 3))
 
+    @cached_property
+    def hull(self) -> Array:
+        """(8, 3) world-space corners around all copies."""
+        if len(self.matrices) > 1:
+            return corners(self.box)
+        with np.errstate(invalid="ignore", over="ignore"):
+            return corners(self.mesh.box) @ self.matrices[0, :3, :3].T + self.matrices[0, :3, 3]
+
 
 @dataclass(frozen=True, eq=False)
 class Plate:
@@ -76,6 +93,28 @@ class Plate:
     origin: tuple[float, float] = (0.0, 0.0)  # of its bottom left corner in the frame, in pixels
     groups: frozenset[int] = frozenset()
     occludes: bool = True
+
+    @cached_property
+    def rect(self) -> Rect:
+        """The frame's pixels that it touches."""
+        (x, y), (height, width) = self.origin, self.coverage.shape
+        return Rect(math.floor(x), math.floor(y), math.ceil(x + width), math.ceil(y + height))
+
+    @cached_property
+    def bounds(self) -> tuple[float, ...] | None:
+        """Left, bottom, right, top, highest and lowest nearness of what it covers, if anything."""
+        covered = self.coverage > 0
+        columns, rows = (np.flatnonzero(covered.any(axis=axis)) for axis in (0, 1))
+        if len(rows) == 0:
+            return None
+        (x, y), nearness = self.origin, self.nearness[covered]
+        box = x + columns[0], y + rows[0], x + columns[-1] + 1, y + rows[-1] + 1
+        return (*box, nearness.max(), nearness.min())
+
+
+def corners(boxes: Array) -> Array:
+    """(..., 8, 3) corners of (..., 2, 3) boxes."""
+    return boxes[..., CORNER_SIDES, (0, 1, 2)]
 
 
 def finite_box(points: Array) -> Array:

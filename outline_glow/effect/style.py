@@ -1,7 +1,9 @@
 """A group's look on one frame, as plain values."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Literal, get_args
 
 Color = tuple[float, float, float, float]
 
@@ -41,3 +43,18 @@ class Style:
     @property
     def needs_occluders(self) -> bool:
         return self.occlusion != "XRAY" or self.use_hidden_color
+
+    @cached_property
+    def invalid_setting(self) -> str | None:
+        """The name of a setting that is negative, not finite or not one of its choices."""
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, str):
+                is_valid = value in get_args(field.type)
+            elif field.type is Color:
+                is_valid = len(value) == 4 and all(map(math.isfinite, value))
+            else:
+                is_valid = 0 <= value < math.inf
+            if not is_valid:
+                return field.name
+        return None

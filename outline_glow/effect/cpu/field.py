@@ -1,0 +1,89 @@
+"""The coarse field: nearest seeds on a grid, and their squared distances, smoothed.
+
+A blur changes the squared distance from a straight edge only by a constant, so smoothing removes
+the creases in concave corners and leaves the glow's width exact.
+"""
+
+import numpy as np
+
+from ..arrays import Array
+from ..layer import Layer
+from .nearest import Grid, nearest
+from .seeds import Seeds
+
+
+def units(layer: Layer, seeds: Seeds) -> Array:
+    """Pixels in a style unit at each seed."""
+    slope, constant = layer.metrics.unit
+    return np.minimum(seeds.nearness * slope + constant, layer.metrics.max_unit).clip(1e-9)
+
+
+def search(
+    layer: Layer, seeds: Seeds, grid: Grid, reach: float, weight: float, keys: Array | None = None
+) -> tuple[Array, Array]:
+    """`nearest`, for a grid in pixels. A seed with larger units wins as far as `weight` of them."""
+    x, y = layer.view.pixel_aspect
+    (left, bottom), (across, up) = grid.origin, grid.step
+    grid = grid._replace(origin=(left * x, bottom * y), step=(across * x, up * y))
+    handicap = weight**2 * (layer.metrics.max_unit**2 - units(layer, seeds) ** 2)
+    return nearest(grid, seeds.x * x, seeds.y * y, reach, handicap.clip(0), keys)
+
+
+class Field:
+    def __init__(self, layer: Layer, seeds: Seeds) -> None:
+        metrics, nodes, step = layer.metrics, layer.nodes, layer.node_step
+        left, bottom = (nodes[i] * step[i] - layer.region[i] for i in (0, 1))
+        grid = Grid((left, bottom), step, nodes.width, nodes.height)
+        node, seed = search(layer, seeds, grid, metrics.field_reach, metrics.field_weight)
+        self.seeds = np.full((nodes.height, nodes.width), -1, np.intp)
+        self.seeds.ravel()[node] = seed
+
+        row, column = np.divmod(node, nodes.width)
+        x = (column * step[0] + left - seeds.x[seed]) * layer.view.pixel_aspect[0]
+        y = (row * step[1] + bottom - seeds.y[seed]) * layer.view.pixel_aspect[1]
+        distance = np.maximum(np.sqrt(x * x + y * y) - seeds.radius[seed], 0)
+        distance /= units(layer, seeds)[seed]
+        self._squares = np.full(self.seeds.shape, metrics.field_ceiling, np.float32)
+        self._squares.ravel()[node] = np.minimum(distance**2, metrics.field_ceiling)
+        # The target's pixel centres, in nodes.
+        self._x, self._y = (
+            (np.arange(layer.target[i], layer.target[i + 2]) + 0.5) / step[i] - nodes[i]
+            for i in (0, 1)
+        )
+
+    def smooth_squares(self) -> Array:
+        """The smoothed squared distance, in style units, at each pixel of the target."""
+        image = self._squares
+        for _ in range(4):
+            image = image[1:] + image[:-1]
+            image = image[:, 1:] + image[:, :-1]
+        image = _spline(image * np.float32(1 / 256), self._x - 2, axis=1)
+        return _spline(image, self._y - 2, axis=0)
+
+    def corners(self, row: Array, column: Array) -> list[tuple[Array, Array]]:
+        """For pixels of the target, the seeds of the four nodes around each, with their weights."""
+        x, y = self._x.astype(np.intp), self._y.astype(np.intp)
+        right = (self._x - x).astype(np.float32)[column]
+        above = (self._y - y).astype(np.float32)[row]
+        width = self.seeds.shape[1]
+        node = (y * width)[row] + x[column]
+        return [
+            (self.seeds.take(node + (dx + dy)), weight_x * weight_y)
+            for dy, weight_y in ((0, 1 - above), (width, above))
+            for dx, weight_x in ((0, 1 - right), (1, right))
+        ]
+
+
+def _spline(image: Array, positions: Array, axis: int) -> Array:
+    """Quadratic B-spline through the nodes along one axis."""
+    centre = np.floor(positions + 0.5)
+    offset = (positions - centre).astype(np.float32)
+    offset = offset if axis else offset[:, None]
+    weights = ((0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2)
+    total = None
+    for shift, weight in enumerate(weights, start=-1):
+        term = image.take(centre.astype(np.intp) + shift, axis=axis)
+        term *= weight
+        total = term if total is None else np.add(total, term, out=total)
+    assert total is not None
+    return total

@@ -1,0 +1,72 @@
+"""Coloured pixels, and the ways in which they combine."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..layer import Layer
+from ..palette import GLOW, HIDDEN_ROW, PLAIN_ROW
+from ..shot import RAMP_ALPHAS
+
+# Rows of `Ink.values`, after red, green and blue.
+ALPHA, LIGHT_ALPHA, NEARNESS, OBJECT = range(3, 7)
+COLOR = slice(0, 5)
+
+
+@dataclass(frozen=True)
+class Ink:
+    pixels: Array  # flat indices into the layer's target, each at most once
+    # (5, n): premultiplied RGBA, and the alpha with added light. An ordered layer has two more
+    # rows, for the nearness and id of the object that the pixel belongs to.
+    values: Array
+
+
+def palette_rows(layer: Layer, ids: Array, is_visible: Array) -> Array:
+    by_id = layer.palette.object_rows
+    rows = np.full(len(ids), PLAIN_ROW) if by_id is None else by_id.take(ids, mode="clip")
+    return np.where(is_visible, rows, HIDDEN_ROW) if layer.shows_hidden_color else rows
+
+
+def tint(layer: Layer, ink: int, coverage: Array, rows: Array | None = None) -> Array:
+    """`Ink.values` for an ink at this coverage; `rows` picks each pixel's row of the palette."""
+    ramps = layer.palette.ramps[:, ink]
+    values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)
+    plain = ramps[PLAIN_ROW]
+    if rows is None and np.allclose(plain, plain[-1] * RAMP_ALPHAS[:, None], rtol=1e-5):
+        np.multiply(plain[-1, :, None], coverage, out=values[:4])
+    else:
+        position = coverage * (len(RAMP_ALPHAS) - 1)
+        whole = np.minimum(np.floor(position), len(RAMP_ALPHAS) - 2)
+        fraction, knot = position - whole, whole.astype(np.intp)
+        if rows is not None:
+            knot += rows * len(RAMP_ALPHAS)
+        for channel, table in enumerate(np.ascontiguousarray(ramps.reshape(-1, 4).T)):
+            values[channel] = table[knot] + np.diff(table)[knot] * fraction
+    values[LIGHT_ALPHA] = values[ALPHA]
+    values[NEARNESS:] = 0
+    if ink == GLOW and layer.is_additive:
+        values[ALPHA] = 0
+    return values
+
+
+def over(top: Array, bottom: Array) -> Array:
+    values = top.copy()
+    values[:LIGHT_ALPHA] += bottom[:LIGHT_ALPHA] * (1 - top[ALPHA])
+    below = bottom[LIGHT_ALPHA] * (1 - top[LIGHT_ALPHA])
+    values[LIGHT_ALPHA] += below
+    values[NEARNESS:] = np.where(below > top[LIGHT_ALPHA], bottom[NEARNESS:], top[NEARNESS:])
+    return values
+
+
+def stronger(first: Array, second: Array) -> Array:
+    return np.where(second[LIGHT_ALPHA] > first[LIGHT_ALPHA], second, first)
+
+
+def beside(first: Array, second: Array) -> Array:
+    """Two inks that cover different parts of the pixel."""
+    values = stronger(first, second)
+    values[COLOR] = first[COLOR] + second[COLOR]
+    return values

@@ -1,0 +1,207 @@
+"""A scanline rasteriser with a depth buffer, for every pixel or for a chosen few."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, chunks, expand
+from ..geometry import Plate, Stencil
+from ..rect import Rect
+from ..samples import SAMPLE_OFFSETS, SAMPLE_THRESHOLDS
+from .triangles import Triangles
+
+SPANS_AT_ONCE = 30_000
+FRAGMENTS_AT_ONCE = 60_000
+COARSE = 4  # pixels a side in the table that finds triangles near the chosen pixels
+SAMPLES = len(SAMPLE_OFFSETS)
+# Each sample has a scanline of its own within the pixel; this is their order from the bottom.
+SAMPLE_AT_LINE = np.argsort(SAMPLE_OFFSETS[:, 1])
+
+
+@dataclass(frozen=True)
+class Pixels:
+    """Some of a region's pixels, to be sampled at every offset."""
+
+    shape: tuple[int, int]
+    index: Array  # flat and sorted
+
+    @cached_property
+    def count_before(self) -> Array:
+        gaps = np.diff(self.index, prepend=-1, append=self.shape[0] * self.shape[1])
+        return np.repeat(np.arange(len(gaps), dtype=np.int32), gaps)
+
+    @cached_property
+    def summed_area(self) -> Array:
+        rows, columns = np.divmod(self.index, self.shape[1])
+        table = np.zeros([side // COARSE + 2 for side in self.shape], np.int32)
+        table[rows // COARSE + 1, columns // COARSE + 1] = 1
+        return table.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
+
+    def near(self, triangles: Triangles) -> Triangles:
+        height, width = self.shape
+        left, right = (_cell(x, width) for x in triangles.x_range)
+        bottom, top = (_cell(y, height) for y in triangles.y[::2])
+        table, stride = self.summed_area.ravel(), self.summed_area.shape[1]
+        bottom, top, right = bottom * stride, (top + 1) * stride, right + 1
+        count = table[top + right] - table[top + left] - table[bottom + right]
+        return triangles.take(np.flatnonzero(count + table[bottom + left]))
+
+
+class DepthBuffer:
+    """The nearest surface at sample 0 of every pixel, or at every sample of some `pixels`."""
+
+    def __init__(self, region: Rect, with_ids: bool, pixels: Pixels | None = None) -> None:
+        self.region, self.pixels = region, pixels
+        shape = (SAMPLES, len(pixels.index)) if pixels else (region.height, region.width)
+        self.nearness = np.zeros(shape, np.float32)
+        self.ids = np.zeros(shape, np.int32) if with_ids else None
+
+    def draw_triangles(self, triangles: Triangles) -> None:
+        if self.pixels:
+            triangles = self.pixels.near(triangles)
+        buffer = self.nearness.ravel()
+        for slots, values, ids in self._fragments(triangles):
+            nearness = values[0]
+            if triangles.stencil is not None:
+                nearness *= _is_solid(triangles.stencil, *(uv / values[3] for uv in values[1:3]))
+            np.maximum.at(buffer, slots, nearness)
+            if self.ids is not None:
+                won = np.flatnonzero(buffer[slots] == nearness)
+                self.ids.ravel()[slots[won]] = ids[won]
+
+    def draw_plate(self, plate: Plate) -> None:
+        if self.pixels:
+            rows, columns = np.divmod(self.pixels.index, self.region.width)
+            offsets, thresholds = SAMPLE_OFFSETS.T[..., None], SAMPLE_THRESHOLDS[:, None]
+            window: tuple[slice, ...] = ()
+        else:
+            window = plate.rect.overlap(self.region).within(self.region)
+            rows, columns = np.ogrid[window]
+            offsets, thresholds = SAMPLE_OFFSETS[0], SAMPLE_THRESHOLDS[0]
+        x = np.floor(columns + offsets[0] + (self.region.left - plate.origin[0])).astype(np.intp)
+        y = np.floor(rows + offsets[1] + (self.region.bottom - plate.origin[1])).astype(np.intp)
+        height, width = plate.coverage.shape
+        texels = y * width + x
+        nearness = np.maximum(plate.nearness.take(texels, mode="clip"), np.float32(1e-30))
+        won = (x >= 0) & (x < width) & (y >= 0) & (y < height) & (nearness > self.nearness[window])
+        won &= plate.coverage.take(texels, mode="clip") > thresholds
+        np.copyto(self.nearness[window], nearness, where=won, casting="unsafe")
+        if self.ids is not None:
+            ids = plate.ids.take(texels, mode="clip")
+            np.copyto(self.ids[window], ids, where=won, casting="unsafe")
+
+    def _fragments(self, triangles: Triangles) -> Iterator[tuple[Array, list[Array], Array]]:
+        """Slots in the buffer, with the triangles' values and ids there."""
+        width, pixels = self.region.width, self.pixels
+        gradients = _gradients(triangles)
+        for owner, sample, row, start, stop in _spans(triangles, self.region, bool(pixels)):
+            first, counts = row * width + start, stop - start
+            if pixels:
+                first, last = pixels.count_before[first], pixels.count_before[first + counts]
+                counts = last - first
+            used = np.flatnonzero(counts > 0)
+            for chunk in chunks(counts[used], FRAGMENTS_AT_ONCE):
+                span = used[chunk]
+                count, source, line = counts[span], owner[span], row[span]
+                slots = expand(first[span], count)
+                place = pixels.index[slots] if pixels else slots
+                steps = (place - np.repeat(line * width + start[span], count)).astype(np.float32)
+                offset_x, offset_y = SAMPLE_OFFSETS.T[:, sample[span] if pixels else 0]
+                x = start[span] + offset_x - triangles.x[0][source]
+                y = line + offset_y - triangles.y[0][source]
+                values = []
+                for base, along_x, along_y in gradients.take(source, axis=-1):
+                    value = np.repeat(along_x.clip(-1e30, 1e30).astype(np.float32), count)
+                    value *= steps
+                    value += np.repeat((base + along_x * x + along_y * y).astype(np.float32), count)
+                    values.append(value)
+                if pixels:
+                    slots += np.repeat(sample[span] * len(pixels.index), count)
+                ids = triangles.ids[source]
+                yield slots, values, ids if self.ids is None else np.repeat(ids, count)
+
+
+def mark_edges(marks: Array, edges: Array) -> None:
+    """Set every pixel that one of the (4, n) upward line segments passes through."""
+    height, width = marks.shape
+    first = np.floor(edges[1].clip(0, height)).astype(np.intp)
+    counts = np.floor(edges[3].clip(-1, height - 1)).astype(np.intp) + 1 - first
+    np.maximum(counts, 0, out=counts)
+    for chunk in chunks(counts, SPANS_AT_ONCE):
+        rows = expand(first[chunk], counts[chunk])
+        x0, y0, x1, y1 = np.repeat(edges[:, chunk], counts[chunk], axis=1)
+        slope = (x1 - x0) / np.maximum(y1 - y0, 1e-12)
+        enters = np.where(rows > y0, x0 + (rows - y0) * slope, x0)
+        leaves = np.where(rows + 1 < y1, x0 + (rows + 1 - y0) * slope, x1)
+        start = np.floor(np.minimum(enters, leaves).clip(0, width)).astype(np.intp)
+        stop = np.floor(np.maximum(enters, leaves).clip(-1, width - 1)).astype(np.intp) + 1
+        marks.ravel()[expand(rows * width + start, np.maximum(stop - start, 0))] = True
+
+
+def _spans(triangles: Triangles, region: Rect, every_sample: bool) -> Iterator[tuple[Array, ...]]:
+    """Triangle, sample, row, first column and end column of each piece of scanline."""
+    x, y = triangles.x, triangles.y
+    per_pixel, phase = (SAMPLES, 0.5) if every_sample else (1, SAMPLE_OFFSETS[0, 1])
+    lines = np.ceil(y * per_pixel - phase).clip(0, region.height * per_pixel).astype(np.intp)
+
+    def edge(low: int, high: int, of: Array) -> tuple[Array, Array]:
+        # From its lower end, so that the two triangles on an edge get the very same numbers.
+        x0, y0 = x[low][of], y[low][of]
+        slope = (x[high][of] - x0) / (y[high][of] - y0)
+        return x0 - slope * y0, slope
+
+    for half in (0, 1):
+        heights = lines[half + 1] - lines[half]
+        tall = np.flatnonzero(heights)
+        for chunk in chunks(heights[tall], SPANS_AT_ONCE):
+            source = tall[chunk]
+            local = np.repeat(np.arange(len(source)), heights[source])
+            line = expand(lines[half][source], heights[source])
+            line_y = (line + phase) / per_pixel
+            row, sample = line, np.zeros(1, np.intp)
+            if every_sample:
+                row, sample = line // SAMPLES, SAMPLE_AT_LINE[line & (SAMPLES - 1)]
+            offset_x = SAMPLE_OFFSETS[:, 0][sample]
+            columns = []
+            for intercept, slope in (edge(0, 2, source), edge(half, half + 1, source)):
+                crossing = np.ceil(intercept[local] + slope[local] * line_y - offset_x)
+                columns.append(crossing.clip(0, region.width).astype(np.intp))
+            yield source[local], sample, row, np.minimum(*columns), np.maximum(*columns)
+
+
+def _gradients(triangles: Triangles) -> Array:
+    """(k, 3, n): each value at the first corner, and its change along x and y."""
+    (x1, x2), (y1, y2) = (axis[1:] - axis[0] for axis in (triangles.x, triangles.y))
+    base = triangles.values[:, 0]
+    v1, v2 = triangles.values[:, 1] - base, triangles.values[:, 2] - base
+    area = triangles.area
+    return np.stack([base, (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area], axis=1)
+
+
+def _cell(position: Array, limit: int) -> Array:
+    return position.clip(0, limit - 1).astype(np.intp) // COARSE
+
+
+def _is_solid(stencil: Stencil, u: Array, v: Array) -> Array:
+    height, width = stencil.alpha.shape
+
+    def taps(position: Array, size: int) -> list[tuple[Array, Array]]:
+        position = position * size - 0.5
+        low = np.floor(position)
+        texel, fraction = low.astype(np.intp), position - low
+        return [(wrap(texel, size), 1 - fraction), (wrap(texel + 1, size), fraction)]
+
+    def wrap(texel: Array, size: int) -> Array:
+        if stencil.extension == "REPEAT":
+            return texel % size
+        if stencil.extension == "MIRROR":
+            return np.minimum(texel % (2 * size), (-1 - texel) % (2 * size))
+        return texel.clip(0, size - 1)
+
+    columns = taps(u, width)
+    alpha = sum(stencil.alpha[y, x] * a * b for y, a in taps(v, height) for x, b in columns)
+    if stencil.extension == "CLIP":
+        alpha *= (u >= 0) & (u <= 1) & (v >= 0) & (v <= 1)
+    return np.greater(alpha, stencil.cutoff)

@@ -1,0 +1,182 @@
+"""Seeds: points on the shape's edge, placed to a fraction of a pixel from its coverage."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from ..arrays import Array
+from ..layer import LINE_CLEARANCE, SINK, TOUCHING, Layer
+from .mask import Mask, differs_from_neighbour, pixel_depth
+
+# The outer edge; where one subject passes in front of another; where a subject that shows passes
+# in front of a hidden one.
+SILHOUETTE, OVERLAP, REVEALED = range(3)
+
+# The 3x3 neighbourhood, row by row from the bottom.
+AROUND_X, AROUND_Y = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
+CENTRE, SIDES = 4, [1, 3, 5, 7]
+BINOMIAL = (2 - abs(AROUND_X)) * (2 - abs(AROUND_Y)) / 16
+KERNELS = np.array(
+    [BINOMIAL, 2 * BINOMIAL * AROUND_X, 2 * BINOMIAL * AROUND_Y, np.ones(9), AROUND_X, AROUND_Y],
+    np.float32,
+)
+
+
+@dataclass(frozen=True)
+class Seeds:
+    column: Array
+    row: Array
+    x: Array  # in pixels from the region's corner
+    y: Array
+    normal_x: Array  # outward; (0, 0) on something thinner than a pixel
+    normal_y: Array
+    radius: Array  # half the thickness of such a thing
+    nearness: Array
+    ids: Array
+    is_visible: Array
+    kind: Array
+    beside: Array  # for OVERLAP, the id of the object behind
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, index: Array) -> Seeds:
+        return Seeds(*(getattr(self, field.name)[index] for field in fields(self)))
+
+
+def find_seeds(layer: Layer, mask: Mask) -> Seeds:
+    shape = mask.shape(layer)
+    found = [_edge_seeds(mask, shape, differs_from_neighbour(shape), SILHOUETTE)]
+    if layer.tests_depth:
+        found.append(_revealed_seeds(layer, mask))
+    if layer.separates:
+        found.append(_overlap_seeds(layer, mask, shape))
+    if len(found) == 1:
+        return found[0]
+    seeds = Seeds(*(np.concatenate([getattr(s, f.name) for s in found]) for f in fields(Seeds)))
+    # A pixel holds one seed, as on the GPU.
+    return seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
+
+
+def backdrops(layer: Layer, occluders: Array, seeds: Seeds) -> tuple[Array, Array, Array]:
+    """The plane of the surface that each seed stands on or before: nearness and its two slopes.
+
+    The line may lie on that plane, which is how it shows on the floor in front of an object.
+    """
+    column, row = seeds.column + _step(2 * seeds.normal_x), seeds.row + _step(2 * seeds.normal_y)
+    around = occluders[0].take(_around(occluders.shape[1:], row, column))
+    centre = around[CENTRE]
+
+    def slope(before: Array, after: Array) -> Array:
+        # The gentler side, so that the edge of another surface is not taken for a slope.
+        first, second = centre - before, after - centre
+        gentler = np.where(np.abs(first) < np.abs(second), first, second)
+        return np.where((first > 0) == (second > 0), gentler, 0)
+
+    slope_x, slope_y = slope(around[3], around[5]), slope(around[1], around[7])
+    base = centre + slope_x * (seeds.x - column - 0.5) + slope_y * (seeds.y - row - 0.5)
+    steepness = np.abs(slope_x) + np.abs(slope_y)
+    tolerance = LINE_CLEARANCE * pixel_depth(layer.view, seeds.nearness) + SINK * steepness
+    carries = (centre > 0) & (base <= seeds.nearness + tolerance)
+    base = ((base + 1.5 * steepness) * carries).astype(np.float32)
+    return base, slope_x * carries, slope_y * carries
+
+
+def _edge_seeds(mask: Mask, shape: Array, candidates: Array, kind: int) -> Seeds:
+    row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
+    return _place(mask, row, column, shape.take(_around(shape.shape, row, column)), kind)[0]
+
+
+def _revealed_seeds(layer: Layer, mask: Mask) -> Seeds:
+    assert mask.occluders is not None
+    candidates = differs_from_neighbour(mask.visible) & (mask.cover >= 0.5)
+    seeds = _edge_seeds(mask, mask.visible, candidates, REVEALED)
+    around = _around(mask.cover.shape, seeds.row, seeds.column)
+    # What hides the other subject is behind this one; else the edge is only an occluder's.
+    front = mask.occluders[0].take(around).max(axis=0)
+    is_behind = front < seeds.nearness - TOUCHING * pixel_depth(layer.view, seeds.nearness)
+    seeds.is_visible[:] = True
+    return seeds.take(is_behind & (front > 0))
+
+
+def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:
+    assert mask.ids is not None and mask.share is not None
+    candidates = (differs_from_neighbour(mask.ids) | (mask.share < mask.cover)) & (shape >= 0.5)
+    row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
+    around = _around(shape.shape, row, column)
+    ids, cover, share = (image.take(around) for image in (mask.ids, mask.cover, mask.share))
+    own = ids[CENTRE]
+    other = np.where((ids != own) & (cover >= 0.5), ids, 0).max(axis=0)
+    # A pixel on the boundary holds the front object's nearness, so each object's lowest is used.
+    nearness = np.where(cover > 0, mask.nearness.take(around), 2)
+    own_depth, other_depth = (np.where(ids == i, nearness, 2).min(axis=0) for i in (own, other))
+    touching = np.abs(own_depth - other_depth) < TOUCHING * pixel_depth(layer.view, own_depth)
+    is_front = np.where(touching, own < other, own_depth > other_depth)
+    front, behind = np.where(is_front, own, other), np.where(is_front, other, own)
+    coverage = np.where(ids == front, share, cover - share) * (other > 0)
+    seeds, kept = _place(mask, row, column, coverage, OVERLAP)
+    seeds.ids[:], seeds.beside[:] = front[kept], behind[kept]
+    seeds.nearness[:] = np.maximum(own_depth, other_depth)[kept]
+    return seeds
+
+
+def _place(mask: Mask, row: Array, column: Array, around: Array, kind: int) -> tuple[Seeds, Array]:
+    """Seeds from (9, n) coverage around pixels, and which of the pixels have one."""
+    coverage = around[CENTRE]
+    smooth, slope_x, slope_y, total, moment_x, moment_y = KERNELS @ around
+    along_x = np.abs(slope_x) >= np.abs(slope_y)
+    inward = CENTRE + np.where(along_x, np.where(slope_x < 0, -1, 1), np.where(slope_y < 0, -3, 3))
+    inner = np.take_along_axis(around, inward[None], axis=0)[0]
+    is_thin = (coverage > 0) & (inner < 0.5) & (around.min(axis=0) == 0)
+    is_thin &= coverage >= 0.6 * around.max(axis=0)
+    # Of two neighbours on either side of one half, the one nearer to it holds the seed.
+    sides = around[SIDES]
+    is_edge = np.where(
+        coverage >= 0.5,
+        (sides.min(axis=0) < 0.5) & (sides.min(axis=0) <= 1 - coverage),
+        sides.max(axis=0) > 1 - coverage,
+    )
+
+    steepness = np.maximum(np.hypot(slope_x, slope_y), 1e-6)
+    normal_x, normal_y = (-slope / steepness * ~is_thin for slope in (slope_x, slope_y))
+    direct = (coverage - 0.5) * np.maximum(np.abs(normal_x), np.abs(normal_y))
+    # Smoothing removes sampling noise; held near the direct estimate, it cannot round corners off.
+    depth = ((smooth - 0.5) / steepness).clip(direct - 0.1, direct + 0.1)
+    total = np.maximum(total, 1e-6)
+    offset_x = np.where(is_thin, moment_x / total, normal_x * depth)
+    offset_y = np.where(is_thin, moment_y / total, normal_y * depth)
+
+    pixel = row * mask.cover.shape[1] + column
+    inner_pixel = _flat(mask.cover.shape, row + AROUND_Y[inward], column + AROUND_X[inward])
+    owner = np.where(inner >= 0.5, inner_pixel, pixel)
+    seeds = Seeds(
+        column,
+        row,
+        (column + 0.5 + offset_x).astype(np.float32),
+        (row + 0.5 + offset_y).astype(np.float32),
+        normal_x,
+        normal_y,
+        np.minimum(total / 6, 1) * is_thin,
+        np.maximum(mask.nearness.take(pixel), mask.nearness.take(owner)),
+        np.zeros(len(row), np.int32) if mask.ids is None else mask.ids.take(owner),
+        mask.visible.take(owner) * 2 >= mask.cover.take(owner),
+        np.full(len(row), kind, np.int8),
+        np.zeros(len(row), np.int32),
+    )
+    kept = np.flatnonzero(is_thin | is_edge)
+    return seeds.take(kept), kept
+
+
+def _step(offset: Array) -> Array:
+    return np.floor(offset + 0.5).astype(np.intp)
+
+
+def _flat(shape: tuple[int, ...], row: Array, column: Array) -> Array:
+    """Clamped, so that the region's border is never an edge."""
+    return row.clip(0, shape[0] - 1) * shape[1] + column.clip(0, shape[1] - 1)
+
+
+def _around(shape: tuple[int, ...], row: Array, column: Array) -> Array:
+    return _flat(shape, row + AROUND_Y[:, None], column + AROUND_X[:, None])

@@ -1,0 +1,159 @@
+"""Parts as triangles on screen, clipped at the near plane."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..geometry import Part, Stencil
+from ..layout import boxes_within
+from ..rect import Rect
+from ..view import View
+
+BATCH_TRIANGLES = 250_000
+
+
+@dataclass(frozen=True)
+class Triangles:
+    """Corners in order of rising y, in pixels from the region's corner."""
+
+    x: Array  # (3, n)
+    y: Array  # (3, n)
+    values: Array  # (k, 3, n), each linear on screen: nearness; with a stencil also u/w, v/w, 1/w
+    area: Array  # (n,) doubled; positive when the middle corner is right of the long edge
+    ids: Array
+    stencil: Stencil | None
+
+    def take(self, index: Array) -> Triangles:
+        arrays = (self.x, self.y, self.values, self.area, self.ids)
+        x, y, values, area, ids = (array.take(index, axis=-1) for array in arrays)
+        return Triangles(x, y, values, area, ids, self.stencil)
+
+    @property
+    def x_range(self) -> tuple[Array, Array]:
+        return self.x.min(axis=0), self.x.max(axis=0)
+
+
+def project(part: Part, view: View, region: Rect) -> Iterator[Triangles]:
+    """The part's triangles that may touch `region`, in batches of a bounded size."""
+    mesh = part.mesh
+    if not part.triangle_count:
+        return
+    to_region = view.world_to_raster.copy()
+    to_region[:2] -= np.outer(region[:2], to_region[3])
+    copies = np.flatnonzero(boxes_within(view, part.boxes, region))
+    corners = np.ascontiguousarray(mesh.triangles.T, np.intp)
+    count = len(mesh.positions)
+    per_batch = max(BATCH_TRIANGLES // max(len(mesh.triangles), count), 1)
+    for first in range(0, len(copies), per_batch):
+        batch = copies[first : first + per_batch]
+        matrices = to_region @ part.matrices[batch]
+        vertices = (matrices[..., :3] @ mesh.positions.T + matrices[..., 3:]).transpose(1, 0, 2)
+        vertices = vertices.reshape(4, -1)
+        if mesh.stencil is not None and mesh.uvs is not None:
+            vertices = np.vstack([vertices, np.tile(mesh.uvs.T, len(batch))])
+        ids = np.repeat(part.ids[batch].astype(np.int32), count)
+        if mesh.id_offsets is not None:
+            ids += np.tile(mesh.id_offsets.astype(np.int32), len(batch))
+        index = (corners[:, None] + np.arange(len(batch))[:, None] * count).reshape(3, -1)
+        if mesh.backface_culling:
+            mirrored = np.linalg.det(part.matrices[batch, :3, :3]) < 0
+            index = np.where(np.repeat(mirrored, corners.shape[1]), index[::-1], index)
+        yield from _on_screen(vertices, ids, index, region, part)
+
+
+def _on_screen(
+    vertices: Array, ids: Array, index: Array, region: Rect, part: Part
+) -> Iterator[Triangles]:
+    x, y, nearness, w = vertices[:4]
+    sides = (nearness > w, x < 0, x > w * region.width, y < 0, y > w * region.height, nearness < 0)
+    codes = np.zeros(len(w), np.uint8)
+    for bit, outside in enumerate(sides):
+        codes |= outside.view(np.uint8) << bit
+    a, b, c = codes[index]
+    kept = a & b & c == 0
+    crossing = kept & ((a | b | c) & 1 != 0)
+    if crossing.any():
+        cut = index[:, crossing]
+        clipped, sources = _clip_near(vertices[:, cut])
+        new_index = len(w) + np.arange(3 * len(sources)).reshape(3, -1)
+        vertices = np.hstack([vertices, clipped.reshape(len(vertices), -1)])
+        ids = np.concatenate([ids, np.tile(ids[cut[0, sources]], 3)])
+        index = np.hstack([index[:, kept & ~crossing], new_index])
+    elif not kept.all():
+        index = index.compress(kept, axis=1)
+
+    inverse_w = 1 / vertices[3]
+    screen = vertices * inverse_w
+    screen[3] = inverse_w
+    rows = [2, 4, 5, 3] if len(screen) > 4 else [2]
+    for first in range(0, index.shape[1], BATCH_TRIANGLES):
+        batch = index[:, first : first + BATCH_TRIANGLES]
+        (x0, x1, x2), (y0, y1, y2) = screen[0][batch], screen[1][batch]
+        area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
+        # NaN fails these comparisons too.
+        drawn = ((area if part.mesh.backface_culling else np.abs(area)) > 0) & (area < np.inf)
+        ordered = np.empty_like(batch)
+        ranks = [(y0 > y1).view(np.int8) + (y0 > y2), (y1 >= y0).view(np.int8) + (y1 > y2)]
+        for rank in range(3):
+            last_two = np.where(ranks[1] == rank, batch[1], batch[2])
+            ordered[rank] = np.where(ranks[0] == rank, batch[0], last_two)
+        area[(ranks[1] - ranks[0]) % 3 != 1] *= -1
+        if not drawn.all():
+            ordered, area = ordered.compress(drawn, axis=1), area[drawn]
+        if len(area):
+            values = screen[rows].take(ordered, axis=1)
+            stencil = part.mesh.stencil if len(rows) > 1 else None
+            x, y = screen[0][ordered], screen[1][ordered]
+            yield Triangles(x, y, values, area, ids[ordered[0]], stencil)
+
+
+def _clip_near(corners: Array) -> tuple[Array, Array]:
+    """Cut (k, 3, n) triangles that cross the near plane; also says which each piece came from."""
+    inside = corners[3] >= corners[2]
+    one_inside = inside.sum(axis=0) == 1
+    # Turn each triangle so that the corner alone on its side comes first.
+    order = ((inside == one_inside).argmax(axis=0) + np.arange(3)[:, None]) % 3
+    a, b, c = np.take_along_axis(corners, order[None], axis=1).transpose(1, 0, 2)
+
+    def crossing(start: Array, end: Array) -> Array:
+        before, after = start[3] - start[2], end[3] - end[2]
+        return (start * after - end * before) / (after - before)
+
+    ab, ac = crossing(a, b), crossing(a, c)
+    pieces = [((a, ab, ac), one_inside), ((ab, b, c), ~one_inside), ((ab, c, ac), ~one_inside)]
+    triangles = [np.stack(piece, axis=1)[..., used] for piece, used in pieces]
+    sources = [np.flatnonzero(used) for _, used in pieces]
+    return np.concatenate(triangles, axis=-1), np.concatenate(sources)
+
+
+def contour_edges(triangles: Triangles) -> Array:
+    """(4, n) x0, y0, x1, y1 of the edges that do not have a triangle on each side.
+
+    Coverage and depth can jump only there. Edges are matched by a hash of their ends, which also
+    joins meshes whose vertices are split for flat shading or UV seams.
+    """
+    x, y = triangles.x, triangles.y
+    ends = (x * 0.7548776662 + y * 0.5698402910 + triangles.values[0] * 977.0).view(np.uint64)
+    low, high = [0, 1, 0], [1, 2, 2]
+    mixer = np.uint64(0x9E3779B97F4A7C15)
+    ends = ends * mixer
+    ends ^= ends >> np.uint64(32)
+    # A level edge may be listed from either end, so the key is symmetric and the side turns too.
+    keys = ((ends[low] + ends[high]) * mixer).ravel()
+    sides = np.sign(triangles.area) * np.array([[1.0], [1.0], [-1.0]])
+    sides[ends[low] > ends[high]] *= -1
+    weights = sides.ravel() * ((keys >> np.uint64(8)) & np.uint64(0xFFFFF) | np.uint64(1))
+    # Sums in a hash table cancel without a sort. A second table removes chance collisions.
+    edges = np.arange(len(keys))
+    for _ in range(2):
+        bits = max(len(keys).bit_length(), 10)
+        buckets = (keys >> np.uint64(64 - bits)).view(np.int64)
+        unmatched = np.flatnonzero(np.bincount(buckets, weights)[buckets])
+        edges, keys, weights = edges[unmatched], keys[unmatched] * mixer, weights[unmatched]
+    edge, triangle = np.divmod(edges, x.shape[1])
+    start, end = (np.take(low, edge), triangle), (np.take(high, edge), triangle)
+    return np.array([x[start], y[start], x[end], y[end]])

@@ -1,0 +1,100 @@
+"""A whole frame, drawn in tiles so that memory does not grow with its size."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Protocol
+
+import numpy as np
+
+from .arrays import Array
+from .geometry import Part, merge_small
+from .layer import Layer
+from .layout import cut_layers, margin, place_groups
+from .rect import Rect
+from .shot import Shot
+
+TILE_SIDE = 1100
+
+
+@dataclass
+class Tile:
+    rect: Rect
+    overlay: Array  # (height, width, 4) float32, premultiplied; added light has no alpha
+    alpha: Array | None = None  # (height, width): the alpha with added light, for transparent film
+    mask: Array | None = None  # (height, width): coverage of the outlined shapes
+    progress: float = 1.0  # share of the frame that is done with this tile
+
+    @classmethod
+    def empty(cls, rect: Rect, extras: bool) -> "Tile":
+        shape = (rect.height, rect.width)
+        planes = [np.zeros(shape, np.float32) for _ in range(2 * extras)]
+        return cls(rect, np.zeros((*shape, 4), np.float32), *planes)
+
+    @property
+    def planes(self) -> list[Array]:
+        return [plane for plane in (self.overlay, self.alpha, self.mask) if plane is not None]
+
+
+class Device(Protocol):
+    def draw_tile(self, layers: Sequence[Layer], extras: bool) -> Tile:
+        """The layers composited, over the smallest rectangle that holds their targets."""
+
+
+def covering(layers: Sequence[Layer]) -> Rect:
+    return reduce(Rect.union, (layer.target for layer in layers))
+
+
+def draw_frame(
+    shots: Sequence[Shot], device: Device, window: Rect, extras: bool = False
+) -> Iterator[Tile]:
+    """The mean of the shots within `window`. Tiles never overlap; the rest is clear."""
+    placed = [place_groups(shot, exact=True) for shot in _with_merged_parts(shots)]
+    shown = [
+        p for placements in placed for p in placements if not p.extent.overlap(window).is_empty
+    ]
+    if not shown:
+        return
+    bounds = reduce(Rect.union, (placement.extent.overlap(window) for placement in shown))
+    # A tile much smaller than its margins would spend its time on them.
+    side = max(TILE_SIDE, 2 * max(margin(placement.metrics) for placement in shown))
+    rects = _split(bounds, side)
+    for done, rect in enumerate(rects, start=1):
+        exposures = [layers for each in placed if (layers := cut_layers(each, rect))]
+        if not exposures:
+            continue
+        if len(shots) == 1:
+            tile = device.draw_tile(exposures[0], extras)
+        else:
+            tile = Tile.empty(reduce(Rect.union, map(covering, exposures)), extras)
+            for layers in exposures:
+                drawn = device.draw_tile(layers, extras)
+                for total, plane in zip(tile.planes, drawn.planes, strict=True):
+                    total[drawn.rect.within(tile.rect)] += plane
+            for total in tile.planes:
+                total /= len(shots)
+        tile.progress = done / len(rects)
+        yield tile
+
+
+def _with_merged_parts(shots: Sequence[Shot]) -> Iterator[Shot]:
+    merged: dict[tuple[Part, ...], list[Part]] = {}
+    for shot in shots:
+        parts = tuple(shot.parts)
+        if parts not in merged:
+            merged[parts] = merge_small(parts)
+        yield replace(shot, parts=merged[parts])
+
+
+def _split(rect: Rect, side: int) -> list[Rect]:
+    def spans(start: int, length: int) -> Iterator[tuple[int, int]]:
+        count = math.ceil(length / side)
+        return itertools.pairwise(start + length * i // count for i in range(count + 1))
+
+    return [
+        Rect(left, bottom, right, top)
+        for bottom, top in spans(rect.bottom, rect.height)
+        for left, right in spans(rect.left, rect.width)
+    ]

@@ -1,0 +1,224 @@
+"""One group on one picture, with its style worked out in pixels. Both devices draw from this."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from .geometry import Part, Plate
+from .palette import Palette
+from .rect import Rect
+from .style import Style
+from .view import View
+
+Shape = Part | Plate
+
+# Anti-aliasing ramp of the line's edges, in pixels: about as soft as the render engines' filter.
+EDGE_SOFTNESS = 1.25
+# The line reaches this far over the object, to cover the render's own anti-aliased edge.
+RIM = 0.8
+# How far beyond an edge a seed can still colour a pixel: softness, rim and a thin seed's radius.
+EDGE_REACH = 2.0
+
+# The glow is read from squared distances on a coarse grid, blurred so that it has no creases.
+CELLS_PER_GLOW = 8
+MAX_CELLS_PER_REACH = 48
+FIELD_SUPPORT = 3.5  # cells: a 5-tap binomial blur, then a quadratic B-spline
+FIELD_VARIANCE = 1.25  # of those two, in cells squared
+
+# Depth tolerances, in pixel widths at the depth in question.
+COPLANAR = 0.25  # a surface this close in front does not hide the object
+LINE_CLEARANCE = 2.0  # nor does one this close hide the line
+TOUCHING = 6.0  # objects this close have no clear order
+APART = 18.0  # and from here on, they do
+# The line lies on the surface behind its seed, even if that surface bends this much nearer.
+DRAPE_SLACK = 1.5
+# A silhouette may be sunk this many pixels into the surface that it stands on.
+SINK = 3.0
+
+FALLOFF_POWERS = {"LINEAR": 1.0, "SMOOTH": 2.0, "SHARP": 4.0}
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """A style's lengths. `unit` turns style units into pixels along the pixel's shorter side."""
+
+    style: Style
+    view: View
+    unit: tuple[float, float]  # (a, b): at nearness n, a style unit is a * n + b pixels
+    min_unit: float
+    max_unit: float
+
+    @property
+    def is_classic(self) -> bool:
+        return self.style.method != "DISTANCE"
+
+    @property
+    def outer(self) -> float:
+        """From the silhouette to the line's outer edge, in style units."""
+        return self.style.gap + self.style.width
+
+    @cached_property
+    def glows(self) -> tuple[float, float]:
+        """The outer and inner glow's radius in style units; 0 for one that would not show."""
+        style = self.style
+        if self.is_classic or style.glow_intensity * style.glow_color[3] <= 0:
+            return 0.0, 0.0
+        return style.glow_radius, style.inner_glow_radius
+
+    @cached_property
+    def edge_reach(self) -> float:
+        return EDGE_REACH * max(self.view.pixel_aspect)
+
+    @property
+    def line_reach(self) -> float:
+        return self.outer * self.max_unit + self.edge_reach
+
+    @cached_property
+    def blur_texel(self) -> tuple[float, float]:
+        """Pixels in a texel of `BLUR`'s small picture."""
+        sample = self.style.blur_sample / self.view.pixel_scale
+        # Blender keeps float32, in which 0.7 is a hair less; the recipe means the decimal.
+        x, y = (side / max(int(side * sample * (1 + 1e-7)), 1) for side in self.view.frame[2:])
+        return x, y
+
+    @property
+    def blur_offsets(self) -> list[float]:
+        return [self.style.blur_spread * i + 0.5 for i in range(self.style.blur_iterations)]
+
+    @property
+    def box_step(self) -> float:
+        return self.style.box_width * self.view.pixel_scale
+
+    @cached_property
+    def reach(self) -> float:
+        """Nothing is drawn further outside the silhouette than this many pixels."""
+        if self.style.method == "BOX":
+            return self.box_step * self.style.box_iterations + 1
+        if self.style.method == "BLUR":
+            return (sum(map(math.ceil, self.blur_offsets)) + 1) * max(self.blur_texel) + 1
+        glow = self.glows[0] * self.max_unit
+        return self.line_reach + (glow + self.cell if glow else 0)
+
+    @cached_property
+    def field_extent(self) -> float:
+        """The distance, in style units, out to which the coarse field must be right."""
+        if self.is_classic:
+            return self.reach * math.sqrt(2) * max(self.view.pixel_aspect)
+        return max(self.outer + self.glows[0], self.glows[1])
+
+    @cached_property
+    def cell(self) -> float:
+        """Spacing of the coarse field, in pixels."""
+        extent = self.field_extent * self.max_unit
+        if not any(self.glows):
+            return max(extent / CELLS_PER_GLOW, 4.0 if self.is_classic else 8.0)
+        finest = min(filter(None, self.glows)) * self.min_unit
+        return max(finest / CELLS_PER_GLOW, extent / MAX_CELLS_PER_REACH, 1.0)
+
+    @cached_property
+    def field_reach(self) -> float:
+        support = FIELD_SUPPORT if any(self.glows) else 1.5
+        return self.field_extent * self.max_unit + support * self.cell + self.edge_reach
+
+    @property
+    def field_ceiling(self) -> float:
+        """What the field holds where no seed is near: a squared distance in style units."""
+        return (self.field_extent + FIELD_SUPPORT * self.cell / self.min_unit) ** 2
+
+    @property
+    def field_variance(self) -> float:
+        """What smoothing adds to the squared distance from a straight edge."""
+        return FIELD_VARIANCE * (self.cell / self.max_unit) ** 2
+
+    @property
+    def field_weight(self) -> float:
+        """With `WORLD` units, glows of two sizes meet where each has faded to this distance."""
+        return self.outer + self.glows[0] / 2
+
+    def fade(self, start: float, radius: float) -> tuple[float, float]:
+        """`(end, scale)`: `(end - sqrt(field)) * scale` falls from 1 to 0 over the radius."""
+        if not radius:
+            return 0.0, 0.0
+        low, high = (math.sqrt(d * d + self.field_variance) for d in (start, start + radius))
+        return high, 1 / max(high - low, 1e-12)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    metrics: Metrics
+    palette: Palette
+    subjects: Sequence[Shape]
+    occluders: Sequence[Shape]
+    target: Rect  # the pixels to draw
+    region: Rect  # the pixels that the mask covers: `target` and all that can reach into it
+    is_ordered: bool = False  # other layers draw on the same pixels
+
+    @property
+    def style(self) -> Style:
+        return self.metrics.style
+
+    @property
+    def view(self) -> View:
+        return self.metrics.view
+
+    @property
+    def tests_depth(self) -> bool:
+        return self.style.occlusion == "DEPTH" and bool(self.occluders)
+
+    @property
+    def separates(self) -> bool:
+        return self.style.separate and not self.metrics.is_classic
+
+    @property
+    def shows_hidden_color(self) -> bool:
+        return self.style.occlusion == "XRAY" and bool(self.occluders)
+
+    @property
+    def varies_color(self) -> bool:
+        return self.shows_hidden_color or self.palette.object_rows is not None
+
+    @property
+    def needs_ids(self) -> bool:
+        return self.separates or self.is_ordered or self.palette.object_rows is not None
+
+    @property
+    def is_uniform(self) -> bool:
+        """Only the distance to a seed matters, not which seed it is."""
+        return not (self.tests_depth or self.varies_color or self.needs_ids or self.metrics.unit[0])
+
+    @property
+    def is_additive(self) -> bool:
+        style = self.style
+        return style.method == "BLUR" or (style.method == "DISTANCE" and style.blend == "ADD")
+
+    @property
+    def has_fill(self) -> bool:
+        return self.style.fill_color[3] > 0 and not self.metrics.is_classic
+
+    @property
+    def shape_weights(self) -> tuple[float, float]:
+        """The outlined shape is `a * cover + b * visible`."""
+        return {"VISIBLE": (0.0, 1.0), "HIDDEN": (1.0, -1.0)}.get(self.style.occlusion, (1.0, 0.0))
+
+    @cached_property
+    def node_step(self) -> tuple[float, float]:
+        x, y = self.view.pixel_aspect
+        return self.metrics.cell / x, self.metrics.cell / y
+
+    @cached_property
+    def nodes(self) -> Rect:
+        """The coarse field's nodes. Node (i, j) is at frame pixel (i, j) times `node_step`."""
+        steps = self.node_step * 2
+        return Rect(*(math.floor(e / s) for e, s in zip(self.target, steps, strict=True))).grown(5)
+
+    @cached_property
+    def blur_texels(self) -> Rect:
+        """The texels of `BLUR`'s small picture that lie in `region`."""
+        origin, size = self.view.frame[:2] * 2, self.metrics.blur_texel * 2
+        left, bottom, right, top = ((self.region[i] - origin[i]) / size[i] for i in range(4))
+        slack = 1e-6
+        low = (math.floor(left + slack), math.floor(bottom + slack))
+        return Rect(*low, math.ceil(right - slack), math.ceil(top - slack))
