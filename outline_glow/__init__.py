@@ -6,11 +6,13 @@ from importlib import import_module
 MODULES: list[str] = [
     # Saved data and interface
     "ui.properties",
+    "ui.upkeep",
     "ui.operators",
 
     # Viewport
 
     # Final render
+    "scene.geometry",
 ]
 
 

@@ -1,0 +1,31 @@
+"""Blender's arrays as numpy's. A dtype other than Blender's own is read 40 times slower."""
+
+from typing import Any
+
+import numpy as np
+
+from ..effect.arrays import Array
+
+DTYPES = {"FLOAT": np.float32, "INT": np.int32, "INT8": np.int8, "BOOLEAN": np.bool_}
+
+
+def read(items: Any, name: str, dtype: Any, width: int = 1) -> Array:
+    """One property of every item in a collection."""
+    values = np.empty(len(items) * width, dtype)
+    items.foreach_get(name, values)
+    return values if width == 1 else values.reshape(-1, width)
+
+
+def positions(data: Any) -> Array:
+    attribute = data.attributes.get("position")
+    if attribute is None:
+        return np.empty((0, 3), np.float32)
+    return read(attribute.data, "vector", np.float32, 3)
+
+
+def numbers(data: Any, name: str, count: int, default: float) -> Array:
+    """A scalar attribute, which Blender leaves out while it has its default everywhere."""
+    attribute = data.attributes.get(name)
+    if attribute is None or attribute.data_type not in DTYPES or len(attribute.data) != count:
+        return np.full(count, default, np.float32 if isinstance(default, float) else type(default))
+    return read(attribute.data, "value", DTYPES[attribute.data_type])

@@ -1,0 +1,131 @@
+"""Reads the geometry of sources, and gathers it into the effect's parts."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from .. import compat
+from ..effect.arrays import Array
+from ..effect.geometry import Part
+from . import solids, strands
+from .instances import Source
+from .materials import Look, Sight, slot_materials
+from .meshes import Surface, mesh_surfaces
+from .stencils import Stencils
+
+# Hair that an engine draws as lines is left just thick enough to rasterise as a wire.
+LINE_RADIUS_SCALE = 0.02
+
+
+class Reader:
+    """Reads each piece of geometry once. Valid until the depsgraph is evaluated again."""
+
+    def __init__(self, depsgraph: bpy.types.Depsgraph, stencils: Stencils) -> None:
+        self.depsgraph = depsgraph
+        self.stencils = stencils
+        self.is_render = depsgraph.mode == "RENDER"
+        self.sight = Sight(depsgraph.scene_eval, depsgraph.view_layer_eval)
+        self._shapes: dict[Any, list[Surface]] = {}
+
+    def look(self, source: Source) -> Look:
+        """What the object's own switches allow, whatever its materials."""
+        owner = source.owner.evaluated_get(self.depsgraph)
+        is_own = source.key.obj == source.key.owner
+        obj = owner if is_own else source.obj.evaluated_get(self.depsgraph)
+        look = self.sight.object_look(obj, owner)
+        # Boolean cutters and the like hide nothing, on screen or in the render.
+        if not self.is_render and owner.hide_render and owner.display_type in {"WIRE", "BOUNDS"}:
+            return look._replace(occludes=False)
+        return look
+
+    def surfaces(self, source: Source, earlier: Sequence[Surface] = ()) -> list[Surface]:
+        obj = source.obj.evaluated_get(self.depsgraph)
+        data = source.made or obj.data
+        materials = slot_materials(obj, data)
+        key = (data, obj if source.key.hair is not None else None, source.key.hair, *materials)
+        if key not in self._shapes:
+            looks = [self.sight.look(material) for material in materials]
+            surfaces = self._read(source, obj, data, looks, earlier)
+            self._shapes[key] = [each for each in surfaces if len(each.mesh.triangles)]
+        return self._shapes[key]
+
+    def _read(
+        self, source: Source, obj: Any, data: Any, looks: list[Look], earlier: Sequence[Surface]
+    ) -> Iterable[Surface]:
+        if source.key.hair is not None:
+            system = obj.modifiers[source.key.hair].particle_system
+            look = looks[min(system.settings.material, len(looks)) - 1]
+            return strands.hair_surfaces(obj, system, self.is_render, look, self._hair_scale())
+        if isinstance(data, bpy.types.Mesh):
+            if source.made or self.is_render:
+                return mesh_surfaces(data, looks, self.stencils, earlier)
+            return self._read_edited(obj, looks, earlier)
+        if isinstance(data, bpy.types.Curves):
+            return strands.curve_surfaces(data, looks[0], self._hair_scale())
+        if isinstance(data, bpy.types.PointCloud):
+            return strands.point_surfaces(data, looks[0])
+        if isinstance(data, bpy.types.Volume):
+            return [Surface(solids.box_mesh(source.box), Look(occludes=False))]
+        return strands.pencil_surfaces(data, self.depsgraph.view_layer.name)
+
+    def _read_edited(
+        self, obj: Any, looks: list[Look], earlier: Sequence[Surface]
+    ) -> Sequence[Surface]:
+        """A mesh in the viewport, where Edit and Sculpt mode keep it elsewhere."""
+        original = obj.original
+        if original.data.is_editmode:
+            try:
+                return mesh_surfaces(obj.to_mesh(), looks, self.stencils, earlier)
+            finally:
+                obj.to_mesh_clear()
+        data = obj.data
+        if original.mode == "SCULPT":
+            if not len(data.polygons):  # Multires, whose grids Python cannot reach
+                return earlier or mesh_surfaces(original.data, looks, self.stencils)
+            if not original.data.shape_keys and not any(m.show_viewport for m in obj.modifiers):
+                data = original.data
+        return mesh_surfaces(data, looks, self.stencils, earlier)
+
+    def _hair_scale(self) -> float:
+        is_rasterised = self.sight.engine in {compat.EEVEE, "BLENDER_WORKBENCH"}
+        is_line = is_rasterised and self.sight.scene.render.hair_type == "STRAND"
+        return LINE_RADIUS_SCALE if is_line else 1.0
+
+
+class Copies(NamedTuple):
+    """Some copies of a source, ready to become parts."""
+
+    surfaces: Sequence[Surface]
+    look: Look  # from `Reader.look`
+    groups: frozenset[int]
+    matrices: Array
+    ids: Array
+
+
+def gather(all_copies: Iterable[Copies]) -> list[tuple[Surface, Part]]:
+    """One part for each surface and role, however many objects share it."""
+    bins: dict[tuple[Surface, frozenset[int], bool], list[Copies]] = defaultdict(list)
+    for copies in all_copies:
+        for surface in copies.surfaces:
+            groups = copies.groups if copies.look.shows and surface.look.shows else frozenset()
+            occludes = copies.look.occludes and surface.look.occludes
+            if groups or occludes:
+                bins[surface, groups, occludes].append(copies)
+    parts = []
+    for (surface, groups, occludes), alike in bins.items():
+        matrices = np.concatenate([copies.matrices for copies in alike])
+        ids = np.concatenate([copies.ids for copies in alike])
+        if surface.placements is not None:
+            with np.errstate(invalid="ignore", over="ignore"):
+                matrices = (matrices[:, None] @ surface.placements).reshape(-1, 4, 4)
+            ids = ids.repeat(len(surface.placements))
+        is_finite = np.isfinite(matrices)
+        if not is_finite.all():
+            kept = is_finite.all(axis=(1, 2))
+            matrices, ids = matrices[kept], ids[kept]
+        if len(ids):
+            parts.append((surface, Part(surface.mesh, matrices, ids, groups, occludes)))
+    return parts

@@ -1,0 +1,81 @@
+"""Images that cut surfaces out, as the effect's stencils."""
+
+from typing import Any
+
+import numpy as np
+
+from ..effect.arrays import Array
+from ..effect.geometry import Stencil
+from .shader_graph import LEVELS, LUMINANCE, Lookup, Sampler
+
+CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
+# Repeating the texels of a small "Closest" image makes bilinear sampling give its square corners.
+CRISP_SIDE = 1024
+
+
+class Stencils:
+    """Keeps stencils from frame to frame, as reading an image's pixels is slow."""
+
+    def __init__(self) -> None:
+        self._texels: dict[tuple[Any, ...], Array | None] = {}
+        self._latest: dict[tuple[Any, ...], tuple[bytes, Stencil]] = {}
+
+    def clear(self) -> None:
+        self._texels.clear()
+        self._latest.clear()
+
+    def get(self, cutout: Lookup) -> Stencil | None:
+        """None if the image is missing."""
+        sampler = cutout.sampler
+        key = (sampler.image.session_uid, sampler.channel, sampler.interpolation)
+        if key not in self._texels:
+            self._texels[key] = read_texels(sampler)
+        texels = self._texels[key]
+        if texels is None:
+            return None
+        key, table = (*key, sampler.extension), cutout.table.tobytes()
+        if key not in self._latest or self._latest[key][0] != table:
+            self._latest[key] = table, make_stencil(texels, cutout)
+        return self._latest[key][1]
+
+
+def read_texels(sampler: Sampler) -> Array | None:
+    image: Any = sampler.image
+    width, height = image.size
+    if width * height == 0:
+        return None
+    pixels = np.empty((height, width, image.channels), np.float32)
+    image.pixels.foreach_get(pixels.reshape(-1))
+
+    def linear(index: int) -> Array:
+        values = pixels[..., min(index, image.channels - 1)]
+        if image.is_float or image.colorspace_settings.name != "sRGB":
+            return values
+        return np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
+
+    if sampler.channel == "Alpha":
+        texels = pixels[..., 3] if image.channels == 4 else np.ones((height, width))
+    elif sampler.channel == "Color":
+        texels = np.asarray(sum(share * linear(index) for index, share in enumerate(LUMINANCE)))
+    else:
+        texels = linear(CHANNELS[sampler.channel])
+    if sampler.interpolation == "Closest":
+        repeats = max(1, CRISP_SIDE // max(width, height))
+        texels = texels.repeat(repeats, axis=0).repeat(repeats, axis=1)
+    return np.ascontiguousarray(texels, np.float32)
+
+
+def make_stencil(texels: Array, cutout: Lookup) -> Stencil:
+    extension: Any = cutout.sampler.extension
+    is_there = cutout.table > 0.5
+    steps = np.flatnonzero(np.diff(is_there))
+    if len(steps) != 1:
+        # A stencil reads 0 beyond a clipped image, which must mean what a black texel does.
+        shift = float(cutout.table[0])
+        shares = np.interp(texels, LEVELS, cutout.table - shift).astype(np.float32)
+        return Stencil(shares, 0.5 - shift, extension)
+    # The engine interpolates before it compares, so a single threshold must stay a threshold.
+    cutoff = float(LEVELS[steps[0] : steps[0] + 2].mean())
+    if is_there[-1]:
+        return Stencil(texels, cutoff, extension)
+    return Stencil(-texels, -cutoff, extension)
