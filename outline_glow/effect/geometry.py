@@ -75,6 +75,19 @@ class Part:
         return finite_box(self.boxes.reshape(-1, 3))
 
     @cached_property
+    def object_sizes(self) -> tuple[Array, Array]:
+        """Ids, and the longest side of the box around each."""
+        offsets, positions = self.mesh.id_offsets, self.mesh.positions
+        if offsets is None:
+            ids, low, high = self.ids, self.boxes[:, 0], self.boxes[:, 1]
+        else:
+            starts = np.flatnonzero(np.diff(offsets, prepend=-1))
+            ids = offsets[starts]
+            low, high = np.fmin.reduceat(positions, starts), np.fmax.reduceat(positions, starts)
+        with np.errstate(invalid="ignore", over="ignore"):
+            return ids.astype(np.intp), (high - low).max(axis=1)
+
+    @cached_property
     def hull(self) -> Array:
         """(8, 3) world-space corners around all copies."""
         if len(self.matrices) > 1:

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
+from .arrays import Array
 from .geometry import Part, Plate
 from .palette import Palette
 from .rect import Rect
@@ -21,6 +24,8 @@ EDGE_SOFTNESS = 1.25
 RIM = 0.8
 # How far beyond an edge a seed can still colour a pixel: softness, rim and a thin seed's radius.
 EDGE_REACH = 2.0
+# No seed lies further than this from its pixel's centre, along either axis.
+SEED_OFFSET = 0.75
 
 # The glow is read from squared distances on a coarse grid, blurred so that it has no creases.
 CELLS_PER_GLOW = 8
@@ -202,6 +207,17 @@ class Layer:
     def shape_weights(self) -> tuple[float, float]:
         """The outlined shape is `a * cover + b * visible`."""
         return {"VISIBLE": (0.0, 1.0), "HIDDEN": (1.0, -1.0)}.get(self.style.occlusion, (1.0, 0.0))
+
+    @cached_property
+    def object_sizes(self) -> Array:
+        """A size for each id that `separate` may meet; the last entry stands for all higher ids."""
+        pairs = [s.object_sizes for s in self.subjects if isinstance(s, Part) and self.separates]
+        table = np.zeros(
+            max((int(ids.max(initial=0)) for ids, _ in pairs), default=0) + 2, np.float32
+        )
+        for ids, sizes in pairs:
+            table[ids] = np.fmax(table[ids], sizes)
+        return table
 
     @cached_property
     def node_step(self) -> tuple[float, float]:

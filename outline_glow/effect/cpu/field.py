@@ -4,6 +4,8 @@ A blur changes the squared distance from a straight edge only by a constant, so 
 the creases in concave corners and leaves the glow's width exact.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..arrays import Array
@@ -60,18 +62,40 @@ class Field:
         image = _spline(image * np.float32(1 / 256), self._x - 2, axis=1)
         return _spline(image, self._y - 2, axis=0)
 
-    def corners(self, row: Array, column: Array) -> list[tuple[Array, Array]]:
-        """For pixels of the target, the seeds of the four nodes around each, with their weights."""
-        x, y = self._x.astype(np.intp), self._y.astype(np.intp)
-        right = (self._x - x).astype(np.float32)[column]
-        above = (self._y - y).astype(np.float32)[row]
-        width = self.seeds.shape[1]
-        node = (y * width)[row] + x[column]
-        return [
-            (self.seeds.take(node + (dx + dy)), weight_x * weight_y)
-            for dy, weight_y in ((0, 1 - above), (width, above))
-            for dx, weight_x in ((0, 1 - right), (1, right))
+    def around(self, row: Array, column: Array, size: int) -> Iterator[tuple[Array, Array]]:
+        """For pixels of the target, the seeds of the 2x2 or 4x4 nodes around each, and weights."""
+        node, width = self.node_below(row, column), self.seeds.shape[1]
+        across, up = (
+            [w[i] for w in _weights(p % 1, size)] for p, i in ((self._x, column), (self._y, row))
+        )
+        for dy, weight_y in enumerate(up, start=1 - size // 2):
+            for dx, weight_x in enumerate(across, start=1 - size // 2):
+                yield self.seeds.take(node + (dy * width + dx)), weight_x * weight_y
+
+    def node_below(self, row: Array, column: Array) -> Array:
+        """The flat index of the node below and to the left of each pixel of the target."""
+        return (self._y.astype(np.intp) * self.seeds.shape[1])[row] + self._x.astype(np.intp)[
+            column
         ]
+
+    def spread(self, values: Array, combine: np.ufunc, missing: float) -> Array:
+        """For each node, one value a seed combined over the 4x4 nodes that its pixels read."""
+        image = np.pad(
+            np.concatenate([values, [missing]], dtype=np.float32)[self.seeds], (1, 2), mode="edge"
+        )
+        for shift in (1, 2):
+            image = combine(image[shift:], image[:-shift])
+            image = combine(image[:, shift:], image[:, :-shift])
+        return image.ravel()
+
+
+def _weights(fraction: Array, size: int) -> list[Array]:
+    """Linear for two nodes, a cubic B-spline for four."""
+    f = fraction.astype(np.float32)
+    g = 1 - f
+    if size == 2:
+        return [g, f]
+    return [g**3 / 6, (4 - f * f * (6 - 3 * f)) / 6, (4 - g * g * (6 - 3 * g)) / 6, f**3 / 6]
 
 
 def _spline(image: Array, positions: Array, axis: int) -> Array:

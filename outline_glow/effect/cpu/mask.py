@@ -9,10 +9,13 @@ import numpy as np
 from ..arrays import Array
 from ..geometry import Part, Plate
 from ..layer import COPLANAR, Layer, Shape
-from ..samples import SAMPLES_PER_ROUND
+from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from ..view import View
 from .raster import DepthBuffer, Pixels, mark_edges
 from .triangles import Triangles, contour_edges, project
+
+# A pixel takes the id of its first covered sample, in the order that the GPU draws them.
+DRAWING_ORDER = np.arange(len(SAMPLE_OFFSETS)).reshape(-1, SAMPLES_PER_ROUND)[::-1].ravel()
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Mask:
     ids: Array | None = None  # of one of the subjects in the pixel
     share: Array | None = None  # of the pixel that this one covers
     occluders: Array | None = None  # (4, height, width) nearness at four samples
+    moments: Array | None = None  # (2, height, width) of the outlined samples about the centre
 
     @cached_property
     def front(self) -> Array:
@@ -83,20 +87,28 @@ def draw_mask(layer: Layer) -> Mask:
         coverage.ravel()[pixels.index] = fine.sum(axis=0, dtype=np.uint8) / len(fine)
         return coverage
 
-    covered_fine = own_fine.nearness > 0
+    covered_fine = seen_fine = own_fine.nearness > 0
     cover = visible = refined(covered, covered_fine)
     share = samples = None
     if layer.occluders:
-        visible = refined(seen, _is_seen(layer.view, own_fine.nearness, others_fine.nearness))
+        seen_fine = _is_seen(layer.view, own_fine.nearness, others_fine.nearness)
+        visible = refined(seen, seen_fine)
         samples = np.repeat(others.nearness[None], SAMPLES_PER_ROUND, axis=0)
         samples.reshape(len(samples), -1)[:, pixels.index] = others_fine.nearness[: len(samples)]
     own.nearness.ravel()[pixels.index] = own_fine.nearness.max(axis=0)
     if own.ids is not None and own_fine.ids is not None:
-        first_ids = np.take_along_axis(own_fine.ids, covered_fine.argmax(axis=0)[None], axis=0)
+        first = DRAWING_ORDER[covered_fine[DRAWING_ORDER].argmax(axis=0)]
+        first_ids = np.take_along_axis(own_fine.ids, first[None], axis=0)
         own.ids.ravel()[pixels.index] = first_ids[0]
         if layer.separates:
             share = refined(covered, covered_fine & (own_fine.ids == first_ids))
-    return Mask(cover, visible, own.nearness, own.ids, share, samples)
+    of_cover, of_visible = np.float32(layer.shape_weights)
+    arms = ((SAMPLE_OFFSETS.T - 0.5) / len(SAMPLE_OFFSETS)).astype(np.float32)
+    moments = np.zeros((2, *cover.shape), np.float32)
+    moments.reshape(2, -1)[:, pixels.index] = arms @ (
+        of_cover * covered_fine + of_visible * seen_fine
+    )
+    return Mask(cover, visible, own.nearness, own.ids, share, samples, moments)
 
 
 def _is_seen(view: View, own: Array, others: Array) -> Array:

@@ -7,12 +7,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..arrays import Array
-from ..layer import LINE_CLEARANCE, SINK, TOUCHING, Layer
+from ..layer import LINE_CLEARANCE, SEED_OFFSET, SINK, TOUCHING, Layer
 from .mask import Mask, differs_from_neighbour, pixel_depth
-
-# The outer edge; where one subject passes in front of another; where a subject that shows passes
-# in front of a hidden one.
-SILHOUETTE, OVERLAP, REVEALED = range(3)
 
 # The 3x3 neighbourhood, row by row from the bottom.
 AROUND_X, AROUND_Y = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
@@ -36,11 +32,14 @@ class Seeds:
     nearness: Array
     ids: Array
     is_visible: Array
-    kind: Array
-    beside: Array  # for OVERLAP, the id of the object behind
+    beside: Array  # where one subject passes before another, the id of the one behind; else 0
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @property
+    def is_overlap(self) -> Array:
+        return self.beside > 0
 
     def take(self, index: Array) -> Seeds:
         return Seeds(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -48,8 +47,10 @@ class Seeds:
 
 def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     shape = mask.shape(layer)
-    found = [_edge_seeds(mask, shape, differs_from_neighbour(shape), SILHOUETTE)]
+    found = [_edge_seeds(mask, shape, differs_from_neighbour(shape), mask.moments)]
     if layer.tests_depth:
+        # A seed right beside an occluder cannot see its backdrop, and counts as hidden.
+        found[0].is_visible[backdrops(layer, mask, found[0])[0] < 0] = False
         found.append(_revealed_seeds(layer, mask))
     if layer.separates:
         found.append(_overlap_seeds(layer, mask, shape))
@@ -60,39 +61,42 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     return seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
 
 
-def backdrops(layer: Layer, occluders: Array, seeds: Seeds) -> tuple[Array, Array, Array]:
+def backdrops(layer: Layer, mask: Mask, seeds: Seeds) -> tuple[Array, Array, Array]:
     """The plane of the surface that each seed stands on or before: nearness and its two slopes.
 
     The line may lie on that plane, which is how it shows on the floor in front of an object.
+    Where that surface stands in front of the seed, its nearness is given as -1.
     """
     column, row = seeds.column + _step(2 * seeds.normal_x), seeds.row + _step(2 * seeds.normal_y)
-    around = occluders[0].take(_around(occluders.shape[1:], row, column))
+    assert mask.occluders is not None
+    around = mask.occluders[0].take(_around(mask.cover.shape, row, column))
     centre = around[CENTRE]
 
     def slope(before: Array, after: Array) -> Array:
         # The gentler side, so that the edge of another surface is not taken for a slope.
         first, second = centre - before, after - centre
-        gentler = np.where(np.abs(first) < np.abs(second), first, second)
-        return np.where((first > 0) == (second > 0), gentler, 0)
+        return np.where(np.abs(first) < np.abs(second), first, second)
 
     slope_x, slope_y = slope(around[3], around[5]), slope(around[1], around[7])
     base = centre + slope_x * (seeds.x - column - 0.5) + slope_y * (seeds.y - row - 0.5)
     steepness = np.abs(slope_x) + np.abs(slope_y)
     tolerance = LINE_CLEARANCE * pixel_depth(layer.view, seeds.nearness) + SINK * steepness
-    carries = (centre > 0) & (base <= seeds.nearness + tolerance)
-    base = ((base + 1.5 * steepness) * carries).astype(np.float32)
+    is_blocked = base > seeds.nearness + tolerance
+    carries = (centre > 0) & ~is_blocked
+    base = ((base + 1.5 * steepness) * carries - is_blocked).astype(np.float32)
     return base, slope_x * carries, slope_y * carries
 
 
-def _edge_seeds(mask: Mask, shape: Array, candidates: Array, kind: int) -> Seeds:
+def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | None = None) -> Seeds:
     row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
-    return _place(mask, row, column, shape.take(_around(shape.shape, row, column)), kind)[0]
+    return _place(mask, row, column, shape.take(_around(shape.shape, row, column)), moments)[0]
 
 
 def _revealed_seeds(layer: Layer, mask: Mask) -> Seeds:
+    """Where a subject that shows passes before a hidden one, and so inside the silhouette."""
     assert mask.occluders is not None
     candidates = differs_from_neighbour(mask.visible) & (mask.cover >= 0.5)
-    seeds = _edge_seeds(mask, mask.visible, candidates, REVEALED)
+    seeds = _edge_seeds(mask, mask.visible, candidates)
     around = _around(mask.cover.shape, seeds.row, seeds.column)
     # What hides the other subject is behind this one; else the edge is only an occluder's.
     front = mask.occluders[0].take(around).max(axis=0)
@@ -113,23 +117,29 @@ def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:
     nearness = np.where(cover > 0, mask.nearness.take(around), 2)
     own_depth, other_depth = (np.where(ids == i, nearness, 2).min(axis=0) for i in (own, other))
     touching = np.abs(own_depth - other_depth) < TOUCHING * pixel_depth(layer.view, own_depth)
-    is_front = np.where(touching, own < other, own_depth > other_depth)
+    # Where they touch, the smaller one keeps its whole outline.
+    own_size, other_size = (layer.object_sizes.take(i, mode="clip") for i in (own, other))
+    is_smaller = np.where(own_size == other_size, own < other, own_size < other_size)
+    is_front = np.where(touching, is_smaller, own_depth > other_depth)
     front, behind = np.where(is_front, own, other), np.where(is_front, other, own)
     coverage = np.where(ids == front, share, cover - share) * (other > 0)
-    seeds, kept = _place(mask, row, column, coverage, OVERLAP)
+    seeds, kept = _place(mask, row, column, coverage)
     seeds.ids[:], seeds.beside[:] = front[kept], behind[kept]
     seeds.nearness[:] = np.maximum(own_depth, other_depth)[kept]
     return seeds
 
 
-def _place(mask: Mask, row: Array, column: Array, around: Array, kind: int) -> tuple[Seeds, Array]:
+def _place(
+    mask: Mask, row: Array, column: Array, around: Array, moments: Array | None = None
+) -> tuple[Seeds, Array]:
     """Seeds from (9, n) coverage around pixels, and which of the pixels have one."""
     coverage = around[CENTRE]
     smooth, slope_x, slope_y, total, moment_x, moment_y = KERNELS @ around
     along_x = np.abs(slope_x) >= np.abs(slope_y)
     inward = CENTRE + np.where(along_x, np.where(slope_x < 0, -1, 1), np.where(slope_y < 0, -3, 3))
     inner = np.take_along_axis(around, inward[None], axis=0)[0]
-    is_thin = (coverage > 0) & (inner < 0.5) & (around.min(axis=0) == 0)
+    across = np.minimum(np.maximum(around[3], around[5]), np.maximum(around[1], around[7]))
+    is_thin = (coverage > 0) & ((inner < 0.5) | (across < coverage / 2)) & (around.min(axis=0) == 0)
     is_thin &= coverage >= 0.6 * around.max(axis=0)
     # Of two neighbours on either side of one half, the one nearer to it holds the seed.
     sides = around[SIDES]
@@ -145,8 +155,13 @@ def _place(mask: Mask, row: Array, column: Array, around: Array, kind: int) -> t
     # Smoothing removes sampling noise; held near the direct estimate, it cannot round corners off.
     depth = ((smooth - 0.5) / steepness).clip(direct - 0.1, direct + 0.1)
     total = np.maximum(total, 1e-6)
-    offset_x = np.where(is_thin, moment_x / total, normal_x * depth)
-    offset_y = np.where(is_thin, moment_y / total, normal_y * depth)
+    if moments is not None:
+        thin = np.flatnonzero(is_thin)
+        near = _around(mask.cover.shape, row[thin], column[thin])
+        moment_x[thin] += moments[0].take(near).sum(axis=0)
+        moment_y[thin] += moments[1].take(near).sum(axis=0)
+    offset_x = np.where(is_thin, moment_x / total, normal_x * depth).clip(-SEED_OFFSET, SEED_OFFSET)
+    offset_y = np.where(is_thin, moment_y / total, normal_y * depth).clip(-SEED_OFFSET, SEED_OFFSET)
 
     pixel = row * mask.cover.shape[1] + column
     inner_pixel = _flat(mask.cover.shape, row + AROUND_Y[inward], column + AROUND_X[inward])
@@ -162,7 +177,6 @@ def _place(mask: Mask, row: Array, column: Array, around: Array, kind: int) -> t
         np.maximum(mask.nearness.take(pixel), mask.nearness.take(owner)),
         np.zeros(len(row), np.int32) if mask.ids is None else mask.ids.take(owner),
         mask.visible.take(owner) * 2 >= mask.cover.take(owner),
-        np.full(len(row), kind, np.int8),
         np.zeros(len(row), np.int32),
     )
     kept = np.flatnonzero(is_thin | is_edge)

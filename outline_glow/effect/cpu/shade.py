@@ -1,6 +1,6 @@
 """One layer's colours: line, glow and fill, from its mask and seeds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from .field import Field, search, units
 from .ink import COLOR, NEARNESS, Ink, beside, over, palette_rows, stronger, tint
 from .mask import Mask, pixel_depth
 from .nearest import Grid
-from .seeds import OVERLAP, REVEALED, Seeds, backdrops, find_seeds
+from .seeds import Seeds, backdrops, find_seeds
 
 
 def shade(layer: Layer, mask: Mask) -> list[Ink]:
@@ -31,7 +31,7 @@ def shade(layer: Layer, mask: Mask) -> list[Ink]:
         for ink in Stroke(layer, mask, seeds.take(seeds.is_visible)).draw(strength):
             inks = _combine(layer, inks, ink, stronger)
     if layer.separates:
-        overlaps = Stroke(layer, mask, seeds.take(seeds.kind == OVERLAP))
+        overlaps = Stroke(layer, mask, seeds.take(seeds.is_overlap))
         inks = _combine(layer, inks, overlaps.draw_on_objects(), stronger)
     if layer.has_fill or metrics.glows[1]:
         inks = _combine(layer, inks, stroke.draw_interior(), over)
@@ -82,7 +82,7 @@ class Stroke:
             return [Ink(pixels, values)]
 
         fade = self.metrics.fade(self.metrics.outer, self.metrics.glows[0])
-        beyond *= self.seeds.kind[seed] != OVERLAP
+        beyond *= ~self.seeds.is_overlap[seed]
         lit = np.flatnonzero(beyond)
         strength = self._falloff(self.squares[pixels[lit]], fade) * beyond[lit]
         values[:, lit] = beside(values.take(lit, 1), self._glow(pixels[lit], strength))
@@ -139,9 +139,13 @@ class Stroke:
         return self.field.smooth_squares().ravel()
 
     @cached_property
+    def is_hidden(self) -> Array:
+        window = self.layer.target.within(self.layer.region)
+        return (self.mask.cover[window] - self.mask.visible[window] >= 0.5).ravel()
+
+    @cached_property
     def backdrops(self) -> tuple[Array, Array, Array]:
-        assert self.mask.occluders is not None
-        return backdrops(self.layer, self.mask.occluders, self.seeds)
+        return backdrops(self.layer, self.mask, self.seeds)
 
     def _search(
         self, reach: float, weight: float, keys: Array | None = None
@@ -196,12 +200,12 @@ class Stroke:
         return pixels, seed, np.where(inside, -distance, distance), ramp
 
     def _is_covered(self, pixels: Array, seed: Array) -> Array:
-        """Pixels on the hidden part of the shape, which only a revealed edge may draw on."""
-        if not self.layer.tests_depth:
-            return np.zeros(1, bool)
-        place = self._in_region(pixels)
-        hidden = self.mask.cover.take(place) - self.mask.visible.take(place) >= 0.5
-        return hidden & (self.seeds.kind != REVEALED)[seed]
+        """Pixels on a hidden part of the shape that lie inward of their seed."""
+        covered = np.zeros(len(pixels), bool)
+        if self.layer.tests_depth:
+            hidden = np.flatnonzero(self.is_hidden[pixels])
+            covered[hidden] = self._distances(pixels[hidden], seed[hidden])[2] < 0
+        return covered
 
     def _bands(self, seed: Array, distance: Array, ramp: Array | float) -> tuple[Array, Array]:
         """Coverage of the line, and of the glow's ground beyond it."""
@@ -254,19 +258,34 @@ class Stroke:
         layer = self.layer
         if not (layer.tests_depth or layer.varies_color or layer.is_ordered):
             return tint(layer, GLOW, strength)
-        corners = self.field.corners(*self._split(pixels))
-        lead = corners[0][0]
-        for seed, _ in corners[1:]:
-            lead = np.where(lead < 0, seed, lead)
-        corners = [(np.where(seed < 0, lead, seed), weight) for seed, weight in corners]
+        field, (row, column) = self.field, self._split(pixels)
+        node, width = field.node_below(row, column), field.seeds.shape[1]
+        lead = field.seeds.take(node)
+        for step in (1, width, width + 1):
+            missing = np.flatnonzero(lead < 0)
+            lead[missing] = field.seeds.take(node[missing] + step)
+        strength = strength * (lead >= 0)
+
+        def around(chosen: Array, size: int) -> Iterator[tuple[Array, Array]]:
+            for seed, weight in field.around(row[chosen], column[chosen], size):
+                yield np.where(seed < 0, lead[chosen], seed), weight
+
         if layer.tests_depth:
-            strength = strength * sum(
-                weight * self._showing(pixels, seed) * ~self._is_covered(pixels, seed)
-                for seed, weight in corners
+            farthest = field.spread(self.seeds.nearness, np.minimum, 1)[node]
+            in_front = self.mask.front.take(self._in_region(pixels)) > farthest
+            doubtful = np.flatnonzero(in_front | self.is_hidden[pixels])
+            there = pixels[doubtful]
+            strength[doubtful] *= sum(
+                weight * self._showing(there, seed) * ~self._is_covered(there, seed)
+                for seed, weight in around(doubtful, 2)
             )
-        values = self._tint(GLOW, strength * (lead >= 0), lead)
+        values = self._tint(GLOW, strength, lead)
         if layer.varies_color:
-            strength = strength * (lead >= 0)
-            tints = (self._tint(GLOW, strength, seed)[COLOR] * weight for seed, weight in corners)
-            values[COLOR] = sum(tints)
+            # A wider blend hides the nodes where two colours meet.
+            lowest = field.spread(self.rows, np.minimum, np.inf)
+            mixed = np.flatnonzero((lowest < field.spread(self.rows, np.maximum, 0))[node])
+            values[COLOR, mixed] = sum(
+                self._tint(GLOW, strength[mixed], seed)[COLOR] * weight
+                for seed, weight in around(mixed, 4)
+            )
         return values

@@ -1,0 +1,114 @@
+"""The GLSL device's backend on Blender's `gpu` module."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import gpu
+import numpy as np
+
+from .effect.arrays import Array
+from .effect.gl.backend import Constants, Handle, Passes, Size
+from .effect.gl.parameters import STRUCT
+from .effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS, Program
+
+
+class BlenderBackend:
+    """Every method needs a GPU context."""
+
+    def compile(self, program: Program) -> Handle:
+        info: Any = gpu.types.GPUShaderCreateInfo()
+        info.typedef_source(STRUCT)
+        info.uniform_buf(0, "Parameters", "parameters")
+        for slot, name in enumerate(n for n in program.textures if n not in IMAGE_FORMATS):
+            info.sampler(slot, "UINT_2D" if name in UINT_SAMPLERS else "FLOAT_2D", name)
+        for slot, name in enumerate(n for n in program.textures if n in IMAGE_FORMATS):
+            format = IMAGE_FORMATS[name]
+            kind = "UINT_2D" if format.endswith("UI") else "FLOAT_2D"
+            access = {"READ", "WRITE"} if name in READ_BACK else {"WRITE"}
+            info.image(slot, format, kind, name, qualifiers=access)
+        for kind, name in program.constants:
+            info.push_constant(kind.upper(), name)
+        if not program.vertex:
+            info.local_group_size(*program.group_size, 1)
+            info.compute_source(program.source)
+            return gpu.shader.create_from_info(info)
+
+        for slot, (kind, name) in enumerate(program.attributes):
+            info.vertex_in(slot, kind.upper(), name)
+        stage = gpu.types.GPUStageInterfaceInfo("outline_glow_stage")
+        for declaration, name in program.varyings:
+            interpolation, kind = declaration.split()
+            getattr(stage, interpolation)(kind.upper(), name)
+        info.vertex_out(stage)
+        for slot, name in enumerate(OUTPUTS):
+            info.fragment_out(slot, "VEC4", name)
+        info.vertex_source(program.vertex)
+        info.fragment_source(program.source)
+        return gpu.shader.create_from_info(info)
+
+    def texture(self, size: Size, format: Any, data: Array | None = None) -> Handle:
+        if data is None:
+            return gpu.types.GPUTexture(size, format=format)
+        flat: Any = data.ravel()
+        return gpu.types.GPUTexture(
+            size, format=format, data=gpu.types.Buffer("FLOAT", len(flat), flat)
+        )
+
+    def read(self, texture: Handle) -> Array:
+        buffer = texture.read()
+        # With more than one dimension, Blender 4 reports the strides in the wrong order.
+        buffer.dimensions = texture.width * texture.height * 4
+        return np.asarray(buffer).reshape(texture.height, texture.width, 4)
+
+    def parameters(self, values: Any) -> Handle:
+        return gpu.types.GPUUniformBuf(values)
+
+    def indices(self, triangles: Any) -> Handle:
+        return gpu.types.GPUIndexBuf(type="TRIS", seq=np.ascontiguousarray(triangles))
+
+    def batch(self, attributes: Mapping[str, Any], indices: Handle) -> Handle:
+        format = gpu.types.GPUVertFormat()
+        for name, values in attributes.items():
+            format.attr_add(id=name, comp_type="F32", len=values.shape[1], fetch_mode="FLOAT")
+        vertices = gpu.types.GPUVertBuf(format, len(attributes["position"]))
+        for name, values in attributes.items():
+            vertices.attr_fill(name, values)
+        return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
+
+    def bind(self, shader: Handle, parameters: Handle, textures: Mapping[str, Handle]) -> None:
+        shader.bind()
+        shader.uniform_block("parameters", parameters)
+        for name, texture in textures.items():
+            (shader.image if name in IMAGE_FORMATS else shader.uniform_sampler)(name, texture)
+
+    def dispatch(self, shader: Handle, groups: Size, constants: Constants) -> None:
+        for name, value in constants.items():
+            shader.uniform_float(name, value)
+        gpu.compute.dispatch(shader, *groups, 1)
+
+    @contextmanager
+    def drawing_into(self, depth: Handle, colors: Sequence[Any]) -> Iterator[None]:
+        state: Any = gpu.state
+        blend, test, mask = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
+        # A framebuffer belongs to one window's context, so it is not kept.
+        framebuffer: Any = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colors)
+        try:
+            with framebuffer.bind():
+                state.blend_set("NONE")
+                state.face_culling_set("NONE")
+                state.depth_test_set("GREATER")
+                state.depth_mask_set(True)
+                framebuffer.clear(color=(0, 0, 0, 0), depth=0.0)
+                yield
+        finally:
+            state.blend_set(blend)
+            state.depth_test_set(test)
+            state.depth_mask_set(mask)
+
+    def draw(self, shader: Handle, batch: Handle, copies: int, passes: Passes) -> None:
+        for viewport, constants in passes:
+            gpu.state.viewport_set(*viewport)
+            for name, value in constants.items():
+                shader.uniform_float(name, value)
+            batch.draw_instanced(shader, instance_count=copies)

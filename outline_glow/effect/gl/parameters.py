@@ -1,0 +1,115 @@
+"""A layer's numbers as one uniform buffer, and the GLSL names that read it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..layer import FALLOFF_POWERS, Layer
+from ..rect import Rect
+
+# Everything travels as floats, four to a row; none may straddle two rows, so the widest go first.
+NAMES_BY_TYPE = {
+    "vec4": "to_x to_y to_nearness to_w",
+    "vec2": "nearness_per_pixel pixel_aspect unit shape_weights node_origin node_step outer_fade "
+    "inner_fade blur_texel recipe_origin",
+    "ivec2": "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
+    "node_count recipe_size",
+    "float": "far_nearness sample_weight max_unit line_gap line_outer line_reach edge_reach "
+    "full_reach field_reach field_weight field_ceiling field_variance falloff_power blur_spread "
+    "box_step",
+    "int": "box_iterations object_count size_count",
+    "bool": "has_ids has_occluders has_fill has_extras is_first is_additive shows_hidden_color",
+}
+FIELDS = [
+    (name, kind, int(kind[-1]) if "vec" in kind else 1)
+    for kind, names in NAMES_BY_TYPE.items()
+    for name in names.split()
+]
+ROWS = -(-sum(width for _, _, width in FIELDS) // 4)
+STRUCT = f"struct Parameters {{ vec4 rows[{ROWS}]; }};\n"
+
+
+def accessors() -> str:
+    lines, start = [], 0
+    for name, kind, width in FIELDS:
+        row, column = divmod(start, 4)
+        lines.append(f"#define {name} {kind}(parameters.rows[{row}].{'xyzw'[column:][:width]})\n")
+        start += width
+    return "".join(lines)
+
+
+def recipe_size(layer: Layer) -> tuple[int, int]:
+    rect = layer.blur_texels if layer.style.method == "BLUR" else layer.region
+    return rect.width, rect.height
+
+
+def pack(layer: Layer, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
+    """All positions are relative to the layer's region, which keeps them precise in float32."""
+    metrics, style, view, region = layer.metrics, layer.style, layer.view, layer.region
+    target, nodes, step, texel = layer.target, layer.nodes, layer.node_step, metrics.blur_texel
+    x, y, nearness, w = view.world_to_raster.tolist()
+
+    def to_clip(row: list[float], low: int, high: int) -> list[float]:
+        return [(2 * a - (low + high) * b) / (high - low) for a, b in zip(row, w, strict=True)]
+
+    def local(x: float, y: float) -> tuple[float, float]:
+        return x - region.left, y - region.bottom
+
+    texels = layer.blur_texels if style.method == "BLUR" else region
+    object_rows = layer.palette.object_rows
+    start = canvas if is_first else target
+    values: Mapping[str, Any] = {
+        "to_x": to_clip(x, region.left, region.right),
+        "to_y": to_clip(y, region.bottom, region.top),
+        "to_nearness": nearness,
+        "to_w": w,
+        "nearness_per_pixel": view.nearness_per_pixel,
+        "pixel_aspect": view.pixel_aspect,
+        "unit": metrics.unit,
+        "shape_weights": layer.shape_weights,
+        "node_origin": local(nodes.left * step[0], nodes.bottom * step[1]),
+        "node_step": step,
+        "outer_fade": metrics.fade(metrics.outer, metrics.glows[0]),
+        "inner_fade": metrics.fade(0, metrics.glows[1]),
+        "blur_texel": texel,
+        "recipe_origin": local(*(view.frame[i] + texels[i] * texel[i] for i in (0, 1))),
+        "region_size": (region.width, region.height),
+        "target_origin": local(*target[:2]),
+        "target_size": (target.width, target.height),
+        "canvas_origin": local(*canvas[:2]),
+        "canvas_size": (canvas.width, canvas.height),
+        "dispatch_origin": (start.left - canvas.left, start.bottom - canvas.bottom),
+        "node_count": (nodes.width, nodes.height),
+        "recipe_size": (texels.width, texels.height),
+        "far_nearness": view.far_nearness,
+        "sample_weight": 1 / samples,
+        "max_unit": metrics.max_unit,
+        "line_gap": style.gap,
+        "line_outer": metrics.outer,
+        "line_reach": metrics.line_reach,
+        "edge_reach": metrics.edge_reach,
+        "full_reach": metrics.reach,
+        "field_reach": metrics.field_reach,
+        "field_weight": metrics.field_weight,
+        "field_ceiling": metrics.field_ceiling,
+        "field_variance": metrics.field_variance,
+        "falloff_power": FALLOFF_POWERS[style.glow_falloff],
+        "blur_spread": style.blur_spread,
+        "box_step": metrics.box_step,
+        "box_iterations": style.box_iterations,
+        "object_count": 0 if object_rows is None else len(object_rows),
+        "size_count": len(layer.object_sizes) if layer.separates else 0,
+        "has_ids": layer.needs_ids,
+        "has_occluders": bool(layer.occluders),
+        "has_fill": layer.has_fill,
+        "has_extras": has_extras,
+        "is_first": is_first,
+        "is_additive": layer.is_additive,
+        "shows_hidden_color": layer.shows_hidden_color,
+    }
+    flat: list[float] = []
+    for name, _, width in FIELDS:
+        flat += values[name] if width > 1 else (values[name],)
+    return np.array(flat + [0] * (ROWS * 4 - len(flat)), np.float32)

@@ -1,0 +1,157 @@
+"""The shaders and their interfaces, which each backend declares in its own way."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from .. import layer, palette
+from ..shot import RAMP_ALPHAS
+from .parameters import accessors
+
+SHADERS = Path(__file__).parent.parent / "shaders"
+TABLE_WIDTH = 4096
+EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
+
+OUTPUTS = ("nearness_output", "id_output")
+UINT_SAMPLERS = {"seeds", "blocks", "tiles", "nodes"}
+# Metal can both read and write an image only in some formats, these among them.
+IMAGE_FORMATS = {
+    "mask_image": "RGBA16F",
+    "surface_image": "RGBA32F",
+    "atlas_image": "R32F",
+    "atlas_ids_image": "R32F",
+    "seeds_image": "RGBA32UI",
+    "blocks_image": "R32UI",
+    "tiles_image": "R32UI",
+    "nodes_image": "RGBA32UI",
+    "field_image": "RG32F",
+    "recipe_image": "R32F",
+    "overlay_image": "RGBA16F",
+    "extras_image": "RGBA32F",
+}
+READ_BACK = {"mask_image", "surface_image", "atlas_image", "overlay_image", "extras_image"}
+
+CONSTANTS = {
+    **{
+        name: value
+        for name, value in vars(layer).items()
+        if name.isupper() and type(value) is float
+    },
+    **{
+        name: getattr(palette, name) for name in ("LINE", "GLOW", "FILL", "PLAIN_ROW", "HIDDEN_ROW")
+    },
+    **{f"EXTENSION_{name}": index for index, name in enumerate(EXTENSIONS)},
+    "RAMP_KNOTS": len(RAMP_ALPHAS),
+    "TABLE_WIDTH": TABLE_WIDTH,
+}
+SWITCHES = (
+    "TESTS_DEPTH",
+    "SEPARATES",
+    "VARIES_COLOR",
+    "IS_ORDERED",
+    "IS_CLASSIC",
+    "IS_BOX",
+    "HAS_ID_OFFSETS",
+    "HAS_STENCIL",
+)
+
+Typed = tuple[tuple[str, str], ...]  # GLSL type and name
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """A compute shader, or with `vertex` a vertex and a fragment shader that writes OUTPUTS."""
+
+    source: str
+    textures: tuple[str, ...]  # samplers, and images from IMAGE_FORMATS
+    constants: Typed = ()
+    group_size: tuple[int, int] = (16, 8)
+    vertex: str = ""
+    attributes: Typed = ()
+    varyings: Typed = ()  # each type starts with its interpolation
+
+
+def _source(files: str, **switches: bool) -> str:
+    values = CONSTANTS | {name: int(switches.get(name.lower(), False)) for name in SWITCHES}
+    defines = "".join(f"#define {name} {value}\n" for name, value in values.items())
+    texts = ((SHADERS / f"{name}.glsl").read_text("utf-8") for name in ["common", *files.split()])
+    return defines + accessors() + "\n".join(texts)
+
+
+@cache
+def mesh(has_id_offsets: bool, has_stencil: bool) -> Program:
+    switches = {"has_id_offsets": has_id_offsets, "has_stencil": has_stencil}
+    return Program(
+        _source("mesh.frag", **switches),
+        ("copies", *["stencil"] * has_stencil),
+        (
+            ("vec2", "sample_offset"),
+            ("float", "culling"),
+            *[("vec2", "stencil_rule")] * has_stencil,
+        ),
+        vertex=_source("mesh.vert", **switches),
+        attributes=(
+            ("vec3", "position"),
+            *[("float", "id_offset")] * has_id_offsets,
+            *[("vec2", "uv")] * has_stencil,
+        ),
+        varyings=(
+            ("smooth float", "nearness_times_w"),
+            ("flat float", "object_id"),
+            ("flat float", "facing"),
+            *[("smooth vec2", "stencil_uv")] * has_stencil,
+        ),
+    )
+
+
+@cache
+def plate() -> Program:
+    constants = (("vec4", "plate_sample"), ("float", "keeps_ids"))
+    return Program(_source("plate"), ("plate", "atlas_image", "atlas_ids_image"), constants)
+
+
+@cache
+def mask() -> Program:
+    textures = ("subjects", "subject_ids", "occluders", "mask_image", "surface_image")
+    constants = (("vec4", "offsets_x"), ("vec4", "offsets_y"), ("float", "is_continued"))
+    return Program(_source("mask"), textures, constants)
+
+
+@cache
+def seeds(tests_depth: bool, separates: bool) -> Program:
+    textures = ("mask", "surface", "occluders", "object_sizes", "seeds_image", "blocks_image")
+    source = _source("seed backdrop seeds", tests_depth=tests_depth, separates=separates)
+    return Program(source, textures, group_size=(4, 8))
+
+
+@cache
+def tiles() -> Program:
+    return Program(_source("seed tiles"), ("blocks", "tiles_image"), group_size=(8, 4))
+
+
+@cache
+def field(tests_depth: bool) -> Program:
+    source = _source("seed nearest field", tests_depth=tests_depth)
+    return Program(source, ("seeds", "blocks", "tiles", "nodes_image"), group_size=(8, 4))
+
+
+@cache
+def smooth() -> Program:
+    return Program(_source("smooth"), ("nodes", "field_image"))
+
+
+@cache
+def recipe(is_box: bool) -> Program:
+    source = _source("classic recipe", is_box=is_box)
+    return Program(
+        source, ("mask", "recipe", "recipe_image"), () if is_box else (("float", "step_index"),)
+    )
+
+
+@cache
+def shade(**switches: bool) -> Program:
+    textures = "mask surface occluders seeds blocks tiles nodes field recipe ramps"
+    return Program(
+        _source("seed nearest backdrop classic ink stroke shade", **switches),
+        (*textures.split(), "object_rows", "overlay_image", "extras_image"),
+    )

@@ -1,0 +1,101 @@
+"""What the device keeps on the GPU between draws: shaders, scratch textures and uploads."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from .backend import DEPTH_FORMAT, Backend, Constants, Handle, Size
+from .programs import IMAGE_FORMATS, TABLE_WIDTH, Program
+
+# Each scratch texture, by the name that samples it. Passes write them under the image's name.
+IMAGES = {
+    "mask": "mask_image",
+    "surface": "surface_image",
+    "seeds": "seeds_image",
+    "blocks": "blocks_image",
+    "tiles": "tiles_image",
+    "nodes": "nodes_image",
+    "field": "field_image",
+    "recipe": "recipe_image",
+    "extras": "extras_image",
+}
+FORMATS = {
+    **{name: IMAGE_FORMATS[image] for name, image in IMAGES.items()},
+    **dict.fromkeys(("subjects", "subject_ids", "occluders", "spare_recipe"), "R32F"),
+    # Stand-ins for tables that only some layers have.
+    **dict.fromkeys(("object_rows", "object_sizes"), "R32F"),
+    "depth": DEPTH_FORMAT,
+}
+
+
+def with_headroom(size: Size) -> Size:
+    """Rounded up, so that a shape that grows a little each frame needs no new texture."""
+    return (size[0] + 127) // 128 * 128, (size[1] + 127) // 128 * 128
+
+
+class Resources:
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.textures: dict[str, Handle] = {}  # by the names that shaders use
+        self.parameters: Handle = None
+        self._sizes: dict[str, Size] = {}
+        self._shaders: dict[Program, Handle] = {}
+        self._uploads: dict[tuple[int, str], tuple[weakref.ref[Any], Handle]] = {}
+        # A shader needs something bound even to the textures that its switches leave unread.
+        for name in FORMATS:
+            self._allocate(name, (1, 1))
+
+    def reserve(self, name: str, size: Size) -> Handle:
+        """The scratch texture, at least this large. Its contents are lost if it has to grow."""
+        width, height = self._sizes[name]
+        if size[0] > width or size[1] > height:
+            self._allocate(name, with_headroom((max(size[0], width), max(size[1], height))))
+        return self.textures[name]
+
+    def size(self, name: str) -> Size:
+        return self._sizes[name]
+
+    def uploaded(self, owner: object, kind: str, upload: Callable[[], Handle]) -> Any:
+        """What `upload` makes, kept for as long as `owner` lives."""
+        key = id(owner), kind
+        entry = self._uploads.get(key)
+        if entry is None or entry[0]() is not owner:
+            entry = self._uploads[key] = weakref.ref(owner), upload()
+        return entry[1]
+
+    def free_unused(self) -> None:
+        """Owners can die anywhere, but GPU objects may only be freed where there is a context."""
+        for key in [key for key, (owner, _) in self._uploads.items() if owner() is None]:
+            del self._uploads[key]
+
+    def table(self, rows: Array) -> Handle:
+        """A list of (n, 1) or (n, 4) numbers as a texture; see `table_texel`."""
+        count, channels = rows.shape
+        size = min(count, TABLE_WIDTH), -(-count // TABLE_WIDTH)
+        data = np.zeros((size[0] * size[1], channels), np.float32)
+        data[:count] = rows
+        return self.backend.texture(size, "R32F" if channels == 1 else "RGBA32F", data)
+
+    def bind(self, program: Program, **textures: Handle) -> Handle:
+        if program not in self._shaders:
+            self._shaders[program] = self.backend.compile(program)
+        shader, known = self._shaders[program], self.textures | textures
+        self.backend.bind(shader, self.parameters, {name: known[name] for name in program.textures})
+        return shader
+
+    def run(
+        self, program: Program, size: Size, constants: Constants | None = None, **textures: Handle
+    ) -> None:
+        """Run a compute shader at least once for each of `size` places."""
+        across, up = program.group_size
+        groups = -(-size[0] // across), -(-size[1] // up)
+        self.backend.dispatch(self.bind(program, **textures), groups, constants or {})
+
+    def _allocate(self, name: str, size: Size) -> None:
+        self.textures[name] = self.backend.texture(size, FORMATS[name])
+        self._sizes[name] = size
+        if name in IMAGES:
+            self.textures[IMAGES[name]] = self.textures[name]

@@ -1,0 +1,77 @@
+/* A pixel's colour, and the ways in which two combine. */
+
+struct Ink {
+  vec4 color;         /* premultiplied */
+  float light_alpha;  /* the alpha with added light */
+  vec2 owner;         /* nearness and id of the object that the pixel belongs to */
+};
+
+Ink no_ink()
+{
+  Ink ink;
+  ink.color = vec4(0.0);
+  ink.light_alpha = 0.0;
+  ink.owner = vec2(0.0);
+  return ink;
+}
+
+Ink tint(int kind, float coverage, float nearness, uint id, bool is_visible)
+{
+  int row = PLAIN_ROW;
+#if VARIES_COLOR
+  if (object_count > 0) {
+    row = int(texelFetch(object_rows, table_texel(min(int(id), object_count - 1)), 0).r);
+  }
+  row = shows_hidden_color && !is_visible ? HIDDEN_ROW : row;
+#endif
+  float place = coverage * float(RAMP_KNOTS - 1);
+  int knot = clamp(int(place), 0, RAMP_KNOTS - 2);
+  int first = (row * 3 + kind) * RAMP_KNOTS + knot;
+  Ink ink;
+  ink.color = mix(texelFetch(ramps, table_texel(first), 0),
+                  texelFetch(ramps, table_texel(first + 1), 0),
+                  place - float(knot));
+  ink.light_alpha = ink.color.a;
+  ink.color.a = kind == GLOW && is_additive ? 0.0 : ink.color.a;
+  ink.owner = vec2(nearness, float(id));
+  return ink;
+}
+
+Ink over(Ink top, Ink bottom)
+{
+  float below = bottom.light_alpha * (1.0 - top.light_alpha);
+  top.owner = below > top.light_alpha ? bottom.owner : top.owner;
+  top.color += bottom.color * (1.0 - top.color.a);
+  top.light_alpha += below;
+  return top;
+}
+
+Ink stronger(Ink first, Ink second)
+{
+  if (second.light_alpha > first.light_alpha) {
+    return second;
+  }
+  return first;
+}
+
+/* Two inks that cover different parts of the pixel. */
+Ink beside(Ink first, Ink second)
+{
+  Ink ink = stronger(first, second);
+  ink.color = first.color + second.color;
+  ink.light_alpha = first.light_alpha + second.light_alpha;
+  return ink;
+}
+
+/* The new ink on top, unless the old one belongs to another object that is clearly nearer. */
+Ink in_depth_order(Ink fresh, Ink old)
+{
+  float lead = (old.owner.x - fresh.owner.x) / pixel_depth(max(old.owner.x, 1e-30));
+  float under = clamp((lead - TOUCHING) / (APART - TOUCHING), 0.0, 1.0);
+  under = old.owner.y == fresh.owner.y ? 0.0 : under;
+  Ink ink = over(fresh, old);
+  Ink below = over(old, fresh);
+  ink.color = mix(ink.color, below.color, under);
+  ink.owner = under > 0.5 ? below.owner : ink.owner;
+  return ink;
+}

@@ -1,0 +1,26 @@
+/* Places one copy of a mesh so that the current sample lands on the pixel centres. */
+
+void main()
+{
+  int first = gl_InstanceID * 4;
+  vec4 local = vec4(position, 1.0);
+  vec4 world = vec4(dot(texelFetch(copies, table_texel(first), 0), local),
+                    dot(texelFetch(copies, table_texel(first + 1), 0), local),
+                    dot(texelFetch(copies, table_texel(first + 2), 0), local),
+                    1.0);
+  vec2 id_and_handedness = texelFetch(copies, table_texel(first + 3), 0).xy;
+  object_id = id_and_handedness.x;
+  facing = culling * id_and_handedness.y;
+#if HAS_ID_OFFSETS
+  object_id += id_offset;
+#endif
+#if HAS_STENCIL
+  stencil_uv = uv;
+#endif
+
+  float w = dot(to_w, world);
+  nearness_times_w = dot(to_nearness, world);
+  vec2 shift = (1.0 - 2.0 * sample_offset) / vec2(region_size);
+  /* Between 0 and w, z is inside the clip volume of OpenGL, Vulkan and Metal alike. */
+  gl_Position = vec4(vec2(dot(to_x, world), dot(to_y, world)) + shift * w, nearness_times_w, w);
+}

@@ -1,0 +1,55 @@
+/* A seed is a point on the shape's edge. A pixel holds at most one, packed into four words.
+ * One word for each block of 8x4 pixels says which of them hold one, and one word for each tile of
+ * 4x8 blocks says which of those do, so a search touches only what is there. */
+
+#define BLOCK ivec2(8, 4)
+#define TILE ivec2(4, 8)
+#define TILE_PIXELS 32
+#define VISIBLE_BIT 0x80000000u
+
+struct Seed {
+  ivec2 pixel;
+  vec2 point;    /* in pixels from the region's corner */
+  vec2 outward;  /* zero on something thinner than a pixel */
+  float radius;  /* half the thickness of such a thing */
+  float nearness;
+  uint id;
+  bool is_visible;
+  uint beside;   /* where one subject passes before another, `beside_key` of the one behind */
+};
+
+uint beside_key(uint id)
+{
+  return id % 0xFFFFu + 1u;
+}
+
+uint quantize(float value, float steps)
+{
+  return uint(clamp(value, 0.0, 1.0) * steps + 0.5);
+}
+
+uvec4 pack_seed(Seed seed)
+{
+  vec2 offset = (seed.point - vec2(seed.pixel) + 0.5) / 2.0;
+  vec2 outward = seed.outward * 0.5 + 0.5;
+  return uvec4(
+      quantize(offset.x, 4092.0) | quantize(offset.y, 4092.0) << 12 |
+          quantize(seed.radius, 255.0) << 24,
+      floatBitsToUint(seed.nearness),
+      seed.id | (seed.is_visible ? VISIBLE_BIT : 0u),
+      quantize(outward.x, 254.0) | quantize(outward.y, 254.0) << 8 | seed.beside << 16);
+}
+
+Seed unpack_seed(ivec2 pixel, uvec4 words)
+{
+  Seed seed;
+  seed.pixel = pixel;
+  seed.point = vec2(pixel) - 0.5 + vec2(words.x & 0xFFFu, words.x >> 12 & 0xFFFu) / 2046.0;
+  seed.radius = float(words.x >> 24) / 255.0;
+  seed.nearness = uintBitsToFloat(words.y);
+  seed.id = words.z & ~VISIBLE_BIT;
+  seed.is_visible = (words.z & VISIBLE_BIT) != 0u;
+  seed.outward = (vec2(words.w & 0xFFu, words.w >> 8 & 0xFFu) - 127.0) / 127.0;
+  seed.beside = words.w >> 16;
+  return seed;
+}

@@ -1,0 +1,211 @@
+/* Finds the seeds of one block, each placed to a fraction of a pixel from the coverage around it. */
+
+#define OF_SHAPE 0
+#define OF_VISIBLE 1
+#define OF_OBJECT 2
+
+vec4 mask_at(ivec2 pixel)
+{
+  return texelFetch(mask, in_region(pixel), 0);
+}
+
+vec4 surface_at(ivec2 pixel)
+{
+  return mask_at(pixel).x > 0.0 ? texelFetch(surface, in_region(pixel), 0) : vec4(0.0);
+}
+
+float nearness_at(ivec2 pixel)
+{
+  return surface_at(pixel).x;
+}
+
+float id_at(ivec2 pixel)
+{
+  return surface_at(pixel).y;
+}
+
+ivec2 neighbour(ivec2 pixel, int index)
+{
+  return in_region(pixel + ivec2(index % 3, index / 3) - 1);
+}
+
+float coverage_at(ivec2 pixel, int subject, float id)
+{
+  vec4 texel = mask_at(pixel);
+  if (subject == OF_OBJECT) {
+    return id_at(pixel) == id ? texel.z : texel.x - texel.z;
+  }
+  return subject == OF_VISIBLE ? texel.y : texel.w;
+}
+
+vec3 coverage_row(ivec2 pixel, int subject, float id)
+{
+  return vec3(coverage_at(pixel - ivec2(1, 0), subject, id),
+              coverage_at(pixel, subject, id),
+              coverage_at(pixel + ivec2(1, 0), subject, id));
+}
+
+bool place(ivec2 pixel, int subject, float id, out Seed seed)
+{
+  vec3 below = coverage_row(pixel - ivec2(0, 1), subject, id);
+  vec3 middle = coverage_row(pixel, subject, id);
+  vec3 above = coverage_row(pixel + ivec2(0, 1), subject, id);
+  float coverage = middle.y;
+  vec3 binomial = vec3(0.25, 0.5, 0.25);
+  vec3 columns = 0.25 * below + 0.5 * middle + 0.25 * above;
+  vec2 slope = vec2(columns.z - columns.x, dot(above - below, binomial)) / 2.0;
+  bool along_x = abs(slope.x) >= abs(slope.y);
+  ivec2 inward = along_x ? ivec2(slope.x < 0.0 ? -1 : 1, 0) : ivec2(0, slope.y < 0.0 ? -1 : 1);
+  float inner = along_x ? (slope.x < 0.0 ? middle.x : middle.z) :
+                          (slope.y < 0.0 ? below.y : above.y);
+  vec3 lowest = min(below, min(middle, above));
+  vec3 highest = max(below, max(middle, above));
+  float across = min(max(middle.x, middle.z), max(below.y, above.y));
+  bool is_thin = coverage > 0.0 && (inner < 0.5 || across < 0.5 * coverage) &&
+                 min(lowest.x, min(lowest.y, lowest.z)) == 0.0 &&
+                 coverage >= 0.6 * max(highest.x, max(highest.y, highest.z));
+  /* Of two neighbours on either side of one half, the one nearer to it holds the seed. */
+  float lowest_side = min(min(middle.x, middle.z), min(below.y, above.y));
+  float highest_side = max(max(middle.x, middle.z), max(below.y, above.y));
+  bool is_edge = coverage >= 0.5 ? lowest_side < 0.5 && lowest_side <= 1.0 - coverage :
+                                   highest_side > 1.0 - coverage;
+  if (!is_thin && !is_edge) {
+    return false;
+  }
+
+  seed.pixel = pixel;
+  seed.point = vec2(pixel) + 0.5;
+  if (is_thin) {
+    vec3 sums = below + middle + above;
+    float total = sums.x + sums.y + sums.z;
+    vec2 moment = vec2(sums.z - sums.x, dot(above - below, vec3(1.0)));
+    for (int i = subject == OF_SHAPE ? 0 : 9; i < 9; i++) {
+      moment += surface_at(neighbour(pixel, i)).zw;
+    }
+    seed.point += clamp(moment / total, vec2(-SEED_OFFSET), vec2(SEED_OFFSET));
+    seed.outward = vec2(0.0);
+    seed.radius = min(total / 6.0, 1.0);
+  }
+  else {
+    float steepness = max(length(slope), 1e-6);
+    seed.outward = -slope / steepness;
+    float direct = (coverage - 0.5) * max(abs(seed.outward.x), abs(seed.outward.y));
+    /* Smoothing removes sampling noise; held near the direct estimate, it cannot round corners. */
+    float smoothed = (dot(columns, binomial) - 0.5) / steepness;
+    seed.point += seed.outward * clamp(smoothed, direct - 0.1, direct + 0.1);
+    seed.radius = 0.0;
+  }
+  ivec2 owner = inner >= 0.5 ? pixel + inward : pixel;
+  vec4 owner_mask = mask_at(owner);
+  seed.nearness = max(nearness_at(pixel), nearness_at(owner));
+  seed.id = uint(id_at(owner));
+  seed.is_visible = owner_mask.y * 2.0 >= owner_mask.x;
+  seed.beside = 0u;
+  return true;
+}
+
+/* Where a subject that shows passes before a hidden one, and so inside the silhouette. */
+bool place_revealed(ivec2 pixel, out Seed seed)
+{
+  if (mask_at(pixel).x < 0.5 || !place(pixel, OF_VISIBLE, 0.0, seed)) {
+    return false;
+  }
+  float front = 0.0;
+  for (int i = 0; i < 9; i++) {
+    front = max(front, texelFetch(occluders, neighbour(pixel, i), 0).r);
+  }
+  seed.is_visible = true;
+  /* What hides the other subject is behind this one; else the edge is only an occluder's. */
+  return front > 0.0 && front < seed.nearness - TOUCHING * pixel_depth(seed.nearness);
+}
+
+float size_of(float id)
+{
+  return texelFetch(object_sizes, table_texel(min(int(id), size_count - 1)), 0).r;
+}
+
+bool place_overlap(ivec2 pixel, out Seed seed)
+{
+  float own = id_at(pixel);
+  float other = 0.0;
+  for (int i = 0; i < 9; i++) {
+    ivec2 there = neighbour(pixel, i);
+    other = id_at(there) != own && mask_at(there).x >= 0.5 ? max(other, id_at(there)) : other;
+  }
+  if (other == 0.0 || mask_at(pixel).w < 0.5) {
+    return false;
+  }
+  /* A pixel on the boundary holds the front object's nearness, so each object's lowest is used. */
+  vec2 depths = vec2(2.0);
+  for (int i = 0; i < 9; i++) {
+    ivec2 there = neighbour(pixel, i);
+    float nearness = mask_at(there).x > 0.0 ? nearness_at(there) : 2.0;
+    float id = id_at(there);
+    depths = min(depths, vec2(id == own ? nearness : 2.0, id == other ? nearness : 2.0));
+  }
+  bool touching = abs(depths.x - depths.y) < TOUCHING * pixel_depth(depths.x);
+  /* Where they touch, the smaller one keeps its whole outline. */
+  float larger_by = size_of(other) - size_of(own);
+  bool is_smaller = larger_by == 0.0 ? own < other : larger_by > 0.0;
+  bool is_front = touching ? is_smaller : depths.x > depths.y;
+  if (!place(pixel, OF_OBJECT, is_front ? own : other, seed)) {
+    return false;
+  }
+  seed.id = uint(is_front ? own : other);
+  seed.beside = beside_key(uint(is_front ? other : own));
+  seed.nearness = max(depths.x, depths.y);
+  return true;
+}
+
+/* Equal for two pixels with no edge of any kind between them. */
+float signature(ivec2 pixel)
+{
+  vec4 texel = mask_at(pixel);
+  float value = texel.w;
+#if TESTS_DEPTH
+  value += 32.0 * texel.y;
+#endif
+#if SEPARATES
+  value = texel.z < texel.x ? -1.0 - float(pixel.x & 1) : value + 64.0 * id_at(pixel);
+#endif
+  return value;
+}
+
+void main()
+{
+  ivec2 block = ivec2(gl_GlobalInvocationID.xy);
+  ivec2 corner = block * BLOCK;
+  if (!is_within(corner, region_size)) {
+    return;
+  }
+  float first = signature(corner);
+  bool is_even = true;
+  for (int y = -1; y <= BLOCK.y; y++) {
+    for (int x = -1; x <= BLOCK.x; x++) {
+      bool is_same = signature(corner + ivec2(x, y)) == first;
+      is_even = is_even && is_same;
+    }
+  }
+
+  uint bits = 0u;
+  for (int bit = is_even ? 32 : 0; bit < 32; bit++) {
+    ivec2 pixel = corner + ivec2(bit & 7, bit >> 3);
+    Seed seed;
+    bool is_found = place(pixel, OF_SHAPE, 0.0, seed);
+#if TESTS_DEPTH
+    /* A seed right beside an occluder cannot see its backdrop, and counts as hidden. */
+    if (is_found && draped_nearness(seed, pixel) < 0.0) {
+      seed.is_visible = false;
+    }
+    is_found = is_found || place_revealed(pixel, seed);
+#endif
+#if SEPARATES
+    is_found = is_found || place_overlap(pixel, seed);
+#endif
+    if (is_found && is_within(pixel, region_size)) {
+      imageStore(seeds_image, pixel, pack_seed(seed));
+      bits |= 1u << bit;
+    }
+  }
+  imageStore(blocks_image, block, uvec4(bits));
+}

@@ -1,0 +1,119 @@
+/* Draws one layer into the canvas. */
+
+Spot spot_at(ivec2 pixel, vec2 node)
+{
+  Spot spot;
+  spot.pixel = pixel;
+  spot.node = node;
+  vec4 texel = texelFetch(mask, pixel, 0);
+#if TESTS_DEPTH
+  spot.interior = texel.y;
+  spot.is_hidden = texel.x - texel.y >= 0.5;
+  for (int i = 0; i < 4; i++) {
+    spot.in_front[i] = texelFetch(occluders, atlas_texel(pixel, i), 0).r;
+  }
+#else
+  spot.interior = texel.w;
+  spot.is_hidden = false;
+  spot.in_front = vec4(0.0);
+#endif
+  return spot;
+}
+
+Ink draw_outline(Spot spot)
+{
+#if IS_CLASSIC
+  float strength = classic_strength(spot.pixel);
+  if (strength == 0.0) {
+    return no_ink();
+  }
+#endif
+  int runs = 1;
+#if TESTS_DEPTH
+  /* The nearest seed may be hidden where a further one shows. */
+  for (int i = 0; i < 4; i++) {
+    uvec4 words = texelFetch(nodes, ivec2(spot.node) + ivec2(i & 1, i >> 1), 0);
+    runs = words.x != words.y ? 2 : runs;
+  }
+#endif
+  Ink ink = no_ink();
+  for (int run = 0; run < runs; run++) {
+#if IS_CLASSIC
+    ink = stronger(ink, glow_ink(spot, strength, run == 1));
+#else
+    ink = stronger(ink, draw_stroke(spot, run == 1));
+#endif
+  }
+  return ink;
+}
+
+/* Fill and inner glow. */
+Ink draw_interior(Spot spot, bool is_near_edge)
+{
+  vec4 texel = texelFetch(mask, spot.pixel, 0);
+  vec4 front = texelFetch(surface, spot.pixel, 0);
+  float nearness = front.x;
+  uint id = uint(front.y);
+  bool is_visible = texel.y * 2.0 >= texel.x;
+  Ink ink = tint(FILL, spot.interior, nearness, id, is_visible);
+  if (is_near_edge && inner_fade.y > 0.0) {
+    float strength = falloff(smooth_square(spot, false), inner_fade) * spot.interior;
+    ink = over(tint(GLOW, strength, nearness, id, is_visible), ink);
+  }
+  return ink;
+}
+
+void main()
+{
+  ivec2 texel = ivec2(gl_GlobalInvocationID.xy) + dispatch_origin;
+  ivec2 pixel = texel + canvas_origin;
+  bool is_drawn = is_within(pixel - target_origin, target_size);
+  /* The first layer covers the whole canvas, which saves clearing it. */
+  if (is_first ? !is_within(texel, canvas_size) : !is_drawn) {
+    return;
+  }
+
+  Ink ink = no_ink();
+  float coverage = 0.0;
+  if (is_drawn) {
+    vec2 node = (vec2(pixel) + 0.5 - node_origin) / node_step;
+#if IS_CLASSIC
+    bool is_near_edge = true;
+#else
+    bool is_near_edge = texelFetch(nodes, ivec2(floor(node + 0.5)), 0).x != NO_SEED;
+#endif
+    if (is_near_edge || has_fill || has_extras) {
+      Spot spot = spot_at(pixel, node);
+      coverage = spot.interior;
+      if (is_near_edge) {
+        ink = draw_outline(spot);
+      }
+#if SEPARATES
+      if (is_near_edge && coverage >= 0.5) {
+        ink = stronger(ink, draw_on_object(spot, uint(texelFetch(surface, pixel, 0).y)));
+      }
+#endif
+#if !IS_CLASSIC
+      if (coverage > 0.0 && (has_fill || inner_fade.y > 0.0)) {
+        ink = over(ink, draw_interior(spot, is_near_edge));
+      }
+#endif
+    }
+  }
+
+#if IS_ORDERED
+  if (!is_first) {
+    vec4 extras = imageLoad(extras_image, texel);
+    Ink old;
+    old.color = imageLoad(overlay_image, texel);
+    old.light_alpha = extras.x;
+    old.owner = extras.zw;
+    ink = in_depth_order(ink, old);
+    coverage = max(coverage, extras.y);
+  }
+#endif
+  imageStore(overlay_image, texel, ink.color);
+  if (has_extras) {
+    imageStore(extras_image, texel, vec4(ink.light_alpha, coverage, ink.owner));
+  }
+}

@@ -1,0 +1,204 @@
+/* What seeds draw on one pixel: line and glow, less what stands in front of them. */
+
+/* Distance to the seed's piece of edge, a pixel's size that way, and the signed part. */
+vec3 distances(Seed seed, ivec2 pixel)
+{
+  vec2 offset = offset_from(seed, pixel) * pixel_aspect;
+  vec2 outward = seed.outward / pixel_aspect;
+  float size = max(length(outward), 1e-6);
+  float side = dot(offset, outward) / size;
+  float square = dot(offset, offset);
+  /* A seed stands for a pixel's length of edge; as a point it would leave scallops. */
+  float along = max(sqrt(max(square - side * side, 0.0)) - (size > 1e-3 ? 0.5 : 0.0), 0.0);
+  vec2 stretched = offset * pixel_aspect;
+  float ramp = sqrt((dot(stretched, stretched) + 1e-9) / (square + 1e-9));
+  return vec3(sqrt(side * side + along * along) - seed.radius, ramp, side);
+}
+
+float past(float edge, float span, float ramp)
+{
+  return clamp((span - edge) / (ramp * EDGE_SOFTNESS) + 0.5, 0.0, 1.0);
+}
+
+/* Coverage of the line, and of the glow's ground beyond it. */
+vec2 bands(Seed seed, float span, float ramp)
+{
+  float inner = unit_at(seed) * line_gap;
+  float outer = unit_at(seed) * line_outer;
+  float rim = max(RIM * ramp - inner, 0.0);
+  float line_rim = min(rim, outer - inner);
+  float covered = past(inner - line_rim, span, ramp) - past(outer, span, ramp);
+  return vec2(covered, min(past(outer - rim + line_rim, span, ramp), 1.0 - covered));
+}
+
+/* What the passes need to know of a pixel. */
+struct Spot {
+  ivec2 pixel;
+  float interior;  /* coverage of the shape as the picture shows it */
+  bool is_hidden;  /* on a hidden part of the shape */
+  vec4 in_front;   /* the occluders' four samples */
+  vec2 node;       /* its centre, in nodes of the field */
+};
+
+/* The share of the pixel in which nothing stands in front of the seed's outline. */
+float showing(Seed seed, Spot spot)
+{
+#if TESTS_DEPTH
+  vec4 in_front = spot.in_front - LINE_CLEARANCE * pixel_depth(seed.nearness);
+  if (max(max(in_front.x, in_front.y), max(in_front.z, in_front.w)) > seed.nearness) {
+    float limit = max(seed.nearness, draped_nearness(seed, spot.pixel));
+    return dot(step(in_front, vec4(limit)), vec4(0.25));
+  }
+#endif
+  return 1.0;
+}
+
+/* Whether the pixel is on a hidden part of the shape and inward of the seed. */
+bool is_covered(Seed seed, Spot spot)
+{
+  return spot.is_hidden && distances(seed, spot.pixel).z < 0.0;
+}
+
+Ink tint_of(int kind, float coverage, Seed seed)
+{
+  return tint(kind, coverage, seed.nearness, seed.id, seed.is_visible);
+}
+
+float falloff(float square, vec2 fade)
+{
+  float strength = clamp((fade.x - sqrt(square)) * fade.y, 0.0, 1.0);
+  strength *= falloff_power > 1.0 ? strength : 1.0;
+  return strength * (falloff_power > 2.0 ? strength : 1.0);
+}
+
+/* The smoothed squared distance: a quadratic B-spline through the field's nodes. */
+float smooth_square(Spot spot, bool visible_only)
+{
+  ivec2 centre = ivec2(floor(spot.node + 0.5));
+  vec2 f = spot.node - vec2(centre);
+  vec3 across = vec3((0.5 - f.x) * (0.5 - f.x) / 2.0, 0.75 - f.x * f.x, (0.5 + f.x) * (0.5 + f.x) / 2.0);
+  vec3 up = vec3((0.5 - f.y) * (0.5 - f.y) / 2.0, 0.75 - f.y * f.y, (0.5 + f.y) * (0.5 + f.y) / 2.0);
+  vec2 sum = vec2(0.0);
+  for (int y = 0; y < 3; y++) {
+    for (int x = 0; x < 3; x++) {
+      sum += texelFetch(field, centre + ivec2(x, y) - 1, 0).xy * (across[x] * up[y]);
+    }
+  }
+  return visible_only ? sum.y : sum.x;
+}
+
+vec4 cubic_weights(float f)
+{
+  float g = 1.0 - f;
+  return vec4(g * g * g, 4.0 - f * f * (6.0 - 3.0 * f), 4.0 - g * g * (6.0 - 3.0 * g), f * f * f) / 6.0;
+}
+
+/* The glow's ink, coloured and hidden as the seeds of the nodes around the pixel say. */
+Ink glow_ink(Spot spot, float strength, bool visible_only)
+{
+#if TESTS_DEPTH || VARIES_COLOR || IS_ORDERED
+  ivec2 corner = ivec2(spot.node);
+  vec2 f = spot.node - vec2(corner);
+  uvec4 names;
+  uint lead = NO_SEED;
+  for (int i = 0; i < 4; i++) {
+    uvec4 words = texelFetch(nodes, corner + ivec2(i & 1, i >> 1), 0);
+    names[i] = visible_only ? words.y : words.x;
+    lead = lead == NO_SEED ? names[i] : lead;
+  }
+  if (lead == NO_SEED) {
+    return no_ink();
+  }
+#  if TESTS_DEPTH
+  vec4 weights = vec4(1.0 - f.x, f.x, 1.0 - f.x, f.x) * vec4(1.0 - f.y, 1.0 - f.y, f.y, f.y);
+  float shown = 0.0;
+  for (int i = 0; i < 4; i++) {
+    Seed seed = load_seed(names[i] == NO_SEED ? lead : names[i]);
+    shown += is_covered(seed, spot) ? 0.0 : weights[i] * showing(seed, spot);
+  }
+  strength *= shown;
+#  endif
+  Ink ink = tint_of(GLOW, strength, load_seed(lead));
+#  if VARIES_COLOR
+  /* A wider blend hides the nodes where two colours meet. */
+  vec4 across = cubic_weights(f.x);
+  vec4 up = cubic_weights(f.y);
+  ink.color = vec4(0.0);
+  ink.light_alpha = 0.0;
+  for (int i = 0; i < 16; i++) {
+    uvec4 words = texelFetch(nodes, corner + ivec2(i & 3, i >> 2) - 1, 0);
+    uint name = visible_only ? words.y : words.x;
+    Ink part = tint_of(GLOW, strength, load_seed(name == NO_SEED ? lead : name));
+    float weight = across[i & 3] * up[i >> 2];
+    ink.color += part.color * weight;
+    ink.light_alpha += part.light_alpha * weight;
+  }
+#  endif
+  return ink;
+#else
+  return tint(GLOW, strength, 0.0, 0u, true);
+#endif
+}
+
+/* The seed whose line may touch the pixel. The nearest node's seed usually spares the search. */
+uint line_seed(Spot spot, bool visible_only)
+{
+  ivec2 node = ivec2(floor(spot.node + 0.5));
+  uvec4 words = texelFetch(nodes, node, 0);
+  uint hint = visible_only ? words.y : words.x;
+  float reach = spot.interior >= 0.5 ? edge_reach + 1.0 : line_reach;
+  float to_node = length((spot.node - vec2(node)) * node_step * pixel_aspect);
+  float at_least = sqrt(uintBitsToFloat(visible_only ? words.w : words.z)) * max_unit - to_node;
+  if (hint == NO_SEED || (unit.x == 0.0 && at_least > reach)) {
+    return NO_SEED;
+  }
+#if !(TESTS_DEPTH || VARIES_COLOR || IS_ORDERED)
+  float at_most = at_least + 2.0 * to_node;
+  if (unit.x == 0.0 && at_least > line_gap * max_unit + edge_reach &&
+      at_most < line_outer * max_unit - edge_reach)
+  {
+    return hint;
+  }
+#endif
+  float weight = spot.interior >= 0.5 ? 0.0 : line_outer;
+  uint wanted = visible_only ? VISIBLE_SEEDS : ANY_SEED;
+  return nearest_seed(vec2(spot.pixel) + 0.5, reach, weight, wanted, hint);
+}
+
+Ink draw_stroke(Spot spot, bool visible_only)
+{
+  Ink ink = no_ink();
+  float beyond = spot.interior < 0.5 ? 1.0 : 0.0;
+  uint name = line_seed(spot, visible_only);
+  if (name != NO_SEED) {
+    Seed seed = load_seed(name);
+    vec3 found = distances(seed, spot.pixel);
+    bool is_inside = found.x < 1.0 ? found.z < 0.0 : spot.interior >= 0.5 || is_covered(seed, spot);
+    vec2 coverage = bands(seed, is_inside ? -found.x : found.x, found.y);
+    ink = tint_of(LINE, coverage.x * showing(seed, spot), seed);
+    beyond = seed.beside == 0u ? coverage.y : 0.0;
+  }
+  if (outer_fade.y > 0.0 && beyond > 0.0) {
+    float strength = falloff(smooth_square(spot, visible_only), outer_fade) * beyond;
+    if (strength > 0.0) {
+      ink = beside(ink, glow_ink(spot, strength, visible_only));
+    }
+  }
+  return ink;
+}
+
+/* The line and glow of a subject in front, on the subject that the pixel shows. */
+Ink draw_on_object(Spot spot, uint id)
+{
+  uint name = nearest_seed(vec2(spot.pixel) + 0.5, full_reach, line_outer, beside_key(id), NO_SEED);
+  if (name == NO_SEED) {
+    return no_ink();
+  }
+  Seed seed = load_seed(name);
+  vec3 found = distances(seed, spot.pixel);
+  float span = found.x < 1.0 && found.z < 0.0 ? -found.x : found.x;
+  vec2 coverage = bands(seed, span, found.y) * showing(seed, spot);
+  float in_units = span / unit_at(seed);
+  coverage.y *= falloff(in_units * in_units + field_variance, outer_fade);
+  return beside(tint_of(LINE, coverage.x, seed), tint_of(GLOW, coverage.y, seed));
+}

@@ -1,0 +1,115 @@
+"""The GLSL device's backend on moderngl, which runs the shipped shaders without Blender."""
+
+from contextlib import contextmanager
+
+import moderngl
+import numpy as np
+
+from outline_glow.effect.gl.backend import DEPTH_FORMAT
+from outline_glow.effect.gl.parameters import STRUCT
+from outline_glow.effect.gl.programs import IMAGE_FORMATS, OUTPUTS, UINT_SAMPLERS
+
+
+def declarations(program):
+    lines = [
+        "#version 430",
+        STRUCT,
+        "layout(std140, binding = 0) uniform Block { Parameters parameters; };",
+    ]
+    lines += [f"uniform {kind} {name};" for kind, name in program.constants]
+    for slot, name in enumerate(n for n in program.textures if n not in IMAGE_FORMATS):
+        prefix = "u" * (name in UINT_SAMPLERS)
+        lines.append(f"layout(binding = {slot}) uniform {prefix}sampler2D {name};")
+    for slot, name in enumerate(n for n in program.textures if n in IMAGE_FORMATS):
+        format = IMAGE_FORMATS[name].lower()
+        prefix = "u" * format.endswith("ui")
+        lines.append(f"layout({format}, binding = {slot}) uniform {prefix}image2D {name};")
+    return "\n".join(lines) + "\n"
+
+
+class ModernglBackend:
+    def __init__(self):
+        self.context = moderngl.create_standalone_context(require=430, backend="egl")
+        self.context.gc_mode = "auto"
+
+    def compile(self, program):
+        head = declarations(program)
+        if not program.vertex:
+            size = "layout(local_size_x = {}, local_size_y = {}) in;\n".format(*program.group_size)
+            return self.context.compute_shader(head + size + program.source)
+
+        def varyings(direction):
+            return "".join(
+                f"{k.replace(' ', f' {direction} ')} {n};\n" for k, n in program.varyings
+            )
+
+        inputs = "".join(f"in {kind} {name};\n" for kind, name in program.attributes)
+        outputs = "".join(f"layout(location = {i}) out vec4 {n};\n" for i, n in enumerate(OUTPUTS))
+        return self.context.program(
+            head + inputs + varyings("out") + program.vertex,
+            head + varyings("in") + outputs + program.source,
+        )
+
+    def texture(self, size, format, data=None):
+        if format == DEPTH_FORMAT:
+            return self.context.depth_texture(size)
+        channels = format.rstrip("0123456789FUI")
+        dtype = {"16F": "f2", "32F": "f4", "32UI": "u4"}[format.removeprefix(channels)]
+        data = None if data is None else data.astype(dtype)
+        texture = self.context.texture(size, len(channels), data, dtype=dtype)
+        texture.filter = moderngl.NEAREST, moderngl.NEAREST
+        return texture
+
+    def read(self, texture):
+        self.context.memory_barrier()
+        values = np.frombuffer(texture.read(), texture.dtype).astype(np.float32)
+        return values.reshape(texture.height, texture.width, 4)
+
+    def parameters(self, values):
+        return self.context.buffer(values)
+
+    def indices(self, triangles):
+        return self.context.buffer(np.ascontiguousarray(triangles))
+
+    def batch(self, attributes, indices):
+        content = [
+            (self.context.buffer(v), f"{v.shape[1]}f", name) for name, v in attributes.items()
+        ]
+        return content, indices
+
+    def bind(self, shader, parameters, textures):
+        parameters.bind_to_uniform_block(0)
+        for slot, name in enumerate(n for n in textures if n not in IMAGE_FORMATS):
+            textures[name].use(slot)
+        for slot, name in enumerate(n for n in textures if n in IMAGE_FORMATS):
+            textures[name].bind_to_image(slot)
+
+    def dispatch(self, shader, groups, constants):
+        set_constants(shader, constants)
+        shader.run(*groups)
+        self.context.memory_barrier(
+            moderngl.TEXTURE_FETCH_BARRIER_BIT | moderngl.SHADER_IMAGE_ACCESS_BARRIER_BIT
+        )
+
+    @contextmanager
+    def drawing_into(self, depth, colors):
+        framebuffer = self.context.framebuffer(colors, depth)
+        framebuffer.use()
+        self.context.enable_only(moderngl.DEPTH_TEST)
+        self.context.depth_func = ">"
+        framebuffer.clear(depth=0.0)
+        yield
+
+    def draw(self, shader, batch, copies, passes):
+        array = self.context.vertex_array(shader, *batch)
+        for viewport, constants in passes:
+            self.context.viewport = viewport
+            set_constants(shader, constants)
+            array.render(instances=copies)
+
+
+def set_constants(shader, constants):
+    for name, value in constants.items():
+        # The compiler drops what a variant does not read.
+        if shader.get(name, None) is not None:
+            shader[name] = value
