@@ -10,6 +10,8 @@ MODULES: list[str] = [
     "ui.operators",
 
     # Viewport
+    "viewport.scenery",
+    "viewport.handler",
 
     # Final render
     "scene.geometry",

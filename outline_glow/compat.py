@@ -1,5 +1,8 @@
 """Every difference between the supported Blender versions, 4.2 to 5.3."""
 
+import contextlib
+import ctypes
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import bpy
@@ -19,6 +22,22 @@ def set_file_format(settings: Any, file_format: str) -> None:
         media_types = {"FFMPEG": "VIDEO", "OPEN_EXR_MULTILAYER": "MULTI_LAYER_IMAGE"}
         settings.media_type = media_types.get(file_format, "IMAGE")
     settings.file_format = file_format
+
+
+def white_point(view_settings: Any) -> tuple[float, float, float] | None:
+    """The colour that white balance turns white, if it is on. It came with 4.3."""
+    is_on = VERSION >= (4, 3) and view_settings.use_white_balance
+    return view_settings.white_balance_whitepoint[:] if is_on else None
+
+
+@contextlib.contextmanager
+def temp_data() -> Iterator[Any]:
+    """Scratch data that is no part of the user's file."""
+    with bpy.data.temp_data() as data:
+        if VERSION < (5, 2):
+            # These release one reference more than they take, and crash some time later.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(data))
+        yield data
 
 
 def material_nodes(material: Any) -> Any:
@@ -109,3 +128,69 @@ def action_curves(user: Any) -> Any:
     strips = [strip for layer in user.action.layers for strip in layer.strips]
     bag = strips[0].channelbag(user.action_slot) if strips and user.action_slot else None
     return bag.fcurves if bag else ()
+
+
+def nodes_may_instance(obj: Any) -> bool:
+    """Whether Geometry Nodes made more than a mesh object's mesh. Python can tell from 4.5."""
+    if VERSION < (4, 5) or obj.type != "MESH":
+        return True
+    made = obj.evaluated_geometry()
+    others = (made.curves, made.pointcloud, made.volume, made.grease_pencil)
+    return any(others) or made.instances_pointcloud() is not None
+
+
+def sequencer_strips(scene: Any) -> Any:
+    editor = scene.sequence_editor_create()
+    return editor.strips if VERSION >= (4, 4) else editor.sequences
+
+
+# Where a scene keeps its compositor: a tree of its own, one node group, or a stack of effects.
+COMPOSITOR = "EFFECTS" if VERSION >= (5, 3) else "GROUP" if VERSION >= (5, 0) else "EMBEDDED"
+COMPOSITOR_OUTPUT = "NodeGroupOutput" if VERSION >= (5, 0) else "CompositorNodeComposite"
+
+
+def compositor_trees(scene: Any, even_if_off: bool = False) -> list[Any]:
+    """The node trees that a render of the scene runs, in order."""
+    if COMPOSITOR == "EFFECTS":
+        switched = [(each.node_group, each.enable_for_render) for each in scene.compositor_effects]
+    elif COMPOSITOR == "GROUP":
+        switched = [(scene.compositing_node_group, True)]
+    else:
+        switched = [(scene.node_tree, scene.use_nodes)]
+    is_on = scene.render.use_compositing
+    return [tree for tree, enabled in switched if tree and (even_if_off or (is_on and enabled))]
+
+
+def compositor_outputs(tree: Any) -> list[Any]:
+    """The sockets that take a tree's picture. Before 5.0, Python cannot tell which is active."""
+    kinds = (COMPOSITOR_OUTPUT, "NodeGroupOutput")
+    return [
+        node.inputs[0]
+        for node in tree.nodes
+        if node.bl_idname in kinds and not node.mute and getattr(node, "is_active_output", True)
+        if node.inputs[0].type != "CUSTOM"
+    ]
+
+
+def separate_alpha_input(output_node: Any) -> Any:
+    """Before 4.5 the Composite node can take its alpha from a second socket."""
+    return output_node.inputs[1] if VERSION < (4, 5) and output_node.use_alpha else None
+
+
+def alpha_over_inputs(node: Any) -> tuple[Any, Any]:
+    """An Alpha Over node's background and foreground."""
+    first = 0 if VERSION >= (5, 0) else 1
+    return node.inputs[first], node.inputs[first + 1]
+
+
+def all_strips(scene: Any) -> Any:
+    editor = scene.sequence_editor
+    if editor is None:
+        return ()
+    return editor.strips_all if VERSION >= (4, 4) else editor.sequences_all
+
+
+def strip_frames(strip: Any) -> range:
+    if VERSION >= (5, 1):
+        return range(strip.left_handle, strip.right_handle)
+    return range(strip.frame_final_start, strip.frame_final_end)

@@ -24,7 +24,7 @@ class SourceKey(NamedTuple):
 
     owner: int  # `session_uid`s
     obj: int
-    piece: int  # 0 for the object itself, then each geometry that is instanced
+    piece: int  # 0 for the object itself, -1 for instances of it, from 1 for geometry that it made
     hair: int | None = None  # the index of a particle modifier
 
 
@@ -72,6 +72,21 @@ def scan(depsgraph: bpy.types.Depsgraph) -> list[Source]:
     return [source for source, _ in found]
 
 
+def lone_source(obj: Any) -> Source:
+    """What `scan` finds for a visible evaluated object that has no instances or hair."""
+    source = new_source(obj, obj, 0, None, None, object_box(obj))
+    source.matrices = np.array([obj.matrix_world], np.float32)
+    return source
+
+
+def may_instance(obj: Any) -> bool:
+    """Whether the evaluated object might draw anything but its own data."""
+    if obj.is_instancer or obj.type in {"CURVE", "FONT", "SURFACE", "META"}:
+        return True
+    kinds = {modifier.type for modifier in obj.modifiers}
+    return "PARTICLE_SYSTEM" in kinds or ("NODES" in kinds and compat.nodes_may_instance(obj))
+
+
 def own_sources(obj: Any, is_render: bool, show_self: bool, show_hair: bool) -> Iterator[Source]:
     # Asking for `obj.data` here would make Blender subdivide on the CPU what it keeps on the GPU.
     if obj.type in DRAWN_TYPES:
@@ -83,8 +98,9 @@ def own_sources(obj: Any, is_render: bool, show_self: bool, show_hair: bool) -> 
 
 def instanced_sources(instance: Any, piece: int, is_render: bool) -> Iterator[Source]:
     drawn, owner, obj = instance.object, instance.parent, instance.instance_object
-    if drawn.type in DRAWN_TYPES:
-        made = None if drawn.data == obj.data else drawn.data
+    # The viewport lists the instances of an object that is disabled in it, but draws none.
+    if drawn.type in DRAWN_TYPES and (is_render or not drawn.hide_viewport):
+        made, piece = (None, -1) if drawn.data == obj.data else (drawn.data, piece)
         if instance.show_self:
             yield new_source(owner, obj, piece, None, made, object_box(drawn))
         if instance.show_particles and made is None:

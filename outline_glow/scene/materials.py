@@ -42,6 +42,21 @@ class Sight:
     def __post_init__(self) -> None:
         self.engine: str = self.scene.render.engine
 
+    def settings(self) -> list[Any]:
+        """All that the rules read from the scene and view layer, to tell when they change."""
+        scene, shading = self.scene, self.scene.display.shading
+        values = [self.engine, scene.eevee.use_raytracing, scene.render.hair_type]
+        values += [shading.color_type, shading.show_backface_culling]
+        values += [shading.show_xray, shading.xray_alpha]
+        if self.view_layer:
+            values.append(self.view_layer.material_override)
+            layers = [self.view_layer.layer_collection]
+            for layer in layers:
+                layers += layer.children
+                if layer.holdout or layer.indirect_only:
+                    values.append((layer.name, layer.holdout, len(layer.collection.all_objects)))
+        return values
+
     def object_look(self, obj: bpy.types.Object, owner: bpy.types.Object) -> Look:
         """What the visibility switches make of `obj`, placed by `owner`."""
         if self.engine == "BLENDER_WORKBENCH":

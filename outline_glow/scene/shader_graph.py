@@ -36,6 +36,14 @@ class Lookup:
     sampler: Sampler
     table: Array
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Lookup):
+            return False
+        return self.sampler == other.sampler and np.array_equal(self.table, other.table)
+
+    def __hash__(self) -> int:
+        return hash(self.sampler)
+
 
 # None stands for a number that only a render engine can work out.
 Value = float | Lookup | None

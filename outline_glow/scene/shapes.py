@@ -41,6 +41,10 @@ class Reader:
             return look._replace(occludes=False)
         return look
 
+    def materials(self, source: Source) -> list[bpy.types.Material | None]:
+        obj = source.obj.evaluated_get(self.depsgraph)
+        return slot_materials(obj, source.made or obj.data)
+
     def surfaces(self, source: Source, earlier: Sequence[Surface] = ()) -> list[Surface]:
         obj = source.obj.evaluated_get(self.depsgraph)
         data = source.made or obj.data

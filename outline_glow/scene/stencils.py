@@ -24,6 +24,9 @@ class Stencils:
         self._texels.clear()
         self._latest.clear()
 
+    def holds(self, image_uid: int) -> bool:
+        return any(key[0] == image_uid for key in self._texels)
+
     def get(self, cutout: Lookup) -> Stencil | None:
         """None if the image is missing."""
         sampler = cutout.sampler

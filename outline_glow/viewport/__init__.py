@@ -1,0 +1,1 @@
+"""The outlines in the 3D viewport."""

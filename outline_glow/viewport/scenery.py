@@ -1,0 +1,118 @@
+"""One `Scenery` for each distinct thing that viewports show, told of every change."""
+
+from collections.abc import Hashable
+from operator import attrgetter
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..effect.shot import Shot
+from ..effect.style import Style
+from ..effect.view import View
+from ..scene import changes, color
+from ..scene.groups import read_groups
+from ..scene.materials import Sight
+from .stage import Stage
+
+SHOWN_TYPES = "mesh curve surf meta font curves pointcloud volume grease_pencil empty"
+shown_types = attrgetter(*(f"show_object_viewport_{kind}" for kind in SHOWN_TYPES.split()))
+
+
+class Scenery:
+    """All of a shot but its view."""
+
+    def __init__(self) -> None:
+        self.stage = Stage()
+        self.styles: dict[int, Style] = {}
+        self.is_stale = True
+        self._settings: list[Any] = []
+
+    def refresh(self, context: bpy.types.Context) -> None:
+        if not self.is_stale:
+            return
+        # After a fault, nothing is drawn or tried again until the scene changes.
+        styles, settings = self.styles, self._settings
+        self.is_stale, self.styles, self._settings = False, {}, []
+        scene, view_layer = context.scene, context.view_layer
+        groups = read_groups(view_layer.depsgraph.scene_eval, view_layer)
+        latest = [scene.background_set, *Sight(scene, view_layer).settings()]
+        if latest != settings:
+            self.stage = Stage()
+        if groups:
+            self.stage.refresh(context, groups)
+            self.paint = color.viewport_paint(scene)
+        new_styles = {group.key: group.style for group in groups}
+        self.styles, self._settings = styles if styles == new_styles else new_styles, latest
+
+    def shot(self, context: bpy.types.Context, view: View) -> Shot:
+        stage = self.stage
+        stage.reveal(context.view_layer.depsgraph, view, self.styles)
+        return Shot(view, self.styles, stage.parts, (), stage.object_colors, self.paint)
+
+    def is_shown_by(self, shot: Shot) -> bool:
+        stage = self.stage
+        is_painted = shot.paint is self.paint and shot.object_colors is stage.object_colors
+        return is_painted and shot.parts is stage.parts and shot.styles is self.styles
+
+
+_sceneries: dict[tuple[int, Hashable], Scenery] = {}
+
+
+def _key(view_layer: bpy.types.ViewLayer, space: Any) -> tuple[int, Hashable]:
+    is_local = space.local_view or space.use_local_collections
+    return hash(view_layer.depsgraph), (hash(space) if is_local else 0, shown_types(space))
+
+
+def current(context: bpy.types.Context) -> Scenery:
+    """What the context's viewport shows, brought up to date."""
+    key = _key(context.view_layer, context.space_data)
+    if key not in _sceneries:
+        shown = {
+            _key(window.view_layer, area.spaces.active)
+            for window in context.window_manager.windows
+            for area in window.screen.areas
+            if area.type == "VIEW_3D"
+        }
+        for unused in _sceneries.keys() - shown:
+            del _sceneries[unused]
+        _sceneries[key] = Scenery()
+    scenery = _sceneries[key]
+    scenery.refresh(context)
+    return scenery
+
+
+def release(context: bpy.types.Context) -> None:
+    _sceneries.pop(_key(context.view_layer, context.space_data), None)
+
+
+def release_all() -> None:
+    _sceneries.clear()
+
+
+@persistent
+def _evaluated(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
+    # Renders call this too, from their own thread.
+    if _sceneries and depsgraph and depsgraph.mode == "VIEWPORT":
+        for (depsgraph_hash, _), scenery in _sceneries.items():
+            if depsgraph_hash == hash(depsgraph):
+                scenery.stage.note(depsgraph.updates)
+                scenery.is_stale = True
+
+
+def _groups_changed() -> None:
+    for scenery in _sceneries.values():
+        scenery.is_stale = True
+
+
+def register() -> None:
+    bpy.app.handlers.depsgraph_update_post.append(_evaluated)
+    bpy.app.handlers.frame_change_post.append(_evaluated)
+    changes.subscribe(_groups_changed)
+
+
+def unregister() -> None:
+    changes.unsubscribe(_groups_changed)
+    bpy.app.handlers.frame_change_post.remove(_evaluated)
+    bpy.app.handlers.depsgraph_update_post.remove(_evaluated)
+    release_all()

@@ -1,0 +1,201 @@
+"""The scene's parts, kept between redraws and read again only where Blender changed them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..effect import layout
+from ..effect.arrays import Array
+from ..effect.geometry import Part, merge_small
+from ..effect.style import Style
+from ..effect.view import View
+from ..scene import instances
+from ..scene.groups import Group
+from ..scene.instances import Source, SourceKey, Ticks
+from ..scene.materials import Look
+from ..scene.shapes import Copies, Reader, gather
+from ..scene.stencils import Stencils
+from .batches import Batch, Entry, make_batches
+
+
+class Stage:
+    """What one depsgraph shows. It holds only original data, as evaluation frees the copies."""
+
+    def __init__(self) -> None:
+        self.parts: list[Part] = []  # a new list whenever it differs
+        self.object_colors: Array = np.zeros((1, 3), np.float32)
+        self._entries: dict[SourceKey, Entry] = {}
+        self._batches: list[Batch] = []
+        self._subjects: list[Part] = []
+        self._unread: list[Batch] = []
+        self._unread_boxes: Array = np.empty((0, 2, 3))
+        self._id_ranges: dict[tuple[int, ...], range] = {}
+        self._instancing: set[int] = set()  # objects that own or supply instances or hair
+        self._looks: dict[int, Look] = {}  # of the materials read so far
+        self._stencils = Stencils()
+        self._ticks = Ticks(())
+        self._members: dict[int, frozenset[int]] = {}
+        self._visible: Sequence[bpy.types.Object] | None = None
+        self._reader: Reader | None = None
+        # What changed since `refresh`, by `session_uid`.
+        self._updated: dict[int, Any] = {}
+        self._reshaped: set[int] = set()
+
+    def note(self, updates: Iterable[bpy.types.DepsgraphUpdate]) -> None:
+        """Call after every evaluation."""
+        self._reader = None
+        for update in updates:
+            changed = update.id.original
+            if isinstance(changed, bpy.types.Object | bpy.types.Material | bpy.types.Image):
+                self._updated[changed.session_uid] = changed
+                # A sculpting stroke reports itself as a change of shading.
+                if update.is_updated_geometry or getattr(changed, "mode", "") == "SCULPT":
+                    self._reshaped.add(changed.session_uid)
+
+    def refresh(self, context: bpy.types.Context, groups: Sequence[Group]) -> None:
+        depsgraph = context.view_layer.depsgraph
+        reader = self._reader = Reader(depsgraph, self._stencils)
+        members = {group.key: group.members for group in groups}
+        is_reticked = members != self._members
+        if is_reticked:
+            self._members, self._ticks = members, Ticks(groups)
+        updated = [each.evaluated_get(depsgraph) for each in existing(self._updated.values())]
+        objects = [each for each in updated if isinstance(each, bpy.types.Object)]
+        restyled = self._restyled_materials(updated, reader)
+        visible = context.visible_objects
+        gone: set[Entry] = set()
+        if restyled or visible != self._visible or any(map(self._affects_instances, objects)):
+            self._visible = visible
+            hidden = set(context.view_layer.objects).difference(visible)
+            sources = [each for each in instances.scan(depsgraph) if each.owner not in hidden]
+            keys = {source.key for source in sources}
+            gone = {self._entries.pop(key) for key in self._entries.keys() - keys}
+            self._instancing = {uid for key in keys if key[2:] != (0, None) for uid in key[:2]}
+        else:
+            lone = map(instances.lone_source, objects)
+            found = {source.key: source for source in lone if source.key in self._entries}
+            unmoved = self._entries.items() if is_reticked else ()
+            sources = list(({key: entry.source for key, entry in unmoved} | found).values())
+
+        added = []
+        for source in sources:
+            old = self._entries.get(source.key)
+            entry = self._enter(source, old, restyled, reader)
+            if entry is not old:
+                self._entries[source.key] = entry
+                added.append(entry)
+                gone.update([old] if old else ())
+        self._updated.clear()
+        self._reshaped.clear()
+        if added or gone:
+            self._number(added)
+            remaining = (batch.without(gone) for batch in self._batches)
+            self._batches = [batch for batch in remaining if batch.copies]
+            self._batches += make_batches(added)
+            self._read([batch for batch in self._batches if batch.box is None], depsgraph)
+
+    def reveal(self, depsgraph: Any, view: View, styles: Mapping[int, Style]) -> None:
+        """Read the occluders that may matter in this view."""
+        if self._unread and self._subjects:
+            needed = layout.may_hide(view, styles, self._subjects, self._unread_boxes)
+            if needed.any():
+                self._read([self._unread[index] for index in np.flatnonzero(needed)], depsgraph)
+
+    def _affects_instances(self, obj: Any) -> bool:
+        uid = obj.original.session_uid
+        may_have_begun = obj.is_instancer or uid in self._reshaped
+        return uid in self._instancing or (may_have_begun and instances.may_instance(obj))
+
+    def _restyled_materials(self, updated: Sequence[Any], reader: Reader) -> set[int]:
+        """Those that now cut or hide differently. Most edits to a material do neither."""
+        restyled = set()
+        for each in updated:
+            uid = each.original.session_uid
+            if uid in self._looks and self._looks[uid] != reader.sight.look(each):
+                restyled.add(uid)
+            elif isinstance(each, bpy.types.Image) and self._stencils.holds(uid):
+                self._stencils.clear()
+                restyled.update(key for key, look in self._looks.items() if look.cutout)
+        for uid in restyled:
+            del self._looks[uid]
+        return restyled
+
+    def _enter(
+        self, source: Source, old: Entry | None, restyled: set[int], reader: Reader
+    ) -> Entry:
+        """`old` itself if it still holds."""
+        groups = self._ticks.of(source)
+        color = source.owner.evaluated_get(reader.depsgraph).color[:3] if groups else ()
+        entry = Entry(source, groups, reader.look(source), color)
+        if old:
+            is_reshaped = source.key.obj in self._reshaped or (
+                source.made and source.key.owner in self._reshaped
+            )
+            if is_reshaped or not restyled.isdisjoint(old.materials):
+                entry.earlier = old.surfaces or old.earlier
+            elif entry.is_placed_like(old):
+                entry = old
+                entry.source = source  # reloading a library replaces its objects
+            else:
+                entry = replace(old, source=source, groups=groups, look=entry.look, color=color)
+        if source.made and entry.surfaces is None:  # there is no way back to it but a scan
+            self._read_surfaces(entry, reader)
+        source.made = None
+        return entry
+
+    def _number(self, added: Sequence[Entry]) -> None:
+        """Give each ticked copy an id. An entry keeps its ids, so playback allocates none."""
+        subjects = [entry for entry in added if entry.groups]
+        total = len(self.object_colors)
+        for entry in subjects:
+            key, count = entry.source.key[:3], len(entry.source.matrices)
+            room = len(self._id_ranges.get(key, ()))
+            if count > room:
+                self._id_ranges[key] = range(total, total := total + max(count, 2 * room))
+            entry.first_id = self._id_ranges[key].start
+        colors = np.zeros((total, 3), np.float32)
+        colors[: len(self.object_colors)] = self.object_colors
+        for entry in subjects:
+            colors[entry.first_id : entry.first_id + len(entry.source.matrices)] = entry.color
+        if not np.array_equal(colors, self.object_colors):
+            self.object_colors = colors
+
+    def _read_surfaces(self, entry: Entry, reader: Reader) -> None:
+        entry.surfaces, entry.earlier = reader.surfaces(entry.source, entry.earlier), ()
+        looks = {
+            material.original.session_uid: reader.sight.look(material)
+            for material in reader.materials(entry.source)
+            if material
+        }
+        entry.materials = frozenset(looks)
+        self._looks.update(looks)
+
+    def _copies(self, batch: Batch, reader: Reader) -> Iterator[Copies]:
+        for entry, chosen in batch.copies.items():
+            if entry.surfaces is None:
+                self._read_surfaces(entry, reader)
+            ids = entry.first_id + chosen if entry.groups else np.zeros_like(chosen)
+            matrices = entry.source.matrices[chosen]
+            yield Copies(entry.surfaces or (), entry.look, entry.groups, matrices, ids)
+
+    def _read(self, batches: Sequence[Batch], depsgraph: Any) -> None:
+        reader = self._reader = self._reader or Reader(depsgraph, self._stencils)
+        for batch in batches:
+            if batch.parts is None:
+                batch.parts = merge_small(part for _, part in gather(self._copies(batch, reader)))
+        self.parts = [part for batch in self._batches for part in batch.parts or ()]
+        self._subjects = [part for part in self.parts if part.groups]
+        self._unread = [batch for batch in self._batches if batch.parts is None]
+        self._unread_boxes = np.array([batch.box for batch in self._unread])
+
+
+def existing(ids: Iterable[Any]) -> Iterator[Any]:
+    """Those that have not been deleted since."""
+    for each in ids:
+        try:
+            yield each.original
+        except ReferenceError:
+            continue
