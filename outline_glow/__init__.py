@@ -4,6 +4,7 @@ from importlib import import_module
 
 # Each has `register` and `unregister`. They are imported late, so that `effect` works without bpy.
 MODULES: list[str] = [
+    "clean_exit",
     # Saved data and interface
     "ui.properties",
     "ui.upkeep",
@@ -15,6 +16,7 @@ MODULES: list[str] = [
 
     # Final render
     "scene.geometry",
+    "render.masks",
 ]
 
 

@@ -1,0 +1,186 @@
+"""Copies one frame of a render out of Blender, and turns it into the effect's shots."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Depsgraph
+
+from ..effect import layout
+from ..effect.arrays import Array
+from ..effect.limits import MAX_REACH, OutlineError
+from ..effect.shot import Paint, Shot
+from ..effect.view import View
+from ..scene.camera import Camera, eye_camera, eyes, read_camera
+from ..scene.geometry import Geometry, extract
+from ..scene.groups import Group, read_groups
+from . import exposure, masks
+from .motion import Pose, Timeline, follow
+from .shutter import Shutter, shutter_times
+
+__all__ = ["Capture", "shutter_times"]
+
+# Under blur, occluders are taken from this much further around, as a share of the frame's height.
+BLUR_ALLOWANCE = 0.25
+
+
+class Capture:
+    """One frame of one scene."""
+
+    def __init__(self) -> None:
+        self._layers: dict[str, LayerCapture] = {}
+
+    @property
+    def layers(self) -> list[str]:
+        """The recorded view layers that have something to draw."""
+        return [name for name, layer in self._layers.items() if layer.groups]
+
+    def record(self, depsgraph: Depsgraph) -> None:
+        """Call at each evaluation. A view layer's first is the frame; the rest are for blur."""
+        name = depsgraph.view_layer.name
+        if name in self._layers:
+            self._layers[name].add_instant(depsgraph)
+        else:
+            self._layers[name] = LayerCapture(depsgraph)
+
+    def shots(self, view_layer_name: str, eye: str, paint: Paint) -> list[Shot]:
+        layer = self._layers.get(view_layer_name)
+        return layer.shots(eye, paint) if layer and layer.groups else []
+
+
+@dataclass(frozen=True, eq=False)
+class Instant:
+    cameras: dict[str, Camera]  # by eye
+    geometry: Geometry
+
+
+class LayerCapture:
+    def __init__(self, depsgraph: Depsgraph) -> None:
+        scene = depsgraph.scene_eval
+        self.groups = read_groups(scene, depsgraph.view_layer)
+        self.masks = masks.FrameMasks(depsgraph)
+        if not self.groups:
+            return
+        self.frame = scene.frame_current + scene.frame_subframe
+        self.shutter = Shutter(scene, depsgraph.view_layer_eval)
+        # Engines stay with this camera when a marker switches to another within the shutter.
+        self.camera_objects = {eye: eye_camera(scene, eye).original for eye in eyes(scene)}
+        self.is_cycles = scene.render.engine == "CYCLES"
+        self.unmoved: set[int] = set()
+        self.undeformed: set[int] = set()
+        if self.shutter.blurs and self.is_cycles:
+            self._find_unblurred(depsgraph)
+        now = self._read(depsgraph)
+        self.instants = {0.0: now}
+        if self.masks.exist:
+            margin = max(self._margin(camera) for camera in now.cameras.values())
+            self.masks.aim(depsgraph, self.groups, now.cameras, now.geometry, margin)
+        elif any(camera.is_panoramic for camera in now.cameras.values()) and now.geometry.parts:
+            raise OutlineError("A panoramic camera needs rendered masks, which this render skips")
+
+    def add_instant(self, depsgraph: Depsgraph) -> None:
+        if not self.groups or not self.shutter.blurs:
+            return
+        scene = depsgraph.scene_eval
+        time = scene.frame_current + scene.frame_subframe - self.frame
+        is_new = all(abs(time - known) > 1e-4 for known in self.instants)
+        if is_new and self.shutter.is_open(time):
+            self.instants[time] = self._read(depsgraph)
+            self.masks.note_places(depsgraph, time, self.instants[time].cameras)
+
+    def shots(self, eye: str, paint: Paint) -> list[Shot]:
+        times, frame = sorted(self.instants), self.instants[0]
+        eye = eye if eye in frame.cameras else next(iter(frame.cameras))
+        camera, styles = frame.cameras[eye], {group.key: group.style for group in self.groups}
+        middle = self.instants[self._middle()].geometry
+        rendered = self.masks.read(eye)
+
+        poses = [pose_of(self.instants[time].geometry, rendered, camera) for time in times]
+        unmoved, undeformed = (ids_of(middle, uids) for uids in (self.unmoved, self.undeformed))
+        tracks = follow(poses, times.index(self._middle()), unmoved, undeformed)
+        views = [self._view(eye, time) for time in times]
+        still = Timeline(times, views, tracks)
+        sheets = []
+        if len(times) > 1 or camera.aperture:
+            sheets = [track for mask in rendered for track in mask.tracks(times)]
+        timeline = Timeline(times, views, tracks + sheets)
+
+        count = exposure.count_shots(timeline, camera.aperture, outline_reach(self.groups, camera))
+        shot = Shot(camera.view, styles, object_colors=middle.object_colors, paint=paint)
+        if count == 1:
+            [(view, parts)] = exposure.expose(still, self.shutter, None, 1)
+            plates = [plate for mask in rendered for plate in mask.plates]
+            return [replace(shot, view=view, parts=parts, plates=plates)]
+        pictures = exposure.expose(timeline, self.shutter, camera.aperture, count)
+        return [replace(shot, view=view, parts=parts) for view, parts in pictures]
+
+    def _margin(self, camera: Camera) -> int:
+        is_blurred = self.shutter.blurs or camera.aperture is not None
+        allowance = is_blurred * BLUR_ALLOWANCE / 2 * camera.view.size[1]
+        return outline_reach(self.groups, camera) + math.ceil(allowance)
+
+    def _middle(self) -> float:
+        middle = (self.shutter.opens + self.shutter.closes) / 2
+        return min(self.instants, key=lambda time: abs(time - middle))
+
+    def _view(self, eye: str, time: float) -> View:
+        if self.instants[0].cameras[eye].is_panoramic:
+            time = 0.0  # Its movement is in the masks' own motion.
+        elif self.camera_objects[eye].session_uid in self.unmoved:
+            time = self._middle()
+        return self.instants[time].cameras[eye].view
+
+    def _find_unblurred(self, depsgraph: Depsgraph) -> None:
+        for obj in (*depsgraph.objects, *self.camera_objects.values()):
+            settings, uid = obj.cycles, obj.original.session_uid
+            if not settings.use_motion_blur:
+                self.unmoved.add(uid)
+            if not (settings.use_motion_blur and settings.use_deform_motion):
+                self.undeformed.add(uid)
+
+    def _read(self, depsgraph: Depsgraph) -> Instant:
+        cameras = {
+            eye: read_camera(depsgraph.scene_eval, obj.evaluated_get(depsgraph), eye)
+            for eye, obj in self.camera_objects.items()
+        }
+        views, groups = [camera.view for camera in cameras.values()], self.groups
+        if all(camera.is_panoramic for camera in cameras.values()):
+            # The masks hold the occluders; of the subjects we need only who they are.
+            groups = [restyled(group, occlusion="XRAY", use_hidden_color=False) for group in groups]
+        elif self.shutter.blurs or self.masks.displace or any(c.aperture for c in cameras.values()):
+            groups = [with_allowance(group, views[0]) for group in groups]
+        return Instant(cameras, extract(depsgraph, groups, views))
+
+
+def restyled(group: Group, **changes: object) -> Group:
+    return replace(group, style=replace(group.style, **changes))  # type: ignore[arg-type]
+
+
+def with_allowance(group: Group, view: View) -> Group:
+    """The group with the reach that it has when it and its occluders are smeared."""
+    reach = layout.reach(group.style, view, 1.0) + BLUR_ALLOWANCE * view.size[1]
+    width = min(reach, MAX_REACH - 1) / view.pixel_scale
+    lengths = {"width": width, "gap": 0.0, "glow_radius": 0.0, "inner_glow_radius": 0.0}
+    return restyled(group, method="DISTANCE", units="PIXELS", **lengths)
+
+
+def outline_reach(groups: Sequence[Group], camera: Camera) -> int:
+    return math.ceil(max(layout.reach(group.style, camera.view, 1.0) for group in groups))
+
+
+def ids_of(geometry: Geometry, owners: set[int]) -> Array:
+    return np.flatnonzero(np.isin(geometry.owners, list(owners)))
+
+
+def pose_of(geometry: Geometry, rendered: Sequence[masks.Mask], camera: Camera) -> Pose:
+    """The parts that no rendered mask stands in for."""
+    if camera.is_panoramic:
+        return {}
+    pose = {}
+    for key, part in zip(geometry.keys, geometry.parts, strict=True):
+        for mask in rendered:
+            part = mask.remainder(part, geometry)
+        if len(part.ids):
+            pose[key] = (part, geometry.copy_keys[part.ids])
+    return pose

@@ -1,0 +1,94 @@
+"""What a stage rendered, in the two forms that the effect takes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...effect.arrays import Array
+from ...effect.geometry import Mesh, Part, Plate, Stencil
+from ...effect.view import View
+from ...scene.geometry import Geometry
+from ..motion import Track
+
+SHEET_CELLS = 6000
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    view: View
+    plates: list[Plate]
+    owners: Array  # `session_uid` of the objects that it stands in for
+    flow: Array | None  # (height, width, 2, 2): pixels to the previous frame and to the next
+
+    def remainder(self, part: Part, geometry: Geometry) -> Part:
+        """The part without the copies that the plates replace."""
+        if not part.groups and any(plate.groups for plate in self.plates):
+            return part  # Holdout faces of a ticked object have no alpha, and still hide things.
+        stays = ~np.isin(geometry.owners[part.ids], self.owners)
+        if stays.all():
+            return part
+        return replace(part, matrices=part.matrices[stays], ids=part.ids[stays])
+
+    def tracks(self, times: Sequence[float]) -> list[Track]:
+        """The plates as geometry, which can move and be seen from across the lens."""
+        return [self._sheet(plate, times) for plate in self.plates]
+
+    def _sheet(self, plate: Plate, times: Sequence[float]) -> Track:
+        """A grid draped over the plate's depth, and cut out by its coverage."""
+        height, width = plate.coverage.shape
+        grid = Grid(plate.coverage > 0)
+        pixels = grid.corners * grid.step
+        nearness = grid.at_corners(plate.nearness)
+        flow = np.zeros((len(pixels), 2, 2)) if self.flow is None else grid.at_corners(self.flow)
+        to_world = np.linalg.inv(self.view.world_to_raster)
+
+        def positions(time: float) -> Array:
+            moved = pixels + plate.origin + flow[:, int(time > 0)] * abs(time)
+            world = np.column_stack([moved, nearness, np.ones(len(moved))]) @ to_world.T
+            return (world[:, :3] / world[:, 3:]).astype(np.float32)
+
+        firsts = 4 * np.arange(len(pixels) // 4, dtype=np.int32)[:, None, None]
+        mesh = Mesh(
+            positions(0.0),
+            (firsts + np.array([(0, 1, 2), (0, 2, 3)], np.int32)).reshape(-1, 3),
+            (pixels / (width, height)).astype(np.float32),
+            Stencil(plate.coverage, extension="EXTEND"),
+            id_offsets=grid.cells(plate.ids).max(axis=(1, 2)).repeat(4).astype(np.float32),
+        )
+        identity = np.eye(4, dtype=np.float32)[None]
+        part = Part(mesh, identity, np.zeros(1, np.int32), plate.groups, plate.occludes)
+        moves = np.abs(flow).max() > 1e-2
+        return Track(part, positions=[positions(time) for time in times] if moves else None)
+
+
+class Grid:
+    """The square cells that hold any covered pixel."""
+
+    def __init__(self, is_covered: Array) -> None:
+        self.step = max(2, math.ceil(math.sqrt(is_covered.size / SHEET_CELLS)))
+        self._is_covered = is_covered
+        self._rows, self._columns = np.nonzero(self._blocks(is_covered).any(axis=(2, 3)))
+        origins = np.column_stack([self._columns, self._rows])[:, None]
+        # Four for each cell, so that each cell can have its own id.
+        self.corners = (origins + np.array([(0, 0), (1, 0), (1, 1), (0, 1)])).reshape(-1, 2)
+
+    def cells(self, plane: Array) -> Array:
+        """(cells, step, step, ...) values, 0 where nothing is covered."""
+        is_covered = self._is_covered.reshape(plane.shape[:2] + (1,) * (plane.ndim - 2))
+        return self._blocks(plane * is_covered)[self._rows, self._columns]
+
+    def at_corners(self, plane: Array) -> Array:
+        """The mean of the covered pixels around each corner. Neighbours agree, so none gape."""
+        _, shared = np.unique(self.corners @ (1, 1 << 20), return_inverse=True)
+        sums = np.zeros((shared.max() + 1, *plane.shape[2:]))
+        np.add.at(sums, shared, self.cells(plane).sum(axis=(1, 2)).repeat(4, axis=0))
+        counts = np.bincount(shared, self.cells(self._is_covered).sum(axis=(1, 2)).repeat(4))
+        return (sums.T / counts).T[shared]
+
+    def _blocks(self, plane: Array) -> Array:
+        padding = [(0, -side % self.step) for side in plane.shape[:2]]
+        padded = np.pad(plane, padding + [(0, 0)] * (plane.ndim - 2))
+        shape = (-1, self.step, padded.shape[1] // self.step, self.step, *plane.shape[2:])
+        return padded.reshape(shape).swapaxes(1, 2)

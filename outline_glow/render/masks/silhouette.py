@@ -1,0 +1,95 @@
+"""Makes one clean silhouette of an engine's alpha, which may be soft, faint or noisy.
+
+The silhouette is where an object is at least half as opaque as it gets.
+"""
+
+import numpy as np
+
+from ...effect.arrays import Array
+
+FAINTEST = 0.02
+# A sharp edge goes from clear to opaque within three pixels, but for some noise.
+CRISP_CONTRAST = 0.9
+# Where more than this share of the pixels around is partly covered, the alpha is no mere edge.
+SOFT_DENSITY = 0.6
+THIN_DENSITY = 0.45
+DENSITY_RADIUS = 4
+NOISE_RADII = (1, 2, 4)
+NOISE_SIGMAS = 4.0
+
+
+def clean(alpha: Array, ids: Array, samples: int, is_sharp: bool, solid: Array | None) -> Array:
+    """Box-filtered coverage from alpha that is the mean of `samples` samples a pixel.
+
+    `is_sharp` says that a hard edge in `alpha` is already box-filtered. `solid` marks pixels
+    known to hold a real surface, which keeps wires that are thinner than a pixel.
+    """
+    alpha = np.where(alpha > 0.998, 1, alpha * (alpha > 0.002))
+    is_partial = (alpha > 0) & (alpha < 1)
+    is_crisp = spread(alpha, 1) + spread(-alpha, 1) >= CRISP_CONTRAST
+    if is_sharp and not (is_partial & ~is_crisp).any():
+        return alpha
+
+    density = box_mean(is_partial.astype(np.float32), DENSITY_RADIUS)
+    is_soft = spread(density > SOFT_DENSITY, 2 * DENSITY_RADIUS)
+    field = alpha
+    if is_soft.any():
+        field = np.where(is_soft, denoise(alpha, samples), alpha)
+    # The highest of many noisy values is too high, so soft areas count by their mean.
+    peaks = np.full(ids.max() + 1, 2 * FAINTEST, np.float32)
+    np.maximum.at(peaks, ids.ravel(), np.where(is_soft, box_mean(field, 2), field).ravel())
+    coverage = contour(field - peaks[spread_ids(ids)] / 2)
+    coverage = np.where(is_crisp & (is_sharp | is_partial == 0), alpha, coverage)
+    if solid is not None:
+        is_thin = spread(solid, 2) & (density < THIN_DENSITY) & ~is_soft
+        coverage = np.where(is_thin & (spread(alpha, 1) < CRISP_CONTRAST), alpha, coverage)
+    return coverage
+
+
+def contour(field: Array) -> Array:
+    """The share of each pixel in which a smooth field is above 0."""
+    padded = np.pad(field, 1, "edge")
+    across, up = np.abs(np.diff(padded[1:-1], axis=1)), np.abs(np.diff(padded[:, 1:-1], axis=0))
+    slope = np.hypot(np.maximum(across[:, 1:], across[:, :-1]), np.maximum(up[1:], up[:-1]))
+    coverage = (0.5 + field / np.maximum(slope, 1e-6)).clip(0, 1)
+    # A pixel is partly covered only where the contour really passes.
+    is_inside = field > 0
+    return np.where(spread(is_inside, 1) & spread(~is_inside, 1), coverage, is_inside)
+
+
+def denoise(alpha: Array, samples: int) -> Array:
+    """Drops, scale by scale, the detail that sampling noise explains."""
+    kept, smooth, pixels = np.zeros_like(alpha), alpha, 1
+    for radius in NOISE_RADII:
+        smoother = box_mean(smooth, radius)
+        detail = smooth - smoother
+        variance = np.maximum(smoother * (1 - smoother), 0) / (samples * pixels)
+        limit = NOISE_SIGMAS**2 * variance
+        kept += detail * (1 - limit / np.maximum(detail**2, 1e-12)).clip(0)
+        smooth, pixels = smoother, (2 * radius + 1) ** 2
+    return smooth + kept
+
+
+def spread_ids(ids: Array) -> Array:
+    return np.where(ids > 0, ids, spread(ids, sum(NOISE_RADII)))
+
+
+def box_mean(plane: Array, radius: int) -> Array:
+    return over_square(np.add, plane, radius) / np.float32((2 * radius + 1) ** 2)
+
+
+def spread(plane: Array, radius: int) -> Array:
+    """The highest value within a square around each pixel."""
+    return over_square(np.maximum, plane, radius)
+
+
+def over_square(combine: np.ufunc, plane: Array, radius: int) -> Array:
+    height, width = plane.shape
+    padded = np.pad(plane, radius, "edge")
+    rows = padded[:height].copy()
+    for shift in range(1, 2 * radius + 1):
+        combine(rows, padded[shift : shift + height], out=rows)
+    result = rows[:, :width].copy()
+    for shift in range(1, 2 * radius + 1):
+        combine(result, rows[:, shift : shift + width], out=result)
+    return result

@@ -1,0 +1,202 @@
+"""A private scene in which the main scene's engine renders one cast alone, as cheaply as it can."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Depsgraph, Object, Scene, ViewLayer
+from mathutils import Matrix
+
+from ... import compat
+from ...effect.arrays import Array
+from ...scene import attributes
+from ...scene.camera import Camera, eye_camera, has_spherical_stereo
+from .. import marks
+from ..motion import blend_matrices
+from ..shutter import shutter_times
+from .casting import Cast
+from .framing import Framing
+
+NAME = ".Outline Glow Mask"
+KEY = "outline_glow_mask"
+# Wide enough that no lens falls below the shortest focal length that Blender takes.
+SENSOR_WIDTH = 1000.0
+# Cycles writes depth for surfaces at least this opaque.
+DEPTH_ALPHA = 0.15
+MIN_RASTER_SAMPLES = 4
+
+# Whatever decides the shapes or their time. Each version has some of these.
+SHARED_SETTINGS = {
+    "": "frame_start frame_end frame_current frame_subframe use_gravity gravity",
+    "render": """engine resolution_x resolution_y resolution_percentage fps fps_base frame_map_old
+        frame_map_new use_simplify simplify_subdivision_render simplify_child_particles_render
+        simplify_volumes hair_type hair_subdiv threads_mode threads""",
+    "unit_settings": "system scale_length",
+    "cycles": """device feature_set shading_system dicing_rate dicing_camera max_subdivisions
+        offscreen_dicing_scale transparent_max_bounces volume_step_rate volume_max_steps
+        volume_biased texture_limit_render""",
+    "cycles_curves": "shape subdivisions",
+    "eevee": "volumetric_start volumetric_end volumetric_samples use_volume_custom_range",
+    "display.shading": "color_type show_backface_culling",
+}
+OWN_SETTINGS = {
+    "render": {"film_transparent": True, "filter_size": 1.0, "use_compositing": False},
+    "cycles": {
+        "max_bounces": 0,
+        "use_denoising": False,
+        "use_adaptive_sampling": False,
+        "use_auto_tile": False,
+        "pixel_filter_type": "BOX",
+    },
+    "eevee": {"use_shadows": False},
+}
+
+
+@dataclass(eq=False)
+class Stage:
+    scene: Scene
+    layer_name: str
+    eye: str
+    cast: Cast
+    owners: Array  # `session_uid` of each object of the cast
+    # World matrices that the stage cannot work out itself, by time and by `session_uid`.
+    places: dict[float, dict[int, Array]] = field(default_factory=dict)
+    frame: float = 0.0
+
+    def switch(self, is_on: bool) -> None:
+        # Unlike assignment this sends no update, so it is safe on the render's thread.
+        self.scene.view_layers.foreach_set("use", [is_on])
+
+    def aim(self, main: Scene, camera: Camera, framing: Framing) -> None:
+        """Main thread. `main` is the evaluated scene."""
+        scene, rig = self.scene, self.scene.camera
+        rig.matrix_world = Matrix(np.linalg.inv(camera.view.world_to_camera).tolist())
+        if camera.is_panoramic:
+            source = eye_camera(main, self.eye)
+            copy_settings(source.data, rig.data)
+            copy_settings(source.data.stereo, rig.data.stereo)
+            aspect = camera.view.pixel_aspect[0] / camera.view.pixel_aspect[1]
+        else:
+            aspect = set_projection(rig.data, framing.projection(camera.view), camera.view.size)
+        if not (camera.is_panoramic and has_spherical_stereo(main, source)):
+            rig.data.stereo.interocular_distance = 0  # The rig is already where the eye is.
+            rig.data.stereo.use_spherical_stereo = False
+        scene.render.pixel_aspect_x, scene.render.pixel_aspect_y = (
+            max(aspect, 1),
+            max(1 / aspect, 1),
+        )
+        scene.eevee.taa_render_samples = max(framing.samples, MIN_RASTER_SAMPLES)
+        if scene.render.engine == "CYCLES":
+            scene.cycles.samples = framing.samples
+
+    def place_objects(self, depsgraph: Depsgraph) -> None:
+        """Put the evaluated objects where the main scene had them.
+
+        Rigid bodies move only in their own scene, and a rig cannot hold a sheared matrix.
+        """
+        scene = depsgraph.scene_eval
+        time = scene.frame_current + scene.frame_subframe - self.frame
+        # The vector pass asks for a whole frame before and after, which is beyond the shutter.
+        known = max(self.places, key=lambda known: known * time)
+        share = time / known if known * time > 1e-6 else 0.0
+        objects = scene.collection.objects
+        matrices = attributes.read(objects, "matrix_world", np.float32, 16).reshape(-1, 4, 4)
+        for row, obj in enumerate(objects):
+            if (start := self.places[0].get(uid := obj.original.session_uid)) is not None:
+                end = self.places[known].get(uid, start)
+                matrices[row] = blend_matrices(start[None], end[None], share)[0].T
+        objects.foreach_set("matrix_world", matrices.ravel())
+
+
+def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
+    scene = own(bpy.data.scenes.new(NAME))
+    for path, names in SHARED_SETTINGS.items():
+        source, target = resolve(main, path), resolve(scene, path)
+        for name in names.split():
+            if hasattr(source, name):
+                setattr(target, name, getattr(source, name))
+    for path, values in OWN_SETTINGS.items():
+        for name, value in values.items() if (target := resolve(scene, path)) else ():
+            setattr(target, name, value)
+    if eye and main.render.views_format == "STEREO_3D":
+        scene.render.use_multiview = True
+        for view in scene.render.views:
+            view.use = view.name == eye
+
+    formats = scene.render.image_settings
+    compat.set_file_format(formats, "OPEN_EXR_MULTILAYER")
+    formats.exr_codec, formats.color_depth = "NONE", "16"
+    set_passes(scene.view_layers[0], cast, bool(shutter_times(main, layer)))
+    scene.view_layers[0].material_override = layer.material_override
+
+    scene.camera = own(bpy.data.objects.new(NAME, rig_data(main.camera)))
+    for obj in (scene.camera, *cast.objects):
+        scene.collection.objects.link(without_holdout(obj))
+    stage = Stage(scene, layer.name, eye, cast, np.array([obj.session_uid for obj in cast.objects]))
+    stage.switch(False)
+    scene.view_layers[0].update()  # 5.2 and later crash on a new scene without it.
+    return stage
+
+
+def set_passes(layer: ViewLayer, cast: Cast, with_motion: bool) -> None:
+    layer.use_pass_z, layer.pass_alpha_threshold = True, DEPTH_ALPHA
+    layer.use_pass_vector = with_motion
+    first = cast.objects[0]
+    is_one = len(cast.objects) == 1 and first.instance_type == "NONE" and not first.modifiers
+    layer.use_pass_cryptomatte_object = cast.is_ticked and not is_one
+    layer.pass_cryptomatte_depth = 2
+
+
+def rig_data(camera: Object | None) -> ID:
+    """A custom camera brings its shader along. All else is set on each frame."""
+    is_custom = camera and camera.type == "CAMERA" and camera.data.type == "CUSTOM"
+    data = own(camera.data.copy() if is_custom else bpy.data.cameras.new(NAME))
+    data.animation_data_clear()
+    data.dof.use_dof = False
+    return data
+
+
+def without_holdout(obj: Object) -> Object:
+    """Cycles takes an instance's holdout switch from its instancer."""
+    if not obj.is_holdout:
+        return obj
+    instancer = own(bpy.data.objects.new(NAME, None))
+    instancer.instance_type = "COLLECTION"
+    instancer.instance_collection = own(bpy.data.collections.new(NAME))
+    instancer.instance_collection.objects.link(obj)
+    return instancer
+
+
+def own(block: Any) -> Any:
+    block[KEY] = True
+    return marks.mark(block, marks.Role.TEMPORARY)
+
+
+def resolve(scene: Scene, path: str) -> Any:
+    """None for the settings of Cycles while its add-on is off."""
+    if path.startswith("cycles") and scene.render.engine != "CYCLES":
+        return None
+    return scene.path_resolve(path) if path else scene
+
+
+def copy_settings(source: Any, target: Any) -> None:
+    for setting in source.bl_rna.properties:
+        name = setting.identifier
+        is_plain = setting.is_animatable and name not in ID.bl_rna.properties
+        if is_plain and not setting.is_readonly and getattr(target, name) != getattr(source, name):
+            setattr(target, name, getattr(source, name))
+
+
+def set_projection(data: Any, projection: Array, size: tuple[int, int]) -> float:
+    """Set a camera to an OpenGL projection, given the pixel aspect that is returned."""
+    across, up, (slope, offset) = projection[0, 0], projection[1, 1], projection[2, 2:]
+    data.sensor_fit, data.sensor_width = "HORIZONTAL", SENSOR_WIDTH
+    if projection[3, 3] == 0:
+        data.type, data.lens, shift = "PERSP", across * SENSOR_WIDTH / 2, projection[:2, 2]
+        data.clip_start, data.clip_end = offset / (slope - 1), offset / min(slope + 1, -1e-15)
+    else:
+        data.type, data.ortho_scale, shift = "ORTHO", 2 / across, -projection[:2, 3]
+        data.clip_start, data.clip_end = (offset + 1) / slope, (offset - 1) / slope
+    data.shift_x, data.shift_y = shift[0] / 2, shift[1] / 2 * across / up
+    return up * size[1] / (across * size[0])

@@ -1,0 +1,127 @@
+"""The scene between the few instants at which an engine evaluates it for motion blur."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..effect.arrays import Array
+from ..effect.geometry import Part
+from ..effect.view import View
+
+# Each part under a key that names it at all times, with such a key for each of its copies.
+Pose = Mapping[Hashable, tuple[Part, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One part at each instant. What does not change is None."""
+
+    part: Part
+    matrices: Sequence[Array] | None = None
+    positions: Sequence[Array] | None = None
+
+    def at(self, index: int, share: float) -> Part:
+        """The part at `share` of the way from one instant to the next."""
+        part = self.part
+        if self.matrices is not None:
+            matrices = blend_matrices(self.matrices[index], self.matrices[index + 1], share)
+            part = replace(part, matrices=matrices.astype(np.float32))
+        if self.positions is not None:
+            positions = blend(self.positions[index], self.positions[index + 1], share)
+            part = replace(part, mesh=replace(part.mesh, positions=positions))
+        return part
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    times: Sequence[float]  # rising
+    views: Sequence[View]
+    tracks: Sequence[Track]
+
+    def at(self, time: float) -> tuple[View, list[Part]]:
+        if len(self.times) == 1:
+            return self.views[0], [track.part for track in self.tracks]
+        place = float(np.interp(time, self.times, np.arange(len(self.times))))
+        index = min(int(place), len(self.times) - 2)
+        view = blend_views(self.views[index], self.views[index + 1], place - index)
+        return view, [track.at(index, place - index) for track in self.tracks]
+
+
+def follow(poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array) -> list[Track]:
+    """A track for each part of the middle pose, which alone decides what exists, as in Cycles.
+
+    `unmoved` and `undeformed` are the ids that are left out of motion blur.
+    """
+    tracks = []
+    for key, (part, copy_keys) in poses[middle].items():
+        others = [pose.get(key, (part, copy_keys)) for pose in poses]
+        matrices = [matching_matrices(part, copy_keys, *other, unmoved) for other in others]
+        own = part.mesh.positions
+        positions = [other.mesh.positions for other, _ in others]
+        positions = [each if each.shape == own.shape else own for each in positions]
+        deforms = changes(positions) and not np.isin(part.ids, undeformed).all()
+        tracks.append(
+            Track(part, matrices if changes(matrices) else None, positions if deforms else None)
+        )
+    return tracks
+
+
+def changes(arrays: Sequence[Array]) -> bool:
+    first = arrays[0]
+    return any(
+        each is not first and not np.array_equal(each, first, equal_nan=True) for each in arrays
+    )
+
+
+def matching_matrices(
+    part: Part, keys: Array, other: Part, other_keys: Array, unmoved: Array
+) -> Array:
+    """Where the copies of `part` are in `other`. Those that are missing there stay in place."""
+    if not len(unmoved) and np.array_equal(keys, other_keys):
+        return other.matrices
+    order = np.argsort(other_keys)
+    rows = order[np.searchsorted(other_keys[order], keys).clip(max=len(order) - 1)]
+    moves = (other_keys[rows] == keys) & ~np.isin(part.ids, unmoved)
+    return np.where(moves[:, None, None], other.matrices[rows], part.matrices)
+
+
+def blend(first: Array, second: Array, share: float) -> Array:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return first + (second - first) * share
+
+
+def blend_views(first: View, second: View, share: float) -> View:
+    placements = np.linalg.inv(np.array([first.world_to_camera, second.world_to_camera]))
+    placement = blend_matrices(placements[:1], placements[1:], share)[0]
+    projection = first.projection
+    if first.is_perspective == second.is_perspective:
+        projection = blend(projection, second.projection, share)
+    return replace(first, world_to_camera=np.linalg.inv(placement), projection=projection)
+
+
+def blend_matrices(first: Array, second: Array, share: float) -> Array:
+    """(n, 4, 4) transforms on the way between two; what spins keeps its size."""
+    result = blend(first, second, share).astype(np.float64)
+    turning = (first[:, :3, :3] != second[:, :3, :3]).any(axis=(1, 2))
+    turning &= np.isfinite(result).all(axis=(1, 2))
+    start, end = (matrices[turning, :3, :3].astype(np.float64) for matrices in (first, second))
+    turn = nearest_rotation(end @ start.transpose(0, 2, 1))
+    stretched = blend(start, turn.transpose(0, 2, 1) @ end, share)
+    result[turning, :3, :3] = partial_rotation(turn, share) @ stretched
+    return result
+
+
+def nearest_rotation(matrices: Array) -> Array:
+    left, _, right = np.linalg.svd(matrices)
+    left[:, :, 2] *= np.sign(np.linalg.det(left @ right))[:, None]
+    return left @ right
+
+
+def partial_rotation(turns: Array, share: float) -> Array:
+    """Rotations about the same axes by a share of the angles, from Rodrigues' formula."""
+    skew = (turns - turns.transpose(0, 2, 1)) / 2
+    sine = np.linalg.norm(skew, axis=(1, 2), keepdims=True) / np.sqrt(2)
+    cosine = (np.trace(turns, axis1=1, axis2=2)[:, None, None] - 1) / 2
+    axis, angle = skew / np.maximum(sine, 1e-12), np.arctan2(sine, cosine) * share
+    return np.eye(3) + np.sin(angle) * axis + (1 - np.cos(angle)) * (axis @ axis)
