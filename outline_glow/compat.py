@@ -33,6 +33,7 @@ def white_point(view_settings: Any) -> tuple[float, float, float] | None:
 @contextlib.contextmanager
 def temp_data() -> Iterator[Any]:
     """Scratch data that is no part of the user's file."""
+    data: Any
     with bpy.data.temp_data() as data:
         if VERSION < (5, 2):
             # These release one reference more than they take, and crash some time later.

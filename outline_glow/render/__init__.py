@@ -1,0 +1,1 @@
+"""The way into a final render: compositor wiring, our engines, rendered masks and baking."""

@@ -1,0 +1,102 @@
+"""Chooses between GLSL and numpy, without ever touching a graphics driver that is not there.
+
+With no driver, asking Blender for a GPU context kills the process, so another process asks first.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.types import Scene
+
+from .. import compat
+from . import probe, problems
+
+if TYPE_CHECKING:
+    from ..effect.frame import Device
+
+SOFTWARE_DRIVERS = ("software", "llvmpipe", "softpipe", "swiftshader", "basic render")
+# Asking another process and compiling shaders takes seconds, which a few frames never repay.
+PROBE_AFTER_SECONDS = 10.0
+
+numpy_seconds = 0.0
+
+
+def has_driver(scene: Scene) -> bool:
+    return _engine_needs_driver(scene) or bool(_running_driver() or _probed_driver())
+
+
+def wants_context(scene: Scene) -> bool:
+    """Whether the scene's outline should be drawn by the engine that has a GPU context."""
+    choice = scene.outline_glow.device
+    if choice == "CPU":
+        return False
+    if choice == "GPU":
+        if not (found := has_driver(scene)):
+            problems.report_once("no graphics driver was found, so outlines fall back to the CPU")
+        return found
+    if name := _running_driver():
+        return _is_hardware(name)
+    if _engine_needs_driver(scene):
+        return True  # `prefers_gpu` learns the driver's name from the context.
+    return numpy_seconds > PROBE_AFTER_SECONDS and _is_hardware(_probed_driver())
+
+
+def prefers_gpu(choice: str, has_context: bool) -> bool:
+    return has_context and (choice == "GPU" or _is_hardware(_running_driver()))
+
+
+@cache
+def get(kind: str) -> "Device":
+    # Imported on first use, to keep enabling the add-on quick.
+    if kind == "CPU":
+        from ..effect.cpu import NumpyDevice
+
+        return NumpyDevice()
+    from ..blender_gpu import BlenderBackend
+    from ..effect.gl import GlslDevice
+
+    return GlslDevice(BlenderBackend())
+
+
+def _engine_needs_driver(scene: Scene) -> bool:
+    return scene.render.engine in (compat.EEVEE, "BLENDER_WORKBENCH")
+
+
+def _is_hardware(name: str) -> bool:
+    return bool(name) and not any(word in name.lower() for word in SOFTWARE_DRIVERS)
+
+
+def _running_driver() -> str:
+    try:
+        return probe.driver_name()
+    except SystemError:  # Nothing in this process has used the GPU yet.
+        return ""
+
+
+@cache
+def _probed_driver() -> str:
+    if bpy.app.binary_path:
+        command = [bpy.app.binary_path, "--background", "--factory-startup", "--python"]
+    else:  # Blender as a Python module.
+        command = [sys.executable, "-P"]
+    # The folder catches the crash log.
+    with tempfile.TemporaryDirectory(prefix="outline-glow-") as folder:
+        environment = os.environ | {"TMPDIR": folder, "TEMP": folder}
+        try:
+            output = subprocess.run(
+                [*command, probe.__file__],
+                cwd=folder,
+                env=environment,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=120,
+            ).stdout
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+    return output.partition(probe.PREFIX)[2].partition("\n")[0]

@@ -1,0 +1,33 @@
+"""How our nodes and data-blocks are told from the user's."""
+
+from enum import StrEnum
+from typing import Any
+
+from bpy.types import ID, Node
+
+KEY = "outline_glow_role"
+
+
+class Role(StrEnum):
+    SPLICE = "splice"  # an Alpha Over that sits on one of the user's links
+    SUPPLY = "supply"  # a node that brings in our pictures
+    SCAFFOLD = "scaffold"  # the tree, input or output that a scene with no compositor lacks
+    SILENCED = "silenced"  # a node of a switched-off tree, which we have muted
+    BYSTANDER = "bystander"  # a node of a switched-off tree, which we have left alone
+    TEMPORARY = "temporary"  # a data-block that lasts for one render
+    OUTLINE_NODE = "outline node"  # the node group for compositing by hand
+
+
+def mark(thing: Any, role: Role) -> Any:
+    thing[KEY] = role.value
+    if role == Role.TEMPORARY:
+        thing.is_runtime_data = True  # Left out of files and autosaves written meanwhile.
+    return thing
+
+
+def role_of(thing: ID | Node | None) -> str | None:
+    return None if thing is None else thing.get(KEY)
+
+
+def is_outline_node(node: Node) -> bool:
+    return node.type == "GROUP" and role_of(node.node_tree) == Role.OUTLINE_NODE

@@ -1,0 +1,182 @@
+"""Gives a scene a compositor with an output for as long as our nodes need one."""
+
+from typing import Any
+
+import bpy
+from bpy.types import NodeSocket, NodeTree, Scene
+
+from .. import compat
+from . import ledger, marks
+from .marks import Role, mark, role_of
+from .routing import Source
+
+NAME = "Outline Glow"
+_DIVERTED = "outline_glow_diverted"
+_SWITCHES = ("use_nodes", "compositing_node_group", "compositor_effects", "render.use_compositing")
+
+
+def add_node(tree: NodeTree, kind: str, role: Role) -> Any:
+    node = mark(tree.nodes.new(kind), role)
+    node.select, node.hide, node.label = False, True, NAME
+    return node
+
+
+def add_render_layers(tree: NodeTree, source: Source, role: Role) -> Any:
+    node = add_node(tree, "CompositorNodeRLayers", role)
+    node.scene = source.scene
+    node.layer = source.layer
+    node.show_preview = False
+    return node
+
+
+def feeding(socket: NodeSocket) -> NodeSocket | None:
+    return socket.links[0].from_socket if socket.is_linked else None
+
+
+def build(scene: Scene, shown: Source, sources: frozenset[Source], bypass: bool = False) -> None:
+    """Afterwards the scene's last tree has an output, and is one that we can save changes in.
+
+    `sources` reach the user's output. With `bypass`, the user's nodes do not run.
+    """
+    trees = [] if bypass else compat.compositor_trees(scene)
+    if not trees:
+        ledger.borrow(scene, "render.use_compositing", True)
+        # One Alpha Over is quick anywhere, and the GPU compositor is fatal with no driver.
+        ledger.borrow(scene, "render.compositor_device", "CPU")
+    if compat.COMPOSITOR == "EFFECTS":
+        _add_effect(scene, shown, trees)
+    elif compat.COMPOSITOR == "GROUP":
+        if not trees or trees[0].library or not compat.compositor_outputs(trees[0]):
+            ledger.borrow(scene, "compositing_node_group", _wrap(shown, sources, trees))
+    else:
+        _prepare_embedded(scene, shown, is_on=bool(trees))
+
+
+def remove(scene: Scene) -> None:
+    """Call once our other nodes are gone."""
+    ours = []
+    for tree in compat.compositor_trees(scene, even_if_off=True):
+        if role_of(tree) == Role.SCAFFOLD and not all(map(role_of, tree.nodes)):
+            # Somebody has built on it, perhaps without the add-on, so it is theirs now.
+            ledger.keep(scene, _SWITCHES)
+            _forget(tree)
+        elif role_of(tree) == Role.SCAFFOLD and not tree.is_embedded_data:
+            ours.append(tree)
+        else:
+            _restore(tree)
+    if compat.COMPOSITOR == "EFFECTS":
+        for effect in [each for each in scene.compositor_effects if each.node_group in ours]:
+            scene.compositor_effects.remove(effect)
+    ledger.give_back(scene)
+    for tree in ours:
+        if not tree.users:  # A copy of the scene may still hold it.
+            bpy.data.node_groups.remove(tree)
+
+
+def _new_tree() -> tuple[NodeTree, NodeSocket]:
+    tree = mark(bpy.data.node_groups.new(NAME, "CompositorNodeTree"), Role.SCAFFOLD)
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Image", in_out=side, socket_type="NodeSocketColor")
+    return tree, _add_output(tree)
+
+
+def _add_output(tree: NodeTree) -> NodeSocket:
+    node = add_node(tree, compat.COMPOSITOR_OUTPUT, Role.SCAFFOLD)
+    node.location.x = 600
+    return node.inputs[0]
+
+
+def _add_effect(scene: Scene, shown: Source, trees: list[NodeTree]) -> None:
+    effects = scene.compositor_effects
+    tree, output = _new_tree()
+    if trees:
+        picture = add_node(tree, "NodeGroupInput", Role.SCAFFOLD)
+    else:
+        picture = add_render_layers(tree, shown, Role.SCAFFOLD)
+        for effect in effects:
+            ledger.borrow(scene, effect.path_from_id("enable_for_render"), False)
+    tree.links.new(picture.outputs[0], output)
+    active = effects.active
+    effect = effects.new(NAME)
+    effect.node_group, effect.enable_for_preview = tree, False
+    if active:
+        effects.active = active
+
+
+def _wrap(shown: Source, sources: frozenset[Source], trees: list[NodeTree]) -> NodeTree:
+    tree, output = _new_tree()
+    # Blender renders only the scenes that the outermost tree names.
+    layers = [add_render_layers(tree, source, Role.SCAFFOLD) for source in sources or [shown]]
+    picture = layers[0]
+    for theirs in trees:
+        inner = add_node(tree, "CompositorNodeGroup", Role.SCAFFOLD)
+        inner.node_tree = theirs
+        if compat.compositor_outputs(theirs):
+            picture = inner
+    tree.links.new(picture.outputs[0], output)
+    return tree
+
+
+def _prepare_embedded(scene: Scene, shown: Source, is_on: bool) -> None:
+    ledger.borrow(scene, "use_nodes", True)
+    tree = scene.node_tree
+    outputs = compat.compositor_outputs(tree)
+    if not is_on:
+        mark(tree, Role.SCAFFOLD)
+        output_nodes = [output.node for output in outputs]
+        for node in tree.nodes:
+            if node in output_nodes:
+                _divert(mark(node, Role.BYSTANDER))
+            else:
+                mark(node, Role.BYSTANDER if node.mute else Role.SILENCED).mute = True
+    if not is_on or not outputs:
+        picture = add_render_layers(tree, shown, Role.SCAFFOLD).outputs[0]
+        for output in outputs or [_add_output(tree)]:
+            tree.links.new(picture, output)
+        return
+    for output in outputs:
+        alpha = compat.separate_alpha_input(output.node)
+        if alpha and alpha.is_linked and output.is_linked:
+            _merge_alpha(tree, output, alpha)
+
+
+def _merge_alpha(tree: NodeTree, output: NodeSocket, alpha: NodeSocket) -> None:
+    """An alpha given at the output would cut the outline away, so it is applied before."""
+    node = add_node(tree, "CompositorNodeSetAlpha", Role.SCAFFOLD)
+    node.mode = "REPLACE_ALPHA"
+    tree.links.new(feeding(output), node.inputs[0])
+    tree.links.new(feeding(alpha), node.inputs[1])
+    _divert(output.node)
+    tree.links.new(node.outputs[0], output)
+
+
+def _divert(node: Any) -> None:
+    """Unlink a node's inputs, and note on it where they came from."""
+    node[_DIVERTED] = [
+        {"input": index, "node": origin.node.name, "output": origin.identifier}
+        for index, origin in enumerate(map(feeding, node.inputs))
+        if origin
+    ]
+    for link in [link for socket in node.inputs for link in socket.links]:
+        node.id_data.links.remove(link)
+
+
+def _restore(tree: NodeTree) -> None:
+    for node in [node for node in tree.nodes if role_of(node) == Role.SCAFFOLD]:
+        tree.nodes.remove(node)
+    for node in tree.nodes:
+        if role_of(node) == Role.SILENCED:
+            node.mute = False
+        for note in node.get(_DIVERTED, ()):
+            socket, origin = node.inputs[note["input"]], tree.nodes.get(note["node"])
+            for output in origin.outputs if origin and not socket.is_linked else ():
+                if output.identifier == note["output"]:
+                    tree.links.new(output, socket)
+    _forget(tree)
+
+
+def _forget(tree: NodeTree) -> None:
+    for thing in (tree, *tree.nodes):
+        for key in (marks.KEY, _DIVERTED):
+            if key in thing:
+                del thing[key]

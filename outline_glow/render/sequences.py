@@ -1,0 +1,103 @@
+"""Outlines as numbered EXR files: written by us, read by the compositor's Image nodes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Image, NodeSocket, NodeTree, Scene
+
+from ..effect.frame import Tile
+from ..effect.rect import Rect
+from . import image_files
+from .feed import Frame, pixels_of
+from .marks import Role
+from .scaffold import add_node
+from .wiring import Channel
+
+LAST_FRAME = 1_048_574
+HALF_MAX = float(np.finfo(np.float16).max)
+
+
+def numbered(prefix: str, frame: int, extension: str = "exr") -> str:
+    # An Image node reads file 0 for every frame before it.
+    return f"{prefix}_{max(frame, 0):04}.{extension}"
+
+
+def eye_tag(eye: str) -> str:
+    return f"_{bpy.path.clean_name(eye)}" if eye else ""
+
+
+class SequenceWriter:
+    """A `Target` that writes one file for each channel, eye and frame."""
+
+    def __init__(self, folder: Path, name: str, channels: list[Channel]) -> None:
+        self.folder, self.name, self.channels = folder, name, channels
+
+    def path(self, channel: Channel, eye: str, frame: int) -> Path:
+        return self.folder / numbered(f"{self.name}_{channel.lower()}{eye_tag(eye)}", frame)
+
+    def begin(self, frame: Frame, eye: str) -> None:
+        self.number, self.eye = frame.number, eye
+        # Untouched zeros take no memory.
+        shape = (frame.picture.height, frame.picture.width, 4)
+        self.pictures = {channel: np.zeros(shape, np.float16) for channel in self.channels}
+        self.window = frame.window.within(frame.picture)
+
+    def put(self, rect: Rect, tile: Tile) -> None:
+        for channel, picture in self.pictures.items():
+            place = picture[self.window][rect.bottom : rect.top, rect.left : rect.right]
+            place[:] = np.minimum(self.pixels(tile, channel), HALF_MAX)
+
+    def pixels(self, tile: Tile, channel: Channel) -> np.ndarray:
+        return pixels_of(tile, channel)
+
+    def end(self) -> None:
+        while self.pictures:
+            channel, picture = self.pictures.popitem()
+            self.write(self.path(channel, self.eye, self.number), picture)
+
+    def write(self, path: Path, picture: np.ndarray) -> None:
+        image_files.write_exr(path, picture)
+
+    def new_images(self, eyes: list[str], frame: int) -> dict[str, dict[str, Image]]:
+        """Data-blocks for the sequences, by channel and eye."""
+        return {
+            channel.value: {eye: _new_image(self.path(channel, eye, frame)) for eye in eyes}
+            for channel in self.channels
+        }
+
+
+@dataclass
+class SequenceSupply:
+    scene: Scene
+    images: Mapping[str, Mapping[str, Image]]  # by channel and eye
+
+    def add_nodes(self, tree: NodeTree) -> Mapping[Channel, NodeSocket]:
+        return {Channel(name): self._add(tree, by_eye) for name, by_eye in self.images.items()}
+
+    def _add(self, tree: NodeTree, by_eye: Mapping[str, Image]) -> NodeSocket:
+        outputs = {eye: _add_image_node(tree, image) for eye, image in by_eye.items()}
+        if len(outputs) == 1:
+            return next(iter(outputs.values()))
+        with bpy.context.temp_override(scene=self.scene):  # It takes its sockets from the context.
+            switch = add_node(tree, "CompositorNodeSwitchView", Role.SUPPLY)
+        for eye, output in outputs.items():
+            tree.links.new(output, switch.inputs[eye])
+        return switch.outputs[0]
+
+
+def _new_image(path: Path) -> Image:
+    image = bpy.data.images.new(f".{path.name}", 1, 1, alpha=True, float_buffer=True)
+    image.source, image.filepath_raw = "SEQUENCE", str(path)
+    image.colorspace_settings.is_data = True  # Already in the file's working space.
+    image.alpha_mode = "PREMUL"
+    return image
+
+
+def _add_image_node(tree: NodeTree, image: Image) -> NodeSocket:
+    node = add_node(tree, "CompositorNodeImage", Role.SUPPLY)
+    node.image, node.show_preview = image, False
+    node.frame_start, node.frame_offset, node.frame_duration = 1, 0, LAST_FRAME
+    return node.outputs[0]

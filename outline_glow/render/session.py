@@ -1,0 +1,160 @@
+"""Everything that exists for the sake of one render: feeds, helper scenes, nodes and files."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from .. import compat
+from ..effect import limits
+from ..effect.limits import OutlineError
+from ..scene import camera, color
+from . import devices, engines, ledger, masks, problems, routing, wiring
+from .feed import Feed, channels_for, has_outline
+from .marks import Role, mark, role_of
+from .routing import Source
+from .sequences import SequenceSupply, SequenceWriter
+
+# What Blender takes from the scene being rendered when its compositor pulls in another.
+FRAME_SETTINGS = (
+    *("resolution_x", "resolution_y", "resolution_percentage", "use_border", "use_crop_to_border"),
+    *("border_min_x", "border_min_y", "border_max_x", "border_max_y"),
+)
+
+
+@dataclass
+class Wired:
+    """A scene whose compositor we have joined."""
+
+    scene: Scene
+    shown: Source
+    uses_their_nodes: bool
+    feeds: list[Feed] = field(default_factory=list)
+    supplies: dict[Source, wiring.Supply] = field(default_factory=dict)
+
+
+class Session:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.wired: dict[int, Wired] = {}  # by `session_uid`
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+
+    def wire(self, single_layer: str | None) -> None:
+        """For a render of the scene. `single_layer` is the only one rendered, if there is one."""
+        self._wire(self.scene, single_layer)
+        for strip in scene_strips(self.scene):
+            if strip.scene.session_uid not in self.wired:
+                self._wire(strip.scene, None)
+
+    def wire_for_files(self, writers: Mapping[str, SequenceWriter], exact_colors: bool) -> None:
+        """For a render that makes nothing but the outlines of some view layers, as files."""
+        scene = self.scene
+        wired = self.wired[scene.session_uid] = Wired(scene, Source(scene, min(writers)), False)
+        mask_scenes = masks.sync(scene)
+        color.prepare(scene)
+        for layer, writer in writers.items():
+            graded_by = None if exact_colors else scene
+            device = scene.outline_glow.device
+            feed = Feed(scene.session_uid, layer, writer.channels, device, graded_by)
+            helper = engines.add_helper(scene, feed, mask_scenes, devices.wants_context(scene))
+            helper.target = writer
+            wired.feeds.append(feed)
+            wired.supplies[Source(scene, layer)] = helper
+        wiring.connect(scene, wired.shown, wired.supplies, bypass=True)
+
+    def reconnect(self) -> None:
+        wiring.disconnect_all()
+        for wired in self.wired.values():
+            wiring.connect(wired.scene, wired.shown, wired.supplies)
+
+    def empty_folder(self) -> None:
+        for path in Path(self._folder.name).iterdir() if self._folder else ():
+            path.unlink()
+
+    def remove_folder(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    def _wire(self, scene: Scene, single_layer: str | None) -> None:
+        rendered = [layer.name for layer in scene.view_layers if layer.use]
+        if single_layer and not bpy.app.background:  # With no window Blender renders them all.
+            rendered = [single_layer]
+        if not rendered:
+            return
+        shown = Source(scene, rendered[0])
+        stack = routing.flows(scene, shown)
+        by_hand = {source for _, source in routing.outline_nodes(stack)}
+        sources = list(filter(has_outline, routing.bare_sources(stack, shown) | by_hand))
+        skips_other_scenes = bool(single_layer) or scene.render.use_single_layer
+        if skips_other_scenes:
+            sources = [each for each in sources if each.scene == scene and each.layer in rendered]
+        if not sources:
+            return
+        check_frame_size(scene)
+        wired = self.wired[scene.session_uid] = Wired(scene, shown, bool(stack))
+        color.prepare(self.scene)
+        for source in sources:
+            for name in FRAME_SETTINGS:
+                ledger.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
+            channels, device = channels_for(source, by_hand), source.scene.outline_glow.device
+            feed = Feed(source.scene.session_uid, source.layer, channels, device, self.scene)
+            wired.feeds.append(feed)
+            mask_scenes = [] if skips_other_scenes else masks.sync(source.scene)
+            # Rendering any other scene makes Blender throw away its Persistent Data.
+            keeps_data = scene.render.use_persistent_data and device != "GPU" and not mask_scenes
+            if skips_other_scenes or (keeps_data and source.scene == scene):
+                wired.supplies[source] = self._supply_by_files(scene, feed)
+            else:
+                use_context = devices.wants_context(source.scene)
+                wired.supplies[source] = engines.add_helper(scene, feed, mask_scenes, use_context)
+        if stack and scene.render.compositor_device == "GPU" and not devices.has_driver(scene):
+            problems.report_once("no graphics driver was found, so the compositor uses the CPU")
+            ledger.borrow(scene, "render.compositor_device", "CPU")
+        wiring.connect(scene, shown, wired.supplies)
+
+    def _supply_by_files(self, scene: Scene, feed: Feed) -> SequenceSupply:
+        """Needs no second scene, but has no GPU context either."""
+        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="outline-glow-")
+        name = f"feed{sum(len(wired.feeds) for wired in self.wired.values())}"
+        writer = SequenceWriter(Path(self._folder.name), name, feed.channels)
+        feed.early_target = writer
+        images = writer.new_images(camera.eyes(scene), scene.frame_current)
+        for by_eye in images.values():
+            for image in by_eye.values():
+                mark(image, Role.TEMPORARY)
+        return SequenceSupply(scene, images)
+
+
+def check_frame_size(scene: Scene) -> None:
+    if max(camera.frame_size(scene)) > limits.MAX_FRAME_SIDE:
+        raise OutlineError(f"A frame can be at most {limits.MAX_FRAME_SIDE} pixels a side")
+
+
+def scene_strips(scene: Scene, seen: tuple[Scene, ...] = ()) -> Iterator[Any]:
+    """The strips that a render of the scene's sequencer renders through a camera."""
+    if scene in seen or not (seen or scene.render.use_sequencer):
+        return
+    for strip in compat.all_strips(scene):
+        if strip.type == "SCENE" and strip.scene and not strip.mute:
+            if strip.scene_input == "CAMERA":
+                yield strip
+            else:
+                yield from scene_strips(strip.scene, (*seen, scene))
+
+
+def remove_everything() -> None:
+    """Whatever any session has added to the file, also one whose state came back with an undo."""
+    wiring.disconnect_all()
+    masks.remove_all()
+    engines.forget_helpers()
+    collections = (bpy.data.scenes, bpy.data.cameras, bpy.data.images)
+    ours = [each for kind in collections for each in kind if role_of(each) == Role.TEMPORARY]
+    for scene in [each for each in ours if isinstance(each, Scene)]:
+        scene.render.use_persistent_data = False  # This frees the engine that points at it.
+        ours += filter(None, [scene.camera])
+    if ours:
+        bpy.data.batch_remove(ours)

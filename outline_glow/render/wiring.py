@@ -1,0 +1,112 @@
+"""Puts our nodes into a scene's compositor, and takes them out again."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, Protocol
+
+import bpy
+from bpy.types import NodeSocket, NodeTree, Scene
+
+from .. import compat
+from . import ledger, routing, scaffold
+from .marks import Role, role_of
+from .routing import Source, Spot
+from .scaffold import add_node, feeding
+
+CLEAR = (0.0, 0.0, 0.0, 0.0)
+_PICTURE_INPUT = "outline_glow_picture_input"
+
+
+class Channel(StrEnum):
+    OVERLAY = "Overlay"
+    # Black, with the alpha that added light lacks. It goes *under* the picture, so it fills in
+    # the alpha of transparent film and changes no colour.
+    BACKING = "Backing"
+    MASK = "Mask"
+
+
+class Supply(Protocol):
+    def add_nodes(self, tree: NodeTree) -> Mapping[Channel, NodeSocket]:
+        """Bring one layer's outline into the tree."""
+
+
+def connect(
+    scene: Scene, shown: Source, supplies: Mapping[Source, Supply], bypass: bool = False
+) -> None:
+    """Outline each layer's picture. With `bypass`, only the supplies run, not the user's nodes."""
+    sources = routing.bare_sources(routing.flows(scene, shown), shown)
+    scaffold.build(scene, shown, frozenset() if bypass else sources, bypass)
+    stack = routing.flows(scene, shown)
+    if bypass:
+        for supply in supplies.values():
+            supply.add_nodes(stack[-1].tree)
+        return
+    added: dict[tuple[NodeTree, Source], Mapping[Channel, NodeSocket]] = {}
+
+    def outputs(tree: Any, source: Source) -> Mapping[Channel, NodeSocket]:
+        if (tree, source) not in added:
+            added[tree, source] = supplies[source].add_nodes(tree)
+        return added[tree, source]
+
+    by_hand, spots = routing.outline_nodes(stack), routing.automatic_spots(stack, shown)
+    for node, source in by_hand:
+        if source in supplies:
+            for channel, output in outputs(node.id_data, source).items():
+                node.id_data.links.new(output, node.inputs[channel.value])
+    for spot in spots:
+        if spot.source in supplies:
+            _splice(spot, outputs(spot.socket.id_data, spot.source))
+
+
+def disconnect(scene: Scene) -> None:
+    for tree in compat.compositor_trees(scene, even_if_off=True):
+        _remove_nodes(tree)
+    scaffold.remove(scene)
+
+
+def disconnect_all() -> None:
+    # Also the trees that a scene has let go of while they were wired.
+    for tree in bpy.data.node_groups:
+        if tree.type == "COMPOSITING":
+            _remove_nodes(tree)
+    for scene in filter(is_connected, bpy.data.scenes):
+        disconnect(scene)
+
+
+def is_connected(scene: Scene) -> bool:
+    trees = compat.compositor_trees(scene, even_if_off=True)
+    return ledger.KEY in scene or any(role_of(node) for tree in trees for node in tree.nodes)
+
+
+def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, NodeSocket]) -> Any:
+    """Nodes that put the outline on a picture. Returns their output."""
+    for channel, side in ((Channel.OVERLAY, 0), (Channel.BACKING, 1)):
+        if channel in outputs:
+            node = add_node(tree, "CompositorNodeAlphaOver", Role.SPLICE)
+            node.location = picture.node.location.x + 60, picture.node.location.y + 50
+            inputs = compat.alpha_over_inputs(node)
+            tree.links.new(picture, inputs[side])
+            tree.links.new(outputs[channel], inputs[1 - side])
+            # The default is white, which would cover the picture if that link were ever lost.
+            inputs[1 - side].default_value = CLEAR
+            node[_PICTURE_INPUT] = side
+            picture = node.outputs[0]
+    return picture
+
+
+def _splice(spot: Spot, outputs: Mapping[Channel, NodeSocket]) -> None:
+    tree: Any = spot.socket.id_data
+    tree.links.new(lay_over(tree, feeding(spot.socket), outputs), spot.socket)
+
+
+def _remove_nodes(tree: NodeTree) -> None:
+    if role_of(tree) == Role.OUTLINE_NODE:
+        return
+    for node in [node for node in tree.nodes if role_of(node) in (Role.SPLICE, Role.SUPPLY)]:
+        if role_of(node) == Role.SPLICE:
+            # What it feeds now, since the user may have rewired it.
+            targets = [link.to_socket for link in node.outputs[0].links]
+            picture = feeding(compat.alpha_over_inputs(node)[node[_PICTURE_INPUT]])
+            for target in targets if picture else ():
+                tree.links.new(picture, target)
+        tree.nodes.remove(node)
