@@ -17,7 +17,6 @@ def pytest_configure(config):
         addon.install(zip_path.resolve())
     addon.alias()
     addon.enable()
-    # The bpy module can hang at exit while a render engine is registered.
     config.add_cleanup(lambda: addon.is_enabled() and addon.disable())
 
 

@@ -198,8 +198,7 @@ def start_script(source, *arguments, with_addon=True, env=None):
     """Start Python source in a Blender of its own, with `bpy`, `kit`, `np` and `sys` imported."""
     prelude = "import sys, bpy, numpy as np; from tests.blender import kit"
     if with_addon:
-        prelude += "; import atexit; kit.addon.alias(); kit.addon.enable()"
-        prelude += "; atexit.register(lambda: kit.addon.is_enabled() and kit.addon.disable())"
+        prelude += "; kit.addon.alias(); kit.addon.enable()"
     return subprocess.Popen(
         [sys.executable, "-c", f"{prelude}\n{textwrap.dedent(source)}", *map(str, arguments)],
         cwd=ROOT,
