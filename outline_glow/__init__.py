@@ -17,6 +17,7 @@ MODULES: list[str] = [
     # Final render
     "scene.geometry",
     "render.masks",
+    "render.handlers",
 ]
 
 

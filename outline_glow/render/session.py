@@ -1,7 +1,7 @@
 """Everything that exists for the sake of one render: feeds, helper scenes, nodes and files."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -151,10 +151,13 @@ def remove_everything() -> None:
     wiring.disconnect_all()
     masks.remove_all()
     engines.forget_helpers()
-    collections = (bpy.data.scenes, bpy.data.cameras, bpy.data.images)
-    ours = [each for kind in collections for each in kind if role_of(each) == Role.TEMPORARY]
-    for scene in [each for each in ours if isinstance(each, Scene)]:
+    for scene in _temporary(bpy.data.scenes):
         scene.render.use_persistent_data = False  # This frees the engine that points at it.
-        ours += filter(None, [scene.camera])
-    if ours:
-        bpy.data.batch_remove(ours)
+        bpy.data.scenes.remove(scene)  # Unlike `batch_remove`, this frees its render result.
+    for blocks in (bpy.data.cameras, bpy.data.images):
+        for block in _temporary(blocks):
+            blocks.remove(block)  # A camera takes its object along.
+
+
+def _temporary(blocks: Iterable[Any]) -> list[Any]:
+    return [block for block in blocks if role_of(block) == Role.TEMPORARY]
