@@ -13,6 +13,7 @@ MODULES: list[str] = [
     # Viewport
     "viewport.scenery",
     "viewport.handler",
+    "viewport.playblast",
 
     # Final render
     "scene.geometry",

@@ -180,24 +180,14 @@ def look_needs_engine(look: Look) -> bool:
     return not look.is_exact or width * height > MAX_STENCIL_PIXELS
 
 
-def material_needs_engine(material: bpy.types.Material | None, scene: bpy.types.Scene) -> bool:
-    """Whether a mesh's triangles and a stencil would give the wrong silhouette."""
-    return look_needs_engine(Sight(scene).look(material))
-
-
-def displaces(material: bpy.types.Material | None, scene: bpy.types.Scene) -> bool:
-    return Sight(scene).look(material).displaces
-
-
-def occludes(obj: bpy.types.Object, scene: bpy.types.Scene) -> bool:
+def occludes(obj: bpy.types.Object, sight: Sight) -> bool:
     """False for glass, fog and what the camera does not see."""
-    sight = Sight(scene)
     looks = map(sight.look, slot_materials(obj, obj.data))
     is_solid = obj.type != "VOLUME" and any(look.occludes for look in looks)
     return is_solid and sight.object_look(obj, obj).occludes
 
 
-def needs_engine(obj: bpy.types.Object, scene: bpy.types.Scene) -> bool:
+def needs_engine(obj: bpy.types.Object, sight: Sight) -> bool:
     """Whether our triangles would give the wrong silhouette for the object's own geometry."""
     data = obj.data
     if obj.type == "VOLUME" or has_much_hair(obj):
@@ -210,5 +200,5 @@ def needs_engine(obj: bpy.types.Object, scene: bpy.types.Scene) -> bool:
     has_no_uvs = obj.type in {"CURVES", "POINTCLOUD"}
     return any(
         look_needs_engine(look) or (is_smoke and not look.occludes) or (look.cutout and has_no_uvs)
-        for look in map(Sight(scene).look, slot_materials(obj, data))
+        for look in map(sight.look, slot_materials(obj, data))
     )

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from ..effect.shot import Shot
+from ..effect.shot import Paint, Shot, plain_paint
 from ..effect.style import Style
 from ..effect.view import View
 from ..scene import changes, color
@@ -25,6 +25,7 @@ class Scenery:
     def __init__(self) -> None:
         self.stage = Stage()
         self.styles: dict[int, Style] = {}
+        self.paint: Paint = plain_paint
         self.is_stale = True
         self._settings: list[Any] = []
 
@@ -41,7 +42,8 @@ class Scenery:
             self.stage = Stage()
         if groups:
             self.stage.refresh(context, groups)
-            self.paint = color.viewport_paint(scene)
+            paint = color.viewport_paint(scene)
+            self.paint = self.paint if paint == self.paint else paint
         new_styles = {group.key: group.style for group in groups}
         self.styles, self._settings = styles if styles == new_styles else new_styles, latest
 
