@@ -1,1 +1,1 @@
-"""Speed and memory figures. `nox -s benchmarks` runs every module."""
+"""Speed and memory figures. `python run.py benchmarks` runs every module."""

@@ -1,10 +1,12 @@
-"""Options and fixtures of all three test layers."""
+"""Options and fixtures of every test layer."""
 
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tools.build_zip import build_zip
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -28,3 +30,10 @@ def assets(pytestconfig):
     if not folder.is_dir():
         unavailable(f"no test assets in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def extension_zip(pytestconfig, tmp_path_factory):
+    """The zip that `--zip` names, or else a new one from the source tree."""
+    given = pytestconfig.getoption("--zip")
+    return given.resolve() if given else build_zip(tmp_path_factory.mktemp("zip") / "built.zip")

@@ -15,7 +15,7 @@ def extension_tool(*arguments: str | Path) -> None:
     """Run what `blender --command extension` runs, from the installed bpy wheel."""
     spec = importlib.util.find_spec("bpy")
     if spec is None or spec.origin is None:
-        raise SystemExit("Building the zip needs Blender's bpy wheel. Run `nox -s zip`.")
+        raise SystemExit("Building the zip needs Blender's bpy wheel. Run `python run.py zip`.")
     script = next(Path(spec.origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
     subprocess.run([sys.executable, script, *arguments], check=True)
 

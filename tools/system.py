@@ -1,5 +1,7 @@
 """Installs the system software that pip cannot. Needs only the standard library."""
 
+from __future__ import annotations
+
 import ctypes.util
 import os
 import shutil
@@ -11,6 +13,7 @@ from pathlib import Path
 LIBRARIES = {
     "EGL": "libegl1",
     "GL": "libgl1",
+    "gomp": "libgomp1",
     "ICE": "libice6",
     "SM": "libsm6",
     "X11": "libx11-6",
@@ -18,6 +21,7 @@ LIBRARIES = {
     "Xfixes": "libxfixes3",
     "Xi": "libxi6",
     "Xrender": "libxrender1",
+    "Xt": "libxt6",
     "Xxf86vm": "libxxf86vm1",
     "xkbcommon": "libxkbcommon0",
 }
@@ -63,11 +67,12 @@ def own_blender() -> str | None:
     return os.environ.get("BLENDER") or shutil.which("blender")
 
 
-def has_chroot() -> bool:
-    return (CHROOT / "usr/bin/blender").exists()
+def needs_chroot() -> bool:
+    return not own_blender() and not CHROOT.exists()
 
 
 def make_chroot() -> None:
+    """From the Debian mirror that this machine uses, or else debootstrap's default."""
     query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
     mirror = subprocess.check_output(query, text=True).split()[:1]
     # Built under another name, so that an interrupted run leaves nothing that looks finished.
@@ -83,16 +88,20 @@ def make_chroot() -> None:
     partial.rename(CHROOT)
 
 
-def install_window() -> None:
-    """A virtual screen, and a Blender with a window to put on it."""
+def install_window_programs() -> None:
+    """The quick part of `install_window`, and the only one that may ask for a password."""
     if sys.platform != "linux":
         raise MissingSoftwareError("The window tests need Linux, for Xvfb.")
     if not own_blender() and os.geteuid():
         raise MissingSoftwareError(
             "The window tests need Blender 4.2 or later, on the path or named by BLENDER."
         )
-    needs_chroot = not own_blender() and not has_chroot()
-    programs = WINDOW_PROGRAMS | ({"debootstrap": "debootstrap"} if needs_chroot else {})
+    programs = WINDOW_PROGRAMS | ({"debootstrap": "debootstrap"} if needs_chroot() else {})
     install([package for name, package in programs.items() if not shutil.which(name)])
-    if needs_chroot:
+
+
+def install_window() -> None:
+    """A virtual screen, and a Blender with a window to put on it."""
+    install_window_programs()
+    if needs_chroot():
         make_chroot()

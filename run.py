@@ -1,0 +1,169 @@
+"""The project's commands. Each installs what it needs, into `.venv`, on first use."""
+
+import argparse
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from tools import system
+
+ROOT = Path(__file__).resolve().parent
+ZIP = "dist/outline_glow.zip"
+
+# Blender version: the Python that its wheel needs, and the packages that stand for it.
+BLENDERS = {
+    "4.2": ("3.11", ["bpy==4.2.*", "numpy==1.24.*"]),
+    "4.5": ("3.11", ["bpy==4.5.*"]),
+    "5.2": ("3.13", ["bpy==5.2.*"]),
+    "5.3": ("3.13", ["bpy==5.3.*"]),
+}
+WHOLE_SUITE = ("4.5", "5.2")
+DEFAULT_BLENDER = "4.5" if sys.version_info[:2] == (3, 11) else "5.2"
+BENCHMARKS = ("render", "rendered_mask", "viewport", "interface", "passes")
+
+
+def call(*command):
+    subprocess.run(command, check=True)
+
+
+def program(environment, name="python"):
+    return ROOT / ".venv" / environment / ("Scripts" if os.name == "nt" else "bin") / name
+
+
+@functools.cache
+def uv():
+    """uv finds or fetches each Python, and shares downloads between the environments."""
+    done = ROOT / ".venv/uv/ready"
+    if not done.exists():
+        call(sys.executable, "-m", "venv", "--clear", done.parent)
+        call(program("uv"), "-m", "pip", "install", "--quiet", "uv>=0.7")
+        done.touch()
+    return program("uv", "uv")
+
+
+def environment(name, python, packages):
+    print(f"Preparing .venv/{name}", flush=True)
+    call(uv(), "venv", "--quiet", "--allow-existing", "--python", python, f".venv/{name}")
+    call(uv(), "pip", "install", "--quiet", "--python", f".venv/{name}", *packages)
+    return program(name)
+
+
+@functools.cache
+def blender(version):
+    """A Python that has this Blender as the bpy module."""
+    system.install_libraries(system.LIBRARIES)
+    python, packages = BLENDERS[version]
+    return environment(f"blender-{version}", python, [*packages, "--group", "test"])
+
+
+def run_side_by_side(jobs):
+    """Run commands in the given order on all cores, and print each one's output in one piece."""
+
+    def run(name):
+        start = time.monotonic()
+        done = subprocess.run(jobs[name], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        return name, done, time.monotonic() - start
+
+    failed = []
+    print(f"Running: {'; '.join(jobs)}", flush=True)
+    # One more than the cores, because a window test or an install mostly waits.
+    with ThreadPoolExecutor(min(os.cpu_count(), 4) + 1) as pool:
+        for future in as_completed([pool.submit(run, name) for name in jobs]):
+            name, done, seconds = future.result()
+            print(f"\n== {name} ({seconds:.0f} s)\n{done.stdout.decode(errors='replace')}", end="")
+            sys.stdout.flush()
+            failed += [name] if done.returncode else []
+    if failed:
+        raise SystemExit(f"\nFailed: {'; '.join(failed)}")
+
+
+def lint_jobs(version):
+    python = environment("lint", BLENDERS[version][0], ["--group", "lint"])
+    return {
+        "ruff check": [python, "-m", "ruff", "check"],
+        "ruff format": [python, "-m", "ruff", "format", "--check"],
+        "mypy": [python, "-m", "mypy"],
+    }
+
+
+def build_zip(options):
+    """build dist/outline_glow.zip"""
+    call(blender(options.blender), "-m", "tools.build_zip", ZIP)
+
+
+def demo(options):
+    """build the zip, install it, and render a still and an animation into dist/demo"""
+    build_zip(options)
+    call(blender(options.blender), "-m", "tools.demo", ZIP, "dist/demo")
+
+
+def lint(options):
+    """run ruff and mypy"""
+    run_side_by_side(lint_jobs(options.blender))
+
+
+def test(options):
+    """run the linters and every layer of tests"""
+    system.install_libraries(system.LIBRARIES | system.DRIVERS)
+    with contextlib.suppress(system.MissingSoftwareError):  # The window tests report it.
+        system.install_window_programs()
+    build_zip(options)
+
+    def pytest(version, *arguments):
+        return [blender(version), "-m", "pytest", "-qra", "-p", "no:cacheprovider", *arguments]
+
+    jobs = {"window": pytest(options.blender, "tests/window", "--zip", ZIP)}
+    whole_suite = WHOLE_SUITE if options.all else [options.blender]
+    for version in whole_suite:
+        jobs[f"Blender {version}"] = pytest(version, "tests/blender", "--zip", ZIP)
+    for version in sorted(BLENDERS.keys() - whole_suite) if options.all else []:
+        main_paths = pytest(version, "tests/blender", "--zip", ZIP, "-m", "main_path")
+        jobs[f"Blender {version}, main paths"] = main_paths
+    jobs["effect"] = pytest(options.blender, "tests/effect")
+    jobs["package"] = pytest(options.blender, "tests/package", "--zip", ZIP)
+    run_side_by_side(jobs | lint_jobs(options.blender))
+
+
+def pictures(options):
+    """regenerate docs/images"""
+    system.install_libraries(system.LIBRARIES | system.DRIVERS)
+    build_zip(options)
+    call(blender(options.blender), "-m", "tools.pictures", ZIP, *options.names)
+
+
+def benchmarks(options):
+    """measure speed and memory beside their peers, on Blender 5.2"""
+    system.install_libraries(system.LIBRARIES | system.DRIVERS)
+    for name in options.names or BENCHMARKS:
+        call(blender("5.2"), "-m", f"benchmarks.{name}", *["--quick"] * options.quick)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = {}
+    for function in (demo, test, lint, build_zip, pictures, benchmarks):
+        name = function.__name__.removeprefix("build_")
+        commands[name] = subparsers.add_parser(name, help=function.__doc__)
+        commands[name].set_defaults(function=function)
+        if function is not benchmarks:
+            commands[name].add_argument("--blender", choices=BLENDERS, default=DEFAULT_BLENDER)
+    commands["test"].add_argument("--all", action="store_true", help="on four Blenders, as CI does")
+    commands["benchmarks"].add_argument("--quick", action="store_true", help="with tiny sizes")
+    for name in ("pictures", "benchmarks"):
+        commands[name].add_argument("names", nargs="*", help="only these")
+    options = parser.parse_args()
+    os.chdir(ROOT)
+    try:
+        options.function(options)
+    except (system.MissingSoftwareError, subprocess.CalledProcessError) as error:
+        raise SystemExit(error) from None
+
+
+if __name__ == "__main__":
+    main()
