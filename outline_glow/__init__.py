@@ -9,6 +9,12 @@ MODULES: list[str] = [
     "ui.properties",
     "ui.upkeep",
     "ui.operators",
+    "ui.fades",
+    "ui.preset_menu",
+    "ui.object_list",
+    "ui.panels",
+    "ui.style_panels",
+    "ui.menus",
 
     # Viewport
     "viewport.scenery",

@@ -195,3 +195,7 @@ def strip_frames(strip: Any) -> range:
     if VERSION >= (5, 1):
         return range(strip.left_handle, strip.right_handle)
     return range(strip.frame_final_start, strip.frame_final_end)
+
+
+# From 4.5 a path property must say that it takes "//".
+RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if VERSION >= (4, 5) else set()

@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from bpy.types import Collection, Scene, ViewLayer
 
+from ..effect.arrays import Array
 from ..effect.limits import MAX_GROUPS
 from ..effect.style import Style
 from . import versioning
@@ -76,12 +77,14 @@ def member_uids(group: "GroupSettings") -> frozenset[int]:
 
 
 def _packed_uids(collection: Collection | None) -> bytes:
-    if collection is None:
-        return b""
-    objects = collection.all_objects
-    uids = np.empty(len(objects), np.int32)
-    objects.foreach_get("session_uid", uids)
-    return uids.tobytes()
+    return uids(collection.all_objects).tobytes() if collection else b""
+
+
+def uids(data_blocks: Any) -> Array:
+    """The `session_uid` of everything in one of Blender's lists."""
+    result = np.empty(len(data_blocks), np.int32)
+    data_blocks.foreach_get("session_uid", result)
+    return result
 
 
 @lru_cache(maxsize=2 * MAX_GROUPS)

@@ -1,60 +1,201 @@
 """Changes to groups, shared by the operators and the upkeep."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.types import Collection, Object, ViewLayer
+from bpy.app.translations import pgettext_rpt
+from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ..effect.limits import MAX_GROUPS, OutlineError
 from ..scene import versioning
-from ..scene.groups import member_uids
-from .style_properties import StyleSettings
+from ..scene.groups import find_style, member_uids, saved_groups, uids
+from . import animation
+from .style_properties import STYLE_NAMES, StyleSettings
 
 if TYPE_CHECKING:
     from .properties import GroupSettings
 
+COLLECTION_FIELDS = ("collection", "included", "excluded")
 OWN_MARK = "outline_glow"
 
 
+def is_editable(scene: Scene) -> bool:
+    return not (scene.library or scene.override_library or versioning.is_newer(scene))
+
+
+def scene_groups(scene: Scene) -> Iterator["GroupSettings"]:
+    for view_layer in scene.view_layers:
+        yield from saved_groups(view_layer)
+
+
+def check_room(view_layer: ViewLayer, more: int = 1) -> None:
+    if len(saved_groups(view_layer)) + more > MAX_GROUPS:
+        message = pgettext_rpt("A view layer can have at most {} outline groups")
+        raise OutlineError(message.format(MAX_GROUPS))
+
+
 def add_group(view_layer: ViewLayer, name: str = "Outline") -> "GroupSettings":
-    settings = view_layer.outline_glow
-    if len(settings.groups) >= MAX_GROUPS:
-        raise OutlineError(f"A view layer can have at most {MAX_GROUPS} outline groups")
-    numbered = (f"{name}.{number:03}" if number else name for number in count())
-    free_name = next(name for name in numbered if name not in settings.groups)
-    group = settings.groups.add()
+    """A new last group, which becomes the active one."""
+    group = _append(view_layer, name)
     give_style(group)
-    group.name = free_name
-    group.collection = new_collection(free_name)
-    settings.active_index = len(settings.groups) - 1
+    _give_collection(group)
+    return group
+
+
+def copy_group(source: "GroupSettings", view_layer: ViewLayer) -> "GroupSettings":
+    """A new last group with the same objects, look and animation, in the same scene."""
+    # Adding to a list moves its items in memory, so `source` must be read first.
+    fields = (*COLLECTION_FIELDS, "owns_collection", "style_index")
+    values = {field: getattr(source, field) for field in fields}
+    group = _append(view_layer, source.name)
+    for field, value in values.items():
+        setattr(group, field, value)
+    give_style(group)
+    for field in COLLECTION_FIELDS:
+        unshare(group, field)
     return group
 
 
 def remove_group(view_layer: ViewLayer, index: int) -> None:
     settings = view_layer.outline_glow
+    group = settings.groups[index]
+    own = {c for field in COLLECTION_FIELDS if is_ours(c := getattr(group, field))}
+    release_style(group.style)
     settings.groups.remove(index)
     settings.active_index = min(settings.active_index, len(settings.groups) - 1)
+    bpy.data.batch_remove([collection for collection in own if not collection.users])
 
 
 def give_style(group: "GroupSettings") -> StyleSettings:
-    settings = group.id_data.outline_glow
+    """Give the group a new style of its own: a copy of the one it points at, if any."""
+    scene = group.id_data
+    settings = scene.outline_glow
     settings.format_version = versioning.FORMAT
-    group.style_index = len(settings.styles)
+    had_style = find_style(scene, group) is not None
     style = settings.styles.add()
-    style.name = group.name
+    # An action shared with another scene can already hold curves for this index.
+    while animation.is_animated(style):
+        style = settings.styles.add()
+    if had_style:
+        source = settings.styles[group.style_index]
+        for name in STYLE_NAMES:
+            setattr(style, name, getattr(source, name))
+        animation.copy_animation(source, style)
+    group.style_index = len(settings.styles) - 1
+    name_style(group)
     return style
 
 
-def new_collection(name: str) -> Collection:
+def name_style(group: "GroupSettings") -> None:
+    """Animation editors label channels with this name. Only a released style has none."""
+    if style := find_style(group.id_data, group):
+        style.name = group.name or "Outline"
+
+
+def release_style(style: StyleSettings) -> None:
+    """Its values stay, for any driver that reads them."""
+    animation.remove_animation(style)
+    style.name = ""
+
+
+def own_style(group: "GroupSettings") -> StyleSettings:
+    """A copied view layer points at the styles of its source. The earlier layer keeps them."""
+    scene = group.id_data
+    style = find_style(scene, group)
+    if style is None:
+        return give_style(group)
+    if len(scene.view_layers) > 1 and is_editable(scene):
+        sharing = (other for other in scene_groups(scene) if other.style_index == group.style_index)
+        for later in list(sharing)[1:]:
+            give_style(later)
+    return scene.outline_glow.styles[group.style_index]
+
+
+def is_ours(collection: Collection | None) -> bool:
+    return collection is not None and OWN_MARK in collection and collection.is_editable
+
+
+def private_collections() -> set[Collection]:
+    """Ours, unless the user has put them to another use, such as linking them into a scene."""
+    groups = (group for scene in bpy.data.scenes for group in scene_groups(scene))
+    uses = Counter(getattr(group, field) for group in groups for field in COLLECTION_FIELDS)
+    return {c for c in bpy.data.collections if is_ours(c) and c.users <= uses[c]}
+
+
+def owned(group: "GroupSettings", field: str) -> Collection | None:
+    """The collection in that field if it was made for this group, or the one it is a copy of."""
+    collection = getattr(group, field)
+    is_picked = field == "collection" and not group.owns_collection
+    return collection if is_ours(collection) and not is_picked else None
+
+
+def unshare(group: "GroupSettings", field: str) -> None:
+    if collection := owned(group, field):
+        if field == "collection":
+            _give_collection(group, collection.copy())
+        else:
+            setattr(group, field, collection.copy())
+
+
+def set_ticked(group: "GroupSettings", objects: Iterable[Object], state: bool) -> None:
+    """Only the add-on's own collections are edited; a user's gets exceptions instead."""
+    members = member_uids(group)
+    objects = [obj for obj in dict.fromkeys(objects) if (obj.session_uid in members) != state]
+    if not objects:
+        return
+    if group.collection is None:
+        _give_collection(group)
+    is_private = group.collection in private_collections()
+    if state:
+        unlink(group.excluded, objects)
+    else:
+        unlink(group.included, objects)
+        unlink(group.collection if is_private else None, objects)
+    members = member_uids(group)
+    for obj in objects:
+        if (obj.session_uid in members) != state:
+            field = "excluded" if not state else "collection" if is_private else "included"
+            if getattr(group, field) is None:
+                setattr(group, field, _new_collection(f"{group.name} ({field})"))
+            getattr(group, field).objects.link(obj)
+
+
+def unlink(collection: Collection | None, objects: Iterable[Object]) -> None:
+    held = set(uids(collection.objects).tolist()) if collection else set()
+    for obj in objects:
+        if obj.session_uid in held:
+            collection.objects.unlink(obj)
+
+
+def _append(view_layer: ViewLayer, name: str) -> "GroupSettings":
+    check_room(view_layer)
+    settings = view_layer.outline_glow
+    numbered = (f"{stem(name)}.{number:03}" if number else name for number in count())
+    free_name = next(name for name in numbered if name not in settings.groups)
+    group = settings.groups.add()
+    group.name = free_name
+    settings.active_index = len(settings.groups) - 1
+    return group
+
+
+def stem(name: str) -> str:
+    """The name without the number that Blender gives to copies."""
+    start, dot, number = name.rpartition(".")
+    return start if dot and number.isdigit() else name
+
+
+def _new_collection(name: str) -> Collection:
     collection = bpy.data.collections.new(name)
     collection[OWN_MARK] = True
     return collection
 
 
-def set_ticked(group: "GroupSettings", objects: Iterable[Object], state: bool) -> None:
-    members = member_uids(group)
-    for obj in objects:
-        if (obj.session_uid in members) != state:
-            (group.collection.objects.link if state else group.collection.objects.unlink)(obj)
+def _give_collection(group: "GroupSettings", collection: Collection | None = None) -> None:
+    # Setting the property counts as the user's pick, which drops the exceptions.
+    exceptions = group.included, group.excluded
+    group.collection = collection or _new_collection(group.name)
+    group.included, group.excluded = exceptions
+    group.owns_collection = True

@@ -1,49 +1,190 @@
 """Operators that tick objects and manage groups."""
 
 import bpy
-from bpy.props import BoolProperty
-from bpy.types import Context, Operator
+from bpy.app.translations import pgettext_rpt, pgettext_tip
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties
 
-from ..scene import changes
+from ..effect.limits import OutlineError
+from ..scene.groups import member_uids, saved_groups
 from . import editing
+from .object_list import can_show
+from .operator_base import EditsGroups
 
 
-class OUTLINE_GLOW_OT_tick(Operator):
+def _selected_objects(context: Context) -> list[Object]:
+    if not (context.area and context.area.type == "OUTLINER"):
+        return list(context.view_layer.objects.selected)
+    # The Outliner can also select hidden objects and whole collections.
+    objects = [block for block in context.selected_ids if isinstance(block, Object)]
+    for block in context.selected_ids:
+        if isinstance(block, Collection):
+            objects += block.all_objects
+    return objects
+
+
+class OUTLINE_GLOW_OT_tick(EditsGroups, Operator):
     bl_idname = "outline_glow.tick"
-    bl_label = "Tick Selected"
-    bl_options = {"REGISTER", "UNDO"}
+    bl_label = "Outline Selected"
+    bl_description = "Outline the selected objects with the active group's style"
+    needs_group = False
 
-    state: BoolProperty(default=True, options={"SKIP_SAVE"})
+    state: BoolProperty(
+        name="Tick",
+        description="Put the objects into the group, rather than take them out",
+        default=True,
+        options={"SKIP_SAVE"},
+    )
 
-    def execute(self, context: Context) -> set[str]:
-        group = context.view_layer.outline_glow.active or editing.add_group(context.view_layer)
-        editing.set_ticked(group, context.selected_objects, self.state)
-        changes.notify()
-        return {"FINISHED"}
+    @classmethod
+    def description(cls, _context: Context, properties: OperatorProperties) -> str:
+        if properties.state:
+            return pgettext_tip(cls.bl_description)
+        return pgettext_tip("Take the selected objects out of the active group")
+
+    def edit(self, context: Context) -> None:
+        view_layer, objects = context.view_layer, _selected_objects(context)
+        if not saved_groups(view_layer):
+            if not self.state:
+                return
+            editing.add_group(view_layer)
+        editing.set_ticked(view_layer.outline_glow.active, objects, self.state)
+        if self.state and objects and not any(map(can_show, objects)):
+            self.report({"WARNING"}, "Nothing selected has a surface to outline")
 
 
-class OUTLINE_GLOW_OT_group_add(Operator):
+class OUTLINE_GLOW_OT_tick_object(EditsGroups, Operator):
+    bl_idname = "outline_glow.tick_object"
+    bl_label = "Toggle Outline"
+    bl_description = "Put this object into the active group, or take it out"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    # Names are not unique once libraries are linked.
+    session_uid: IntProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def edit(self, context: Context) -> None:
+        group = context.view_layer.outline_glow.active
+        objects = [obj for obj in bpy.data.objects if obj.session_uid == self.session_uid]
+        editing.set_ticked(group, objects, self.session_uid not in member_uids(group))
+
+
+class OUTLINE_GLOW_OT_group_add(EditsGroups, Operator):
     bl_idname = "outline_glow.group_add"
     bl_label = "Add Outline Group"
-    bl_options = {"REGISTER", "UNDO"}
+    bl_description = "Add an empty group with a style of its own"
+    needs_group = False
 
-    def execute(self, context: Context) -> set[str]:
+    def edit(self, context: Context) -> None:
         editing.add_group(context.view_layer)
-        changes.notify()
-        return {"FINISHED"}
 
 
-class OUTLINE_GLOW_OT_group_remove(Operator):
+class OUTLINE_GLOW_OT_group_from_selected(EditsGroups, Operator):
+    bl_idname = "outline_glow.group_from_selected"
+    bl_label = "New Outline Group from Selected"
+    bl_description = "Add a group that holds the selected objects and looks like the active group"
+    needs_group = False
+
+    def edit(self, context: Context) -> None:
+        view_layer, objects = context.view_layer, _selected_objects(context)
+        if not objects:
+            raise OutlineError(pgettext_rpt("Select the objects to outline first"))
+        look = view_layer.outline_glow.active.style.look if saved_groups(view_layer) else {}
+        group = editing.add_group(view_layer, objects[0].name)
+        group.style.look = look
+        editing.set_ticked(group, objects, True)
+
+
+class OUTLINE_GLOW_OT_group_remove(EditsGroups, Operator):
     bl_idname = "outline_glow.group_remove"
     bl_label = "Remove Outline Group"
-    bl_options = {"REGISTER", "UNDO"}
+    bl_description = "Remove the active group and its animation. Its objects stay in the scene"
 
-    def execute(self, context: Context) -> set[str]:
-        editing.remove_group(context.view_layer, context.view_layer.outline_glow.active_index)
-        changes.notify()
-        return {"FINISHED"}
+    def edit(self, context: Context) -> None:
+        editing.remove_group(context.view_layer, context.view_layer.outline_glow.position)
+
+
+class OUTLINE_GLOW_OT_group_duplicate(EditsGroups, Operator):
+    bl_idname = "outline_glow.group_duplicate"
+    bl_label = "Duplicate Outline Group"
+    bl_description = "Add a copy of the active group, with its ticks, style and animation"
+
+    def edit(self, context: Context) -> None:
+        settings = context.view_layer.outline_glow
+        below = settings.position + 1
+        editing.copy_group(settings.active, context.view_layer)
+        settings.move_active(below)
+
+
+class OUTLINE_GLOW_OT_group_move(EditsGroups, Operator):
+    bl_idname = "outline_glow.group_move"
+    bl_label = "Move Outline Group"
+    bl_description = "Move the active group up or down in the list"
+
+    direction: EnumProperty(
+        name="Direction",
+        description="Which way to move the group",
+        items=(("UP", "Up", "Towards the top"), ("DOWN", "Down", "Towards the bottom")),
+    )
+
+    def edit(self, context: Context) -> None:
+        settings = context.view_layer.outline_glow
+        target = settings.position + (-1 if self.direction == "UP" else 1)
+        if 0 <= target < len(settings.groups):
+            settings.move_active(target)
+
+
+class OUTLINE_GLOW_OT_group_select(EditsGroups, Operator):
+    bl_idname = "outline_glow.group_select"
+    bl_label = "Select Outlined Objects"
+    bl_description = "Select the active group's objects. Shift extends the selection"
+
+    extend: BoolProperty(
+        name="Extend", description="Keep what is already selected", options={"SKIP_SAVE"}
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.extend |= event.shift
+        return self.execute(context)
+
+    def edit(self, context: Context) -> None:
+        objects = context.view_layer.objects
+        members = member_uids(context.view_layer.outline_glow.active)
+        for obj in objects:
+            if obj.session_uid in members or not self.extend:
+                obj.select_set(obj.session_uid in members)
+        if context.mode == "OBJECT" and not (objects.active and objects.active.select_get()):
+            objects.active = next(iter(objects.selected), objects.active)
+
+
+class OUTLINE_GLOW_OT_groups_copy(EditsGroups, Operator):
+    bl_idname = "outline_glow.groups_copy"
+    bl_label = "Copy Outline Groups to View Layer"
+    bl_description = "Add copies of this view layer's groups to another view layer"
+
+    view_layer: StringProperty(name="View Layer", description="The view layer to copy to")
+    only_active: BoolProperty(name="Only Active", description="Copy only the active group")
+
+    def edit(self, context: Context) -> None:
+        settings = context.view_layer.outline_glow
+        target = context.scene.view_layers.get(self.view_layer)
+        if target is None or target == context.view_layer:
+            raise OutlineError(pgettext_rpt("Choose another view layer of this scene"))
+        groups = [settings.active] if self.only_active else list(settings.groups)
+        editing.check_room(target, len(groups))
+        for group in groups:
+            editing.copy_group(group, target)
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (OUTLINE_GLOW_OT_tick, OUTLINE_GLOW_OT_group_add, OUTLINE_GLOW_OT_group_remove)
+    (
+        OUTLINE_GLOW_OT_tick,
+        OUTLINE_GLOW_OT_tick_object,
+        OUTLINE_GLOW_OT_group_add,
+        OUTLINE_GLOW_OT_group_from_selected,
+        OUTLINE_GLOW_OT_group_remove,
+        OUTLINE_GLOW_OT_group_duplicate,
+        OUTLINE_GLOW_OT_group_move,
+        OUTLINE_GLOW_OT_group_select,
+        OUTLINE_GLOW_OT_groups_copy,
+    )
 )

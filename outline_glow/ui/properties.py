@@ -13,18 +13,27 @@ from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
 
 from ..scene import changes
 from ..scene.groups import find_style
-from . import editing
-from .style_properties import StyleSettings, changed
+from . import editing, units
+from .style_properties import UNITS, StyleSettings, changed
 
 
 def _renamed(group: "GroupSettings", _context: Context) -> None:
-    # Animation editors label a channel with the style's name.
-    group.style.name = group.name
+    editing.name_style(group)
 
 
 def _collection_picked(group: "GroupSettings", _context: Context) -> None:
     group.included = group.excluded = None
+    group.owns_collection = False
     changes.notify()
+
+
+def _get_units(group: "GroupSettings") -> int:
+    style = find_style(group.id_data, group)
+    return [item[0] for item in UNITS].index(style.units) if style else 0
+
+
+def _set_units(group: "GroupSettings", index: int) -> None:
+    units.convert(group, UNITS[index][0])
 
 
 class GroupSettings(PropertyGroup):
@@ -35,6 +44,8 @@ class GroupSettings(PropertyGroup):
         type=Collection,
         update=_collection_picked,
     )
+    # A copy of the group gets a copy of a collection made for it, but shares a picked one.
+    owns_collection: BoolProperty(options={"HIDDEN"})
     # Ticks never edit a collection of the user's. They are kept here, as exceptions to it.
     included: PointerProperty(type=Collection, options={"HIDDEN"})
     excluded: PointerProperty(type=Collection, options={"HIDDEN"})
@@ -44,11 +55,20 @@ class GroupSettings(PropertyGroup):
         options=set(),
         update=changed,
     )
+    # For the panel. Setting `style.units` itself leaves the numbers as a script gave them.
+    converting_units: EnumProperty(
+        name="Units",
+        description="What the sizes are measured in. Switching converts them, to keep the look",
+        items=UNITS,
+        get=_get_units,
+        set=_set_units,
+        options=set(),
+    )
     style_index: IntProperty(default=-1, options={"HIDDEN"})
 
     @property
     def style(self) -> StyleSettings:
-        return find_style(self.id_data, self) or editing.give_style(self)
+        return editing.own_style(self)
 
 
 class LayerSettings(PropertyGroup):
@@ -58,8 +78,17 @@ class LayerSettings(PropertyGroup):
     )
 
     @property
+    def position(self) -> int:
+        """`active_index`, which a script can leave past the end, within the list."""
+        return min(self.active_index, len(self.groups) - 1)
+
+    @property
     def active(self) -> GroupSettings | None:
-        return self.groups[self.active_index] if self.active_index < len(self.groups) else None
+        return self.groups[self.position] if self.groups else None
+
+    def move_active(self, index: int) -> None:
+        self.groups.move(self.position, index)
+        self.active_index = index
 
     @classmethod
     def register(cls) -> None:
@@ -75,6 +104,7 @@ class SceneSettings(PropertyGroup):
     # styles are never moved or removed: a removed group leaves an empty one behind.
     styles: CollectionProperty(type=StyleSettings, options={"HIDDEN"})
     format_version: IntProperty(options={"HIDDEN"})
+    last_copy: IntProperty(options={"HIDDEN"})  # see `upkeep._tick_copies`
     device: EnumProperty(
         name="Device",
         description="What draws the outlines in a render",

@@ -3,11 +3,17 @@
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
-from bpy.types import Context, PropertyGroup
+from bpy.types import Context, PropertyGroup, bpy_prop_array
 
 from ..effect.limits import MAX_REACH
 from ..effect.style import Style
 from ..scene import changes
+
+UNITS = (
+    ("PIXELS", "Pixels", "Pixels at 100% resolution"),
+    ("RELATIVE", "Frame Height", "Percent of the frame's height"),
+    ("WORLD", "World", "Scene units, so that the outline shrinks with distance"),
+)
 
 
 def changed(_owner: PropertyGroup, _context: Context) -> None:
@@ -89,9 +95,7 @@ class StyleSettings(PropertyGroup):
         "Units",
         "What the width, gap and glow radii are measured in",
         Style.units,
-        ("PIXELS", "Pixels", "Pixels at 100% resolution"),
-        ("RELATIVE", "Frame Height", "Percent of the frame's height"),
-        ("WORLD", "World", "Scene units, so that the outline shrinks with distance"),
+        *UNITS,
     )
     width: _size("Width", "Width of the line outside the silhouette; 0 is no line", Style.width, 64)
     gap: _size("Gap", "Clear space between the object and the line", Style.gap, 64)
@@ -204,5 +208,17 @@ class StyleSettings(PropertyGroup):
         update=changed,
     )
 
+    @property
+    def look(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in LOOK_NAMES}
+        return {name: v[:] if isinstance(v, bpy_prop_array) else v for name, v in values.items()}
+
+    @look.setter
+    def look(self, values: dict[str, Any]) -> None:
+        for name, value in values.items():
+            setattr(self, name, value)
+
 
 STYLE_NAMES = tuple(StyleSettings.__annotations__)
+# What a preset holds. The rest is about the shot: when the group shows, and how it is masked.
+LOOK_NAMES = tuple(name for name in STYLE_NAMES if name not in {"enabled", "opacity", "mask"})

@@ -1,0 +1,218 @@
+"""Keeps groups right when Blender itself copies or deletes objects, view layers and scenes."""
+
+import sys
+from collections import Counter
+from dataclasses import dataclass, field
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Collection, Depsgraph, Object, Scene, ViewLayer
+
+from ..scene import changes, versioning
+from ..scene.groups import find_style, has_groups, member_uids, uids
+from . import duplicates, editing
+
+
+@dataclass
+class _History:
+    """What earlier updates saw, all by `session_uid`, which undo keeps and loading renews."""
+
+    seen: set[int] = field(default_factory=set)  # objects, collections and scenes
+    selected: dict[tuple[int, str], list[int]] = field(default_factory=dict)  # by view layer
+    sources: dict[int, int] = field(default_factory=dict)  # of duplicated objects
+
+
+_history = _History()
+
+
+def tidy(view_layer: ViewLayer | None = None) -> None:
+    """Bring the whole file up to date. `view_layer` is the one that the user works in."""
+    global _history
+    versioning.migrate_scenes()
+    if not any(has_groups(scene) for scene in bpy.data.scenes):
+        _history = _History()
+        return
+    changed = _separate_copied_groups()
+    new = set(uids(bpy.data.objects).tolist()) - _history.seen
+    if new and _history.seen:
+        changed |= _tick_copies(_find_sources(new, view_layer))
+    loose = _loose_objects()
+    # A script may tick a new object before it links it into the scene.
+    _let_go([(c, obj) for c, obj in loose if obj.session_uid in _history.seen])
+    _history.seen |= new.difference(obj.session_uid for _, obj in loose)
+    _history.seen.update(uids(bpy.data.collections).tolist(), uids(bpy.data.scenes).tolist())
+    if view_layer:
+        _remember_selection(view_layer)
+    if changed:
+        changes.notify()
+
+
+def _editable_scenes() -> list[Scene]:
+    """Oldest first, so that a copy comes after its source."""
+    # The scenes that help with a render are runtime data, and go away with it.
+    scenes = (s for s in bpy.data.scenes if editing.is_editable(s) and not s.is_runtime_data)
+    return sorted(scenes, key=lambda scene: scene.session_uid)
+
+
+def _separate_copied_groups() -> bool:
+    """A copied scene or view layer starts out with the collections and styles of its source."""
+    changed = False
+    collections: set[Collection] = set()
+    for scene in _editable_scenes():
+        styles: set[int] = set()
+        for group in editing.scene_groups(scene):
+            if group.style_index in styles or find_style(scene, group) is None:
+                editing.give_style(group)
+                changed = True
+            styles.add(group.style_index)
+            for name in editing.COLLECTION_FIELDS:
+                if collection := editing.owned(group, name):
+                    if collection in collections:
+                        editing.unshare(group, name)
+                    collections.add(collection)
+        if versioning.saved_format(scene):
+            for index, style in enumerate(scene.outline_glow.styles):
+                if style.name and index not in styles:
+                    editing.release_style(style)
+                    changed = True
+    return changed
+
+
+def _layer_key(view_layer: ViewLayer) -> tuple[int, str]:
+    return view_layer.id_data.session_uid, view_layer.name
+
+
+def _remember_selection(view_layer: ViewLayer) -> None:
+    _history.selected[_layer_key(view_layer)] = uids(view_layer.objects.selected).tolist()
+
+
+def _find_sources(new: set[int], view_layer: ViewLayer | None) -> dict[int, int]:
+    """Only two patterns count, so that an object that a script makes is never taken for a copy."""
+    sources: dict[int, int] = {}
+    # Duplicating a collection or a scene puts the copies into a new one.
+    holders = (*bpy.data.collections, *bpy.data.scenes)
+    fresh = [h for h in holders if h.session_uid not in _history.seen and not editing.is_ours(h)]
+    copies = {obj for holder in fresh for obj in holder.objects if obj.session_uid in new}
+    if copies:
+        old = (obj for obj in bpy.data.objects if obj.session_uid not in new and obj.users)
+        sources |= duplicates.match(sorted(copies, key=lambda obj: obj.session_uid), old)
+    # Duplicating objects moves the selection from the sources to the copies.
+    if view_layer and (before := _history.selected.get(_layer_key(view_layer))):
+        selected = uids(view_layer.objects.selected).tolist()
+        if selected and new.issuperset(selected):
+            objects = _objects_by_uid({*before, *selected})
+            sources |= duplicates.match(
+                (objects[uid] for uid in sorted(selected)),
+                (objects[uid] for uid in before if uid in objects),
+            )
+    _history.sources |= sources
+    return sources
+
+
+def _objects_by_uid(wanted: set[int]) -> dict[int, Object]:
+    return {obj.session_uid: obj for obj in bpy.data.objects if obj.session_uid in wanted}
+
+
+def _tick_copies(sources: dict[int, int], after_undo: bool = False) -> bool:
+    if not sources:
+        return False
+    objects = _objects_by_uid({*sources, *sources.values()})
+    for scene in filter(has_groups, _editable_scenes()):
+        # Blender can store an undo step before we have ticked its copies. The mark is part of
+        # that step, so it tells which copies are still to do.
+        mark = scene.outline_glow.last_copy
+        done = mark if after_undo and mark in sources else 0
+        here = set(uids(scene.objects).tolist())
+        pairs = {c: s for c, s in sources.items() if c > done and c in here and s in objects}
+        if not pairs:
+            continue
+        scene.outline_glow.last_copy = max(pairs)
+        for group in editing.scene_groups(scene):
+            members = member_uids(group)
+            excluded = set(uids(group.excluded.objects).tolist()) if group.excluded else set()
+            for state, among in ((True, members), (False, excluded)):
+                editing.set_ticked(group, [objects[c] for c in pairs if pairs[c] in among], state)
+            # A full copy of a scene has no use for the first scene's objects.
+            elsewhere = [objects[source] for source in pairs.values() if source not in here]
+            for name in editing.COLLECTION_FIELDS:
+                editing.unlink(editing.owned(group, name), elsewhere)
+    return True
+
+
+def _loose_objects() -> list[tuple[Collection, Object]]:
+    """Objects that only our collections keep in the file, as after Delete."""
+    held = {c: uids(c.objects).tolist() for c in editing.private_collections()}
+    uses = Counter(uid for members in held.values() for uid in members)
+    loose = []
+    for collection, members in held.items():
+        users = [0] * len(members)
+        collection.objects.foreach_get("users", users)
+        if unused := {uid for uid, n in zip(members, users, strict=True) if n <= uses[uid]}:
+            loose += [(collection, obj) for obj in collection.objects if obj.session_uid in unused]
+    return loose
+
+
+def _let_go(loose: list[tuple[Collection, Object]]) -> None:
+    for collection, obj in loose:
+        collection.objects.unlink(obj)
+
+
+@persistent
+def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.mode != "VIEWPORT" or depsgraph.scene.is_runtime_data:
+        return
+    if depsgraph.id_type_updated("COLLECTION"):
+        tidy(depsgraph.view_layer)
+    elif depsgraph.id_type_updated("SCENE") and has_groups(depsgraph.scene):
+        if _history.seen:
+            _remember_selection(depsgraph.view_layer)
+        else:
+            tidy(depsgraph.view_layer)
+
+
+@persistent
+def _after_undo(*_args: object) -> None:
+    _separate_copied_groups()
+    _tick_copies(_history.sources, after_undo=True)
+    tidy(bpy.context.view_layer)
+
+
+@persistent
+def _before_save(*_args: object) -> None:
+    tidy()
+    _let_go(_loose_objects())
+    bpy.data.batch_remove([c for c in editing.private_collections() if not c.users])
+
+
+@persistent
+def _after_load(*_args: object) -> None:
+    global _history
+    _history = _History()
+    for scene in filter(versioning.is_newer, bpy.data.scenes):
+        print(f'Outline Glow: scene "{scene.name}": {versioning.NEWER_MESSAGE}', file=sys.stderr)
+    tidy(bpy.context.view_layer)
+
+
+_HANDLERS = (
+    (bpy.app.handlers.depsgraph_update_post, _after_update),
+    (bpy.app.handlers.undo_post, _after_undo),
+    (bpy.app.handlers.redo_post, _after_undo),
+    (bpy.app.handlers.save_pre, _before_save),
+    (bpy.app.handlers.load_post, _after_load),
+)
+
+
+def register() -> None:
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
+    # The open file cannot be read while an add-on is being enabled.
+    bpy.app.timers.register(_after_load)
+
+
+def unregister() -> None:
+    global _history
+    _history = _History()
+    if bpy.app.timers.is_registered(_after_load):
+        bpy.app.timers.unregister(_after_load)
+    for handlers, handler in _HANDLERS:
+        handlers.remove(handler)
