@@ -68,5 +68,5 @@ def texture_coordinates(data: Any, points: Array, sampler: Sampler) -> Array:
             points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)
     elif sampler.coordinates == "Generated":
         points = (points - data.texspace_location[:]) / data.texspace_size[:] / 2 + 0.5
-    mapping = np.array(sampler.mapping)
+    mapping = np.array(sampler.mapping.copy())  # numpy cannot read a frozen matrix
     return (points @ mapping[:2, :3].T + mapping[:2, 3]).astype(np.float32)
