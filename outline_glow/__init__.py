@@ -25,6 +25,7 @@ MODULES: list[str] = [
     "scene.geometry",
     "render.masks",
     "render.handlers",
+    "render.operators",
 ]
 
 

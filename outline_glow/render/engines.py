@@ -1,6 +1,5 @@
 """Our render engines, and the hidden scenes that Blender renders with them."""
 
-import atexit
 import itertools
 from collections.abc import Mapping
 from contextlib import suppress
@@ -45,6 +44,7 @@ class Helper:
         return {
             channel: node.outputs[0 if channel == Channel.OVERLAY else PASS_NAMES[channel]]
             for channel in self.feed.channels
+            if channel in PASS_NAMES
         }
 
     def use_context(self, is_used: bool) -> None:
@@ -167,11 +167,9 @@ def register() -> None:
     if not CpuEngine.is_registered:
         for engine in ENGINES:
             bpy.utils.register_class(engine)
-        atexit.register(unregister)  # The bpy module can hang at exit with an engine registered.
 
 
 def unregister() -> None:
     if CpuEngine.is_registered:
-        atexit.unregister(unregister)
         for engine in ENGINES:
             bpy.utils.unregister_class(engine)

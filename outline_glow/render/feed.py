@@ -147,6 +147,8 @@ def pixels_of(tile: Tile, channel: Channel) -> Array:
         return tile.overlay
     if channel == Channel.MASK:
         return tile.mask[..., None]
+    if channel == Channel.STANDALONE:
+        return np.dstack([tile.overlay[..., :3], tile.alpha])
     backing = np.zeros_like(tile.overlay)
     covered = tile.overlay[..., 3]
     backing[..., 3] = ((tile.alpha - covered) / np.maximum(1 - covered, 1e-6)).clip(0, 1)
@@ -175,5 +177,4 @@ def channels_for(source: Source, by_hand: Iterable[Source]) -> list[Channel]:
 
 
 def _may_add_light(style: StyleSettings) -> bool:
-    is_keyed = is_animated(style, "blend") or is_animated(style, "method")
-    return style.blend == "ADD" or style.method == "BLUR" or is_keyed
+    return style.blend == "ADD" or style.method == "BLUR" or is_animated(style)

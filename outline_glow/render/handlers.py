@@ -15,7 +15,7 @@ from bpy.types import Depsgraph, Scene
 from .. import compat
 from ..effect.limits import OutlineError
 from ..scene.groups import has_groups
-from . import devices, engines, ledger, main_thread, masks, problems, session, wiring
+from . import baked, devices, engines, ledger, main_thread, masks, problems, session, wiring
 from .feed import Feed
 from .session import Session
 
@@ -25,7 +25,7 @@ TICK_SECONDS = 0.05
 @dataclass
 class _State:
     session: Session | None = None
-    is_job: bool = False  # started from the window, and running on a thread of its own
+    outlives_render: bool = False  # Blender still uses its scenes when the last handler runs
     is_rendering: bool = False
     # The scenes that are in the middle of a frame. A sequencer renders its strips within its own.
     in_frame: list[int] = field(default_factory=list)
@@ -45,7 +45,7 @@ def stop() -> None:
 
 def adopt(prepared: Session, on_first_frame: Callable[[], None]) -> None:
     """Have the next render use a session that is already wired."""
-    state.session, state.prepared = prepared, on_first_frame
+    state.session, state.prepared, state.outlives_render = prepared, on_first_frame, True
 
 
 def _forget(*_args: object) -> None:
@@ -107,7 +107,8 @@ def _on_render_init(scene: Scene, *_args: object) -> None:
             return
         _on_main_thread(lambda: _start(scene))
     if state.session:
-        state.is_job, state.is_rendering = is_job, True
+        state.outlives_render |= is_job
+        state.is_rendering = True
 
 
 def _use_strip_camera(scene: Scene) -> None:
@@ -179,7 +180,7 @@ def _on_render_end(scene: Scene, *_args: object) -> None:
     if not state.is_rendering or scene != state.session.scene:
         return
     state.in_frame, state.feeds, state.is_rendering = [], [], False
-    if not state.is_job:
+    if not state.outlives_render:
         stop()
 
 
@@ -206,11 +207,11 @@ def _links() -> object:
 def _tick() -> float:
     main_thread.serve()
     if main_thread.is_render_job_running():
-        return 0.0 if state.prepared or not state.is_rendering else TICK_SECONDS
+        return 0.0 if state.session else TICK_SECONDS
     problems.announce()
-    if state.session and not state.prepared:
+    if state.session:
         _follow_compositor()
-    elif not state.session:
+    else:
         engines.unregister()
     return TICK_SECONDS
 
@@ -229,10 +230,11 @@ def _follow_compositor() -> None:
 
 
 @persistent
-def _on_save_pre(*_args: object) -> None:
+def _on_save_pre(path: str, *_args: object) -> None:
     if main_thread.is_render_job_running() or state.in_frame:
         return  # Our data-blocks are left out of the file, and our nodes do nothing without them.
     wiring.disconnect_all()
+    baked.connect_all(path)
 
 
 @persistent
@@ -286,6 +288,7 @@ def _clear_up() -> float | None:
         _forget()  # The render goes on with clear outlines, and still needs its scenes.
         return TICK_SECONDS
     stop()
+    baked.connect_all("")
     engines.unregister()
     devices.get.cache_clear()
     return None

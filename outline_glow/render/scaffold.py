@@ -74,7 +74,7 @@ def remove(scene: Scene) -> None:
 
 
 def _new_tree() -> tuple[NodeTree, NodeSocket]:
-    tree = mark(bpy.data.node_groups.new(NAME, "CompositorNodeTree"), Role.SCAFFOLD)
+    tree = mark(bpy.data.node_groups.new(f"{NAME} Output", "CompositorNodeTree"), Role.SCAFFOLD)
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Image", in_out=side, socket_type="NodeSocketColor")
     return tree, _add_output(tree)

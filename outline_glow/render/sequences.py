@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Image, NodeSocket, NodeTree, Scene
 
+from ..effect.arrays import Array
 from ..effect.frame import Tile
 from ..effect.rect import Rect
 from . import image_files
@@ -34,6 +35,7 @@ class SequenceWriter:
 
     def __init__(self, folder: Path, name: str, channels: list[Channel]) -> None:
         self.folder, self.name, self.channels = folder, name, channels
+        self.written: set[Path] = set()
 
     def path(self, channel: Channel, eye: str, frame: int) -> Path:
         return self.folder / numbered(f"{self.name}_{channel.lower()}{eye_tag(eye)}", frame)
@@ -48,17 +50,16 @@ class SequenceWriter:
     def put(self, rect: Rect, tile: Tile) -> None:
         for channel, picture in self.pictures.items():
             place = picture[self.window][rect.bottom : rect.top, rect.left : rect.right]
-            place[:] = np.minimum(self.pixels(tile, channel), HALF_MAX)
-
-    def pixels(self, tile: Tile, channel: Channel) -> np.ndarray:
-        return pixels_of(tile, channel)
+            place[:] = np.minimum(pixels_of(tile, channel), HALF_MAX)
 
     def end(self) -> None:
         while self.pictures:
             channel, picture = self.pictures.popitem()
-            self.write(self.path(channel, self.eye, self.number), picture)
+            path = self.path(channel, self.eye, self.number)
+            self.write(path, picture)
+            self.written.add(path)
 
-    def write(self, path: Path, picture: np.ndarray) -> None:
+    def write(self, path: Path, picture: Array) -> None:
         image_files.write_exr(path, picture)
 
     def new_images(self, eyes: list[str], frame: int) -> dict[str, dict[str, Image]]:

@@ -8,6 +8,7 @@ import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
 from .. import compat
+from ..scene import versioning
 from . import ledger, routing, scaffold
 from .marks import Role, role_of
 from .routing import Source, Spot
@@ -23,6 +24,7 @@ class Channel(StrEnum):
     # the alpha of transparent film and changes no colour.
     BACKING = "Backing"
     MASK = "Mask"
+    STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
 
 
 class Supply(Protocol):
@@ -65,12 +67,15 @@ def disconnect(scene: Scene) -> None:
 
 
 def disconnect_all() -> None:
-    # Also the trees that a scene has let go of while they were wired.
-    for tree in bpy.data.node_groups:
-        if tree.type == "COMPOSITING":
-            _remove_nodes(tree)
+    if any(map(versioning.is_newer, bpy.data.scenes)):
+        trees = []  # They may hold wiring that we do not understand.
+    else:  # A scene may have let go of a tree while it was wired.
+        trees = [tree for tree in bpy.data.node_groups if tree.type == "COMPOSITING"]
+    for tree in trees:
+        _remove_nodes(tree)
     for scene in filter(is_connected, bpy.data.scenes):
-        disconnect(scene)
+        if not versioning.is_newer(scene):
+            disconnect(scene)
 
 
 def is_connected(scene: Scene) -> bool:

@@ -1,0 +1,124 @@
+"""The Render sub-panel: device, problems, bake and export."""
+
+import textwrap
+
+import bpy
+from bpy.app.handlers import persistent
+from bpy.types import Context, Depsgraph, Panel, Scene, UILayout
+
+from ..scene.groups import has_groups
+from . import baked, fingerprint, main_thread, operators, problems
+from .baked import Status
+
+CHECK_DELAY_SECONDS = 0.5
+CHARACTER_PIXELS = 7
+
+# Comparing a scene with its bake is too slow for a redraw, so it is done once edits pause.
+_statuses: dict[int, Status] = {}
+_digests: dict[int, fingerprint.Digest] = {}
+
+
+class OUTLINE_GLOW_PT_render(Panel):
+    bl_label = "Render"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Outline"
+    bl_parent_id = "OUTLINE_GLOW_PT_main"
+    bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 10
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return has_groups(context.scene) or baked.has_bake(context.scene)
+
+    def draw_header_preset(self, context: Context) -> None:
+        status = shown_status(context.scene)
+        if problems.latest or status in (Status.CHANGED, Status.INCOMPLETE):
+            self.layout.label(icon="ERROR")
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(context.scene.outline_glow, "device")
+        for message in problems.latest:
+            _draw_message(layout, context, message, is_alert=True)
+        if operators.running:
+            layout.progress(factor=operators.running.progress, text="Esc to Cancel")
+            return
+        if status := shown_status(context.scene):
+            message = bpy.app.translations.pgettext_iface(status.value)
+            _draw_message(layout, context, message, is_alert=status != Status.IN_USE)
+        row = layout.row(align=True)
+        row.operator("outline_glow.bake", icon="RENDER_ANIMATION")
+        if baked.has_bake(context.scene):
+            row.operator("outline_glow.bake_free", text="", icon="TRASH")
+        layout.operator("outline_glow.export", icon="EXPORT")
+
+
+def _draw_message(layout: UILayout, context: Context, message: str, is_alert: bool) -> None:
+    column = layout.box().column(align=True)
+    column.alert = is_alert
+    width = context.region.width / context.preferences.system.ui_scale / CHARACTER_PIXELS - 6
+    for line in textwrap.wrap(message, max(int(width), 10)):
+        column.label(text=line, translate=False)
+
+
+def shown_status(scene: Scene) -> Status | None:
+    if not baked.has_bake(scene):
+        return None
+    if scene.session_uid not in _statuses and not bpy.app.timers.is_registered(_check):
+        bpy.app.timers.register(_check)
+    return _statuses.get(scene.session_uid)
+
+
+def _check() -> float | None:
+    if main_thread.is_render_job_running() or bpy.context.mode != "OBJECT":
+        return CHECK_DELAY_SECONDS
+    for scene in filter(baked.has_bake, bpy.data.scenes):
+        _statuses[scene.session_uid] = baked.status(scene, _digests)
+    operators.redraw_sidebars()
+    return None
+
+
+def _cancel_check() -> None:
+    if bpy.app.timers.is_registered(_check):
+        bpy.app.timers.unregister(_check)
+
+
+@persistent
+def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not _statuses or depsgraph.mode != "VIEWPORT":
+        return
+    if not any(map(baked.has_bake, bpy.data.scenes)):
+        _forget()
+        return
+    for update in depsgraph.updates:
+        _digests.pop(update.id.original.session_uid, None)
+    _cancel_check()
+    bpy.app.timers.register(_check, first_interval=CHECK_DELAY_SECONDS)
+
+
+@persistent
+def _forget(*_args: object) -> None:
+    _statuses.clear()
+    _digests.clear()
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _on_update,
+    **dict.fromkeys(("undo_post", "redo_post", "load_post", "save_post"), _forget),
+}
+
+
+def register() -> None:
+    bpy.utils.register_class(OUTLINE_GLOW_PT_render)
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).append(handler)
+
+
+def unregister() -> None:
+    for name, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, name).remove(handler)
+    _cancel_check()
+    _forget()
+    bpy.utils.unregister_class(OUTLINE_GLOW_PT_render)

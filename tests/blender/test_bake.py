@@ -1,0 +1,267 @@
+"""Baking outlines for machines without the add-on, and exporting them alone."""
+
+import shutil
+
+import bpy
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from outline_glow.render import baked, image_files
+from outline_glow.render.baked import Status
+
+from . import kit, stage
+from .stage import assert_plain, assert_ring, ringed_disc
+
+PLACES = (22, 30, 38)
+
+
+@pytest.fixture
+def moving(scene):
+    disc, group = ringed_disc()
+    stage.move(disc, *PLACES)
+    scene.frame_end = 3
+    return disc, group
+
+
+def bake(folder):
+    assert bpy.ops.outline_glow.bake(directory=str(folder)) == {"FINISHED"}
+
+
+def save(path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+
+
+def reopen_without_addon(path):
+    kit.addon.disable()
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+
+
+@pytest.mark.main_path
+def test_a_baked_project_renders_anywhere_after_it_is_moved(scene, moving, tmp_path):
+    project = tmp_path / "project"
+    bake(project / "outlines")
+    save(project / "never_saved_before.blend")
+    tree, layers, output = stage.new_compositor()
+    tree.links.new(stage.darken(tree, layers.outputs[0]), output)
+    (project / "shots").mkdir()
+    before = stage.snapshot()
+    save(project / "shots/graded.blend")
+    assert stage.snapshot() == before
+    moved = shutil.move(project, tmp_path / "moved")
+
+    script = """
+        from pathlib import Path
+        from tests.blender import stage
+        for path in map(Path, sys.argv[1:]):
+            bpy.ops.wm.open_mainfile(filepath=str(path))
+            np.save(path, stage.render_frames(path.with_suffix(""), 1, 3))
+    """
+    files = {moved / "never_saved_before.blend": 1, moved / "shots/graded.blend": 0.5}
+    kit.run_script(script, *files, with_addon=False, env=kit.NO_GPU)
+    for path, blue in files.items():
+        for picture, x in zip(np.load(f"{path}.npy"), PLACES, strict=True):
+            assert_ring(picture, (x, 24), inside=(0, 0, blue, 1))
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        assert baked.status(bpy.context.scene) == Status.IN_USE
+    assert stage.snapshot() == before
+
+
+def test_a_bake_renders_no_picture_and_keeps_the_last_one(scene, moving, device, tmp_path):
+    picture = kit.render()
+    tree, layers, _ = stage.new_compositor()
+    stage.file_output(tree, layers.outputs[0], tmp_path / "theirs")
+    scene.render.filepath = str(tmp_path / "frames/")
+    scene.cycles.samples = 10**7  # Hours, if Cycles ran.
+    bake(tmp_path / "outlines")
+    assert [path.name for path in tmp_path.iterdir()] == ["outlines"]
+    assert len(list((tmp_path / "outlines").iterdir())) == 3
+    assert scene.frame_current == 1 and len(bpy.data.scenes) == 1
+    bpy.data.images["Render Result"].save_render(str(tmp_path / "last.exr"))
+    np.testing.assert_array_equal(kit.read_image(tmp_path / "last.exr"), picture)
+
+
+def add_light_on_transparent_film(scene, group):
+    scene.render.film_transparent, scene.render.image_settings.color_mode = True, "RGBA"
+    kit.assign(group.style, blend="ADD", glow_radius=8, glow_intensity=3)
+
+
+def add_blur(scene, group):
+    scene.render.use_motion_blur = True
+
+
+def add_border(scene, group):
+    kit.assign(scene.render, use_border=True, border_min_x=0.3, border_max_y=0.6)
+
+
+def add_stereo(scene, group):
+    scene.render.use_multiview = True
+    kit.assign(scene.camera.data.stereo, interocular_distance=6, convergence_mode="PARALLEL")
+
+
+def add_rendered_mask(scene, group):
+    group.style.mask = "RENDERED"
+
+
+@pytest.mark.parametrize(
+    "setup", [add_light_on_transparent_film, add_blur, add_border, add_stereo, add_rendered_mask]
+)
+def test_a_bake_gives_the_picture_that_the_addon_gives(scene, moving, setup, tmp_path):
+    setup(scene, moving[1])
+    live = stage.render_frames(tmp_path / "live", 2, 2)
+    bake(tmp_path / "outlines")
+    save(tmp_path / "shot.blend")
+    reopen_without_addon(tmp_path / "shot.blend")
+    assert live[0][..., 0].max() > 0.9
+    np.testing.assert_allclose(stage.render_frames(tmp_path / "baked", 2, 2), live, atol=0.004)
+
+
+def test_what_does_not_shape_an_outline_leaves_a_bake_in_use(scene, moving, tmp_path):
+    disc, group = moving
+    for frame in (1, 3):
+        group.style.width = scene.camera.data.ortho_scale = 60 + frame
+        group.style.keyframe_insert("width", frame=frame)
+        scene.camera.data.keyframe_insert("ortho_scale", frame=frame)
+    bake(tmp_path)
+    scene.frame_set(2)
+    kit.select(disc)
+    bpy.ops.object.editmode_toggle()
+    bpy.ops.mesh.select_all(action="SELECT")
+    assert baked.status(scene) == Status.IN_USE
+    bpy.ops.object.editmode_toggle()
+    scene.cycles.samples, scene.frame_start = 2, 2
+    kit.world((1, 1, 1))
+    kit.render()
+    assert baked.status(scene) == Status.IN_USE
+
+
+def test_the_fox_keeps_its_bake_until_its_skin_changes(scene, assets, tmp_path):
+    bpy.ops.import_scene.gltf(filepath=str(assets / "Fox.glb"))
+    kit.camera((230, -90, 70), (0, -10, 40))
+    kit.group(scene.objects["fox"])
+    scene.frame_end = 1
+    bake(tmp_path)
+    scene.frame_set(9)
+    save(tmp_path / "fox.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "fox.blend"))
+    assert baked.status(bpy.context.scene) == Status.IN_USE
+    bpy.data.objects["fox"].vertex_groups[3].add([0], 0.5, "REPLACE")
+    assert baked.status(bpy.context.scene) == Status.CHANGED
+
+
+CHANGES = {
+    "style": lambda scene, disc, group: setattr(group.style, "width", 9),
+    "members": lambda scene, disc, group: group.collection.objects.unlink(disc),
+    "keyframe": lambda scene, disc, group: stage.move(disc, 22, 31),
+    "vertex": lambda scene, disc, group: setattr(disc.data.vertices[5], "co", (0, 0, 0)),
+    "modifier": lambda scene, disc, group: disc.modifiers.new("Array", "ARRAY"),
+    "occluder": lambda scene, disc, group: kit.box((20, 20, 10)),
+    "hidden": lambda scene, disc, group: setattr(disc, "hide_render", True),
+    "camera": lambda scene, disc, group: setattr(scene.camera.data, "shift_x", 0.1),
+    "size": lambda scene, disc, group: setattr(scene.render, "resolution_percentage", 50),
+    "exposure": lambda scene, disc, group: setattr(scene.view_settings, "exposure", 1),
+    "range": lambda scene, disc, group: setattr(scene, "frame_end", 4),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_puts_a_bake_out_of_date(scene, moving, change, tmp_path):
+    bake(tmp_path)
+    assert baked.status(scene) == Status.IN_USE
+    CHANGES[change](scene, *moving)
+    assert baked.status(scene) in (Status.CHANGED, Status.INCOMPLETE)
+
+
+@pytest.mark.main_path
+def test_a_stale_bake_is_never_used(scene, moving, tmp_path, capfd):
+    bake(tmp_path)
+    moving[1].style.width = 8
+    assert_ring(kit.render(), (22, 24), width=8)
+    save(tmp_path / "shot.blend")
+    assert "out of date" in capfd.readouterr().err
+    reopen_without_addon(tmp_path / "shot.blend")
+    assert_plain(kit.render(), (22, 24))
+
+
+def test_freeing_restores_the_file_and_deletes_only_our_images(scene, moving, tmp_path):
+    (tmp_path / "theirs_0001.exr").touch()
+    before = stage.snapshot()
+    bake(tmp_path)
+    moving[1].style.width = 8
+    bake(tmp_path)
+    bake(tmp_path)
+    assert len(list(tmp_path.iterdir())) == 4
+    bpy.data.orphans_purge(do_recursive=True)
+    assert baked.status(scene) == Status.IN_USE
+    bpy.ops.outline_glow.bake_free()
+    assert stage.snapshot() == before
+    assert [path.name for path in tmp_path.iterdir()] == ["theirs_0001.exr"]
+
+
+def test_the_bake_takes_over_when_the_addon_is_disabled(scene, moving, tmp_path):
+    moving[1].style.color = (1, 0, 0, 0.5)
+    bake(tmp_path)
+    kit.addon.disable()
+    assert_ring(kit.render(), (22, 24), color=(0.5, 0, 0, 1))
+    kit.addon.enable()
+    assert_ring(kit.render(), (22, 24), color=(0.5, 0, 0, 1))
+
+
+def test_a_grade_added_without_the_addon_is_kept(scene, moving, tmp_path):
+    bake(tmp_path)
+    save(tmp_path / "shot.blend")
+    reopen_without_addon(tmp_path / "shot.blend")
+    scene = bpy.context.scene
+    tree = bpy.data.node_groups[0] if bpy.data.node_groups else scene.node_tree
+    last = next(link for link in tree.links if link.to_node.type in ("COMPOSITE", "GROUP_OUTPUT"))
+    tree.links.new(stage.darken(tree, last.from_socket), last.to_socket)
+    bpy.ops.wm.save_mainfile()
+    kit.addon.enable()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert_ring(kit.render(), (22, 24), inside=(0, 0, 0.5, 1))
+
+
+def test_a_bake_that_fails_keeps_the_earlier_one(scene, moving, tmp_path):
+    bake(tmp_path / "outlines")
+    files, before = set(tmp_path.rglob("*")), stage.snapshot()
+    kit.assign(moving[1].style, width=2000, glow_radius=2000)
+    with pytest.raises(RuntimeError, match="limit"):
+        bake(tmp_path / "outlines")
+    with pytest.raises(RuntimeError, match="Save the file first"):
+        bake("//outlines")
+    with pytest.raises(RuntimeError, match="irectory"):
+        bake(max(files) / "below a file")
+    assert set(tmp_path.rglob("*")) == files and stage.snapshot() == before
+
+
+@pytest.mark.main_path
+def test_export_gives_the_picked_colour_whatever_the_view_transform(scene, moving, tmp_path):
+    kit.assign(scene.view_settings, view_transform="AgX", exposure=2)
+    picked = (0.8, 0.2, 0.05, 1)  # 231, 124, 63 in sRGB
+    kit.assign(moving[1].style, color=picked, glow_color=picked, glow_radius=8, blend="ADD")
+    before = stage.snapshot()
+    for file_format in ("PNG", "OPEN_EXR"):
+        bpy.ops.outline_glow.export(directory=str(tmp_path), file_format=file_format)
+    assert stage.snapshot() == before
+    for frame, x in enumerate(PLACES, start=1):
+        png = np.array(Image.open(tmp_path / f"outline_{frame:04}.png"))[::-1].astype(int)
+        assert (stage.band(png, 1.3, 4, (x, 24)) == (231, 124, 63, 255)).all()
+        assert stage.band(png, -10, -3, (x, 24)).max() == 0
+        glow = stage.band(png, 6, 9, (x, 24))
+        assert np.abs(glow[:, :3] - (231, 124, 63)).max() <= 1 and glow[:, 3].min() > 10
+        exr = kit.read_image(tmp_path / f"outline_{frame:04}.exr")
+        assert np.abs(stage.band(exr, 1.3, 4, (x, 24)) - picked).max() < 0.001
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), st.integers(0, 99))
+def test_blender_reads_our_exr_files_exactly(tmp_path_factory, height, width, filled, seed):
+    random = np.random.default_rng(seed)
+    pixels = random.uniform(0, 50, (height, width, 4)).astype(np.float16)
+    pixels[int(height * filled) :] = 0
+    path = tmp_path_factory.mktemp("exr") / "picture.exr"
+    image_files.write_exr(path, pixels)
+    np.testing.assert_array_equal(kit.read_image(path), pixels)
+    assert list(path.parent.iterdir()) == [path]
