@@ -61,12 +61,15 @@ def copy_group(source: "GroupSettings", view_layer: ViewLayer) -> "GroupSettings
 
 def remove_group(view_layer: ViewLayer, index: int) -> None:
     settings = view_layer.outline_glow
-    group = settings.groups[index]
-    own = {c for field in COLLECTION_FIELDS if is_ours(c := getattr(group, field))}
-    release_style(group.style)
     settings.groups.remove(index)
     settings.active_index = min(settings.active_index, len(settings.groups) - 1)
-    bpy.data.batch_remove([collection for collection in own if not collection.users])
+    release_unused_styles(view_layer.id_data)
+    remove_unused_collections()
+
+
+def remove_unused_collections() -> None:
+    if unused := [c for c in bpy.data.collections if is_ours(c) and not c.users]:
+        bpy.data.batch_remove(unused)
 
 
 def give_style(group: "GroupSettings") -> StyleSettings:
@@ -95,10 +98,13 @@ def name_style(group: "GroupSettings") -> None:
         style.name = group.name or "Outline"
 
 
-def release_style(style: StyleSettings) -> None:
-    """Its values stay, for any driver that reads them."""
-    animation.remove_animation(style)
-    style.name = ""
+def release_unused_styles(scene: Scene) -> None:
+    """Remove their animation. Their values stay, for any driver that reads them."""
+    used = {group.style_index for group in scene_groups(scene)}
+    for index, style in enumerate(scene.outline_glow.styles):
+        if style.name and index not in used:
+            animation.remove_animation(style)
+            style.name = ""
 
 
 def own_style(group: "GroupSettings") -> StyleSettings:

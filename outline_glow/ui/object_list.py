@@ -64,6 +64,7 @@ class OUTLINE_GLOW_UL_objects(UIList):
     members: frozenset[int] = frozenset()
 
     def filter_items(self, context: Context, _data: Any, _name: str) -> tuple[list[int], list[int]]:
+        self.use_filter_show = True
         members = type(self).members = member_uids(context.view_layer.outline_glow.active)
         shown = listed(context, members, self.filter_name, self.only_ticked)
         return (shown * self.bitflag_filter_item).tolist(), []
@@ -87,7 +88,9 @@ class OUTLINE_GLOW_UL_objects(UIList):
         box = "CHECKBOX_HLT" if obj.session_uid in self.members else "CHECKBOX_DEHLT"
         tick = row.operator("outline_glow.tick_object", text="", icon=box, emboss=False)
         tick.session_uid = obj.session_uid
-        row.label(text=obj.name, translate=False, icon_value=icon)
+        row.label(
+            text=obj.name, translate=False, icon_value=row.icon(obj.data) if obj.data else icon
+        )
 
     @classmethod
     def register(cls) -> None:

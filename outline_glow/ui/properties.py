@@ -19,6 +19,8 @@ from .style_properties import UNITS, StyleSettings, changed
 
 def _renamed(group: "GroupSettings", _context: Context) -> None:
     editing.name_style(group)
+    if collection := editing.owned(group, "collection"):
+        collection.name = group.name
 
 
 def _collection_picked(group: "GroupSettings", _context: Context) -> None:

@@ -1,4 +1,8 @@
-"""Keeps groups right when Blender itself copies or deletes objects, view layers and scenes."""
+"""Keeps groups right when Blender itself copies or deletes objects, view layers and scenes.
+
+What a handler changes comes after the action's undo step, and undo does not reload a data-block
+that two steps agree on. So a handler only adds, or remembers how to put back what it took.
+"""
 
 import sys
 from collections import Counter
@@ -20,6 +24,7 @@ class _History:
     seen: set[int] = field(default_factory=set)  # objects, collections and scenes
     selected: dict[tuple[int, str], list[int]] = field(default_factory=dict)  # by view layer
     sources: dict[int, int] = field(default_factory=dict)  # of duplicated objects
+    let_go: set[tuple[int, int]] = field(default_factory=set)  # (our collection, deleted object)
 
 
 _history = _History()
@@ -27,10 +32,10 @@ _history = _History()
 
 def tidy(view_layer: ViewLayer | None = None) -> None:
     """Bring the whole file up to date. `view_layer` is the one that the user works in."""
-    global _history
     versioning.migrate_scenes()
     if not any(has_groups(scene) for scene in bpy.data.scenes):
-        _history = _History()
+        _history.seen.clear()
+        _history.selected.clear()
         return
     changed = _separate_copied_groups()
     new = set(uids(bpy.data.objects).tolist()) - _history.seen
@@ -70,11 +75,6 @@ def _separate_copied_groups() -> bool:
                     if collection in collections:
                         editing.unshare(group, name)
                     collections.add(collection)
-        if versioning.saved_format(scene):
-            for index, style in enumerate(scene.outline_glow.styles):
-                if style.name and index not in styles:
-                    editing.release_style(style)
-                    changed = True
     return changed
 
 
@@ -155,6 +155,19 @@ def _loose_objects() -> list[tuple[Collection, Object]]:
 def _let_go(loose: list[tuple[Collection, Object]]) -> None:
     for collection, obj in loose:
         collection.objects.unlink(obj)
+        _history.let_go.add((collection.session_uid, obj.session_uid))
+
+
+@persistent
+def _before_undo(*_args: object) -> None:
+    """Take deleted objects back. Those that the undo does not revive are let go again after it."""
+    if _history.let_go:
+        blocks = {block.session_uid: block for block in (*bpy.data.collections, *bpy.data.objects)}
+        deleted = {uid for _, uid in _history.let_go if uid in blocks and not blocks[uid].users}
+        for collection, obj in _history.let_go:
+            if collection in blocks and obj in deleted:
+                blocks[collection].objects.link(blocks[obj])
+        _history.let_go.clear()
 
 
 @persistent
@@ -163,11 +176,18 @@ def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
         return
     if depsgraph.id_type_updated("COLLECTION"):
         tidy(depsgraph.view_layer)
-    elif depsgraph.id_type_updated("SCENE") and has_groups(depsgraph.scene):
-        if _history.seen:
-            _remember_selection(depsgraph.view_layer)
-        else:
+    elif _layer_key(depsgraph.view_layer) not in _history.selected:
+        if has_groups(depsgraph.scene):
             tidy(depsgraph.view_layer)
+    elif depsgraph.id_type_updated("SCENE"):
+        _remember_selection(depsgraph.view_layer)
+
+
+@persistent
+def _before_render(scene: Scene, *_args: object) -> None:
+    """A script can copy a scene and render it with no update between. A job has its own thread."""
+    if not (bpy.app.is_job_running("RENDER") or scene.is_runtime_data):
+        tidy()
 
 
 @persistent
@@ -181,7 +201,7 @@ def _after_undo(*_args: object) -> None:
 def _before_save(*_args: object) -> None:
     tidy()
     _let_go(_loose_objects())
-    bpy.data.batch_remove([c for c in editing.private_collections() if not c.users])
+    editing.remove_unused_collections()
 
 
 @persistent
@@ -195,6 +215,9 @@ def _after_load(*_args: object) -> None:
 
 _HANDLERS = (
     (bpy.app.handlers.depsgraph_update_post, _after_update),
+    (bpy.app.handlers.render_init, _before_render),
+    (bpy.app.handlers.undo_pre, _before_undo),
+    (bpy.app.handlers.redo_pre, _before_undo),
     (bpy.app.handlers.undo_post, _after_undo),
     (bpy.app.handlers.redo_post, _after_undo),
     (bpy.app.handlers.save_pre, _before_save),
