@@ -64,8 +64,9 @@ class BlenderBackend:
     def parameters(self, values: Any) -> Handle:
         return gpu.types.GPUUniformBuf(values)
 
-    def indices(self, triangles: Any) -> Handle:
-        return gpu.types.GPUIndexBuf(type="TRIS", seq=np.ascontiguousarray(triangles))
+    def indices(self, triangles: Array) -> Handle:
+        contiguous: Any = np.ascontiguousarray(triangles)
+        return gpu.types.GPUIndexBuf(type="TRIS", seq=contiguous)
 
     def batch(self, attributes: Mapping[str, Any], indices: Handle) -> Handle:
         format = gpu.types.GPUVertFormat()

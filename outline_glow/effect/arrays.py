@@ -24,3 +24,14 @@ def chunks(costs: Array, budget: int) -> Iterator[slice]:
     cuts = np.searchsorted(totals, np.arange(budget, totals[-1], budget), side="right")
     edges = sorted({0, *cuts.tolist(), len(costs)})
     yield from map(slice, edges, edges[1:])
+
+
+def differs_from_neighbour(image: Array) -> Array:
+    """Pixels that differ from one of their four neighbours."""
+    found = np.zeros(image.shape, bool)
+    across, up = image[:, 1:] != image[:, :-1], image[1:] != image[:-1]
+    found[:, 1:] = across
+    found[:, :-1] |= across
+    found[1:] |= up
+    found[:-1] |= up
+    return found

@@ -9,7 +9,6 @@ from .arrays import Array
 from .cpu.device import Canvas
 from .cpu.mask import Mask
 from .geometry import Plate
-from .layer import Layer
 from .layout import cut_layers, place_groups
 from .limits import OutlineError
 from .shot import Shot
@@ -27,26 +26,17 @@ def outline_mask(mask: npt.ArrayLike, style: Style | None = None) -> Array:
         raise OutlineError(f"The mask must be a 2-D array of pixels, not of shape {coverage.shape}")
     if not (coverage.min() >= 0 and coverage.max() <= 1):
         raise OutlineError("The mask must hold values from 0 to 1; divide an 8-bit mask by 255")
-    overlay = np.zeros((*coverage.shape, 4), np.float32)
-    for layer in flat_layers(coverage, style or Style()):
-        canvas, cover = (
-            Canvas([layer], extras=False),
-            coverage[layer.region.within(layer.view.rect)],
-        )
-        cover = np.ascontiguousarray(cover)
-        canvas.draw(layer, Mask(cover, cover, nearness=cover))
-        overlay[layer.target.within(layer.view.rect)] = canvas.tile.overlay
-    return overlay
-
-
-def flat_layers(coverage: Array, style: Style) -> list[Layer]:
-    """The layer, if any, for a mask that fills the frame and has no depth."""
-    if style.units == "WORLD":
-        raise OutlineError("A mask has no depth, so its units must be PIXELS or RELATIVE")
     height, width = coverage.shape
     view = View((width, height), np.eye(4), np.diag([1.0, 1.0, -1.0, 1.0]))
+    style, canvas = style or Style(), Canvas(view.rect)
+    if style.units == "WORLD":
+        raise OutlineError("A mask has no depth, so its units must be PIXELS or RELATIVE")
+    # With no depth and one object, any array of the right shape serves as nearness and ids.
     plate = Plate(coverage, nearness=coverage, ids=coverage, groups=frozenset({0}))
     shot = Shot(view, {0: replace(style, separate=False)}, plates=[plate])
-    layers = cut_layers(place_groups(shot), view.rect)
-    # Nothing is known beyond the frame, so its edge must not count as the shape's edge.
-    return [replace(layer, region=layer.region.overlap(view.rect)) for layer in layers]
+    for layer in cut_layers(place_groups(shot), view.rect):
+        # Nothing is known beyond the frame, so its edge must not count as the shape's edge.
+        region = layer.region.overlap(view.rect)
+        cover = np.ascontiguousarray(coverage[region.within(view.rect)])
+        canvas.draw(replace(layer, region=region), Mask(cover, cover, nearness=cover))
+    return canvas.tile.overlay

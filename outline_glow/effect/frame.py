@@ -30,8 +30,8 @@ class Tile:
     @classmethod
     def empty(cls, rect: Rect, extras: bool) -> "Tile":
         shape = (rect.height, rect.width)
-        planes = [np.zeros(shape, np.float32) for _ in range(2 * extras)]
-        return cls(rect, np.zeros((*shape, 4), np.float32), *planes)
+        alpha, mask = (np.zeros(shape, np.float32) if extras else None for _ in range(2))
+        return cls(rect, np.zeros((*shape, 4), np.float32), alpha, mask)
 
     @property
     def planes(self) -> list[Array]:

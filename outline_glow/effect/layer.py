@@ -26,6 +26,8 @@ RIM = 0.8
 EDGE_REACH = 2.0
 # No seed lies further than this from its pixel's centre, along either axis.
 SEED_OFFSET = 0.75
+# Up to this reach, the GPU looks for seeds directly, without the coarse field.
+CLOSE_REACH = 11.5
 
 # The glow is read from squared distances on a coarse grid, blurred so that it has no creases.
 CELLS_PER_GLOW = 8
@@ -43,7 +45,8 @@ DRAPE_SLACK = 1.5
 # A silhouette may be sunk this many pixels into the surface that it stands on.
 SINK = 3.0
 
-FALLOFF_POWERS = {"LINEAR": 1.0, "SMOOTH": 2.0, "SHARP": 4.0}
+# How often the linear ramp from the line to the radius is squared.
+FALLOFF_SQUARINGS = {"LINEAR": 0, "SMOOTH": 1, "SHARP": 2}
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,11 @@ class Metrics:
     @property
     def is_classic(self) -> bool:
         return self.style.method != "DISTANCE"
+
+    @property
+    def is_world(self) -> bool:
+        """Lengths change with depth."""
+        return self.unit[0] > 0
 
     @property
     def outer(self) -> float:
@@ -118,15 +126,29 @@ class Metrics:
     def cell(self) -> float:
         """Spacing of the coarse field, in pixels."""
         extent = self.field_extent * self.max_unit
+        if self.is_classic:
+            return max(extent / CELLS_PER_GLOW, 4.0)
         if not any(self.glows):
-            return max(extent / CELLS_PER_GLOW, 4.0 if self.is_classic else 8.0)
+            # Fine enough that the nodes' seeds are as good as the nearest at the line's edge.
+            return max(math.sqrt(extent / 2), 3.0)
         finest = min(filter(None, self.glows)) * self.min_unit
-        return max(finest / CELLS_PER_GLOW, extent / MAX_CELLS_PER_REACH, 1.0)
+        return max(
+            finest / CELLS_PER_GLOW, extent / MAX_CELLS_PER_REACH, min(max(extent / 4, 1), 2)
+        )
 
     @cached_property
     def field_reach(self) -> float:
         support = FIELD_SUPPORT if any(self.glows) else 1.5
         return self.field_extent * self.max_unit + support * self.cell + self.edge_reach
+
+    @property
+    def inner_reach(self) -> float:
+        """`field_reach` within the shape."""
+        if self.style.separate or self.is_classic or self.is_world:
+            return self.field_reach
+        support = FIELD_SUPPORT * math.sqrt(2) if any(self.glows) else 1.5
+        depth = self.glows[1] * self.max_unit + support * self.cell + self.edge_reach
+        return min(depth, self.field_reach)
 
     @property
     def field_ceiling(self) -> float:
@@ -192,7 +214,9 @@ class Layer:
     @property
     def is_uniform(self) -> bool:
         """Only the distance to a seed matters, not which seed it is."""
-        return not (self.tests_depth or self.varies_color or self.needs_ids or self.metrics.unit[0])
+        return not (
+            self.tests_depth or self.varies_color or self.needs_ids or self.metrics.is_world
+        )
 
     @property
     def is_additive(self) -> bool:

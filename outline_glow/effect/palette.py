@@ -1,7 +1,7 @@
 """A style's colours as ramps from coverage to premultiplied RGBA."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,12 @@ PLAIN_ROW, HIDDEN_ROW, FIRST_OBJECT_ROW = range(3)
 class Palette:
     ramps: Array  # (rows, 3 inks, len(RAMP_ALPHAS), 4) float32
     object_rows: Array | None  # the row for each object id
+
+    @cached_property
+    def is_linear(self) -> list[bool]:
+        """For each ink, whether its plain ramp is just the colour times the coverage."""
+        ramps = self.ramps[PLAIN_ROW]
+        return [np.allclose(ramp, ramp[-1] * RAMP_ALPHAS[:, None], rtol=1e-5) for ramp in ramps]
 
 
 def make_palette(style: Style, paint: Paint, object_colors: Array | None) -> Palette:

@@ -71,6 +71,11 @@ class View:
             return 1 / (slope * self.near), 0.0
         return 0.0, abs(float(self.projection[2, 2])) / 2 / constant
 
+    def pixel_depth(self, nearness: Array) -> Array:
+        """The change of nearness over one pixel's width."""
+        slope, constant = self.nearness_per_pixel
+        return nearness * np.float32(slope) + np.float32(constant)
+
     def nearness(self, depth: Array) -> Array:
         """Nearness at distances along the camera's axis."""
         if self.is_perspective:

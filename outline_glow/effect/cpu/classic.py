@@ -24,7 +24,7 @@ def _blur(layer: Layer, image: Array) -> Array:
         centres = (np.arange(texels[side], texels[side + 2]) + 0.5) * size[side] + origin[side]
         image = _resample(image, centres - layer.region[side], axis)
     for offset in layer.metrics.blur_offsets:
-        diagonals = image
+        diagonals: Array = image
         for axis in (0, 1):
             diagonals = _shifted(diagonals, offset, axis) + _shifted(diagonals, -offset, axis)
         image = (image + diagonals) / 5

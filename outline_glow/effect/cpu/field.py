@@ -5,6 +5,7 @@ the creases in concave corners and leaves the glow's width exact.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -53,14 +54,17 @@ class Field:
             for i in (0, 1)
         )
 
-    def smooth_squares(self) -> Array:
-        """The smoothed squared distance, in style units, at each pixel of the target."""
-        image = self._squares
+    def smooth_squares(self, rows: slice) -> Array:
+        """The smoothed squared distance, in style units, at each pixel of these rows; flat."""
+        return _spline(self._smooth_rows, self._y[rows] - 2).ravel()
+
+    @cached_property
+    def _smooth_rows(self) -> Array:
+        image = self._squares * np.float32(1 / 256)
         for _ in range(4):
             image = image[1:] + image[:-1]
             image = image[:, 1:] + image[:, :-1]
-        image = _spline(image * np.float32(1 / 256), self._x - 2, axis=1)
-        return _spline(image, self._y - 2, axis=0)
+        return np.ascontiguousarray(_spline(np.ascontiguousarray(image.T), self._x - 2).T)
 
     def around(self, row: Array, column: Array, size: int) -> Iterator[tuple[Array, Array]]:
         """For pixels of the target, the seeds of the 2x2 or 4x4 nodes around each, and weights."""
@@ -98,16 +102,14 @@ def _weights(fraction: Array, size: int) -> list[Array]:
     return [g**3 / 6, (4 - f * f * (6 - 3 * f)) / 6, (4 - g * g * (6 - 3 * g)) / 6, f**3 / 6]
 
 
-def _spline(image: Array, positions: Array, axis: int) -> Array:
-    """Quadratic B-spline through the nodes along one axis."""
-    centre = np.floor(positions + 0.5)
-    offset = (positions - centre).astype(np.float32)
-    offset = offset if axis else offset[:, None]
-    weights = ((0.5 - offset) ** 2 / 2, 0.75 - offset**2, (0.5 + offset) ** 2 / 2)
-    total = None
-    for shift, weight in enumerate(weights, start=-1):
-        term = image.take(centre.astype(np.intp) + shift, axis=axis)
-        term *= weight
-        total = term if total is None else np.add(total, term, out=total)
-    assert total is not None
-    return total
+def _spline(image: Array, positions: Array) -> Array:
+    """Rows at `positions`, on a quadratic B-spline through the image's rows."""
+    centre = np.floor(positions + 0.5).astype(np.intp)
+    offset = (positions - centre).astype(np.float32)[:, None]
+    result = image[centre]
+    result *= 0.75 - offset**2
+    for side in (-1, 1):
+        term = image[centre + side]
+        term *= (0.5 + side * offset) ** 2 / 2
+        result += term
+    return result

@@ -18,7 +18,7 @@ COLOR = slice(0, 5)
 
 @dataclass(frozen=True)
 class Ink:
-    pixels: Array  # flat indices into the layer's target, each at most once
+    pixels: Array  # flat indices into a strip, each at most once
     # (5, n): premultiplied RGBA, and the alpha with added light. An ordered layer has two more
     # rows, for the nearness and id of the object that the pixel belongs to.
     values: Array
@@ -34,9 +34,8 @@ def tint(layer: Layer, ink: int, coverage: Array, rows: Array | None = None) -> 
     """`Ink.values` for an ink at this coverage; `rows` picks each pixel's row of the palette."""
     ramps = layer.palette.ramps[:, ink]
     values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)
-    plain = ramps[PLAIN_ROW]
-    if rows is None and np.allclose(plain, plain[-1] * RAMP_ALPHAS[:, None], rtol=1e-5):
-        np.multiply(plain[-1, :, None], coverage, out=values[:4])
+    if rows is None and layer.palette.is_linear[ink]:
+        np.multiply(ramps[PLAIN_ROW, -1, :, None], coverage, out=values[:4])
     else:
         position = coverage * (len(RAMP_ALPHAS) - 1)
         whole = np.minimum(np.floor(position), len(RAMP_ALPHAS) - 2)

@@ -1,6 +1,6 @@
 """A scanline rasteriser with a depth buffer, for every pixel or for a chosen few."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -47,6 +47,34 @@ class Pixels:
         bottom, top, right = bottom * stride, (top + 1) * stride, right + 1
         count = table[top + right] - table[top + left] - table[bottom + right]
         return triangles.take(np.flatnonzero(count + table[bottom + left]))
+
+
+class Scanlines:
+    """The horizontal lines through sample 0 of each row, or through every sample."""
+
+    def __init__(self, region: Rect, every_sample: bool) -> None:
+        self.region = region
+        self.per_row, self.phase = (SAMPLES, 0.5) if every_sample else (1, SAMPLE_OFFSETS[0, 1])
+
+    def first_from(self, y: Array) -> Array:
+        line = np.ceil(y * self.per_row - self.phase)
+        return line.clip(0, self.region.height * self.per_row).astype(np.intp)
+
+    def split(self, line: Array) -> tuple[Array, Array]:
+        """The row and the sample of each line."""
+        if self.per_row == 1:
+            return line, np.zeros(1, np.intp)
+        return line // SAMPLES, SAMPLE_AT_LINE[line & (SAMPLES - 1)]
+
+    def crossing(self, ends: Sequence[Array], edge: Array, line: Array, sample: Array) -> Array:
+        """On each line, the first column whose sample is right of that `edge` of x0, y0, x1, y1."""
+        # From the lower end, so that the two triangles on an edge get the very same numbers.
+        x0, y0, x1, y1 = ends
+        slope = (x1 - x0) / (y1 - y0)
+        x = (x0 + slope * (self.phase / self.per_row - y0))[edge]
+        x += (slope / self.per_row)[edge] * line
+        x -= SAMPLE_OFFSETS[:, 0][sample]
+        return np.ceil(x, out=x).clip(0, self.region.width).astype(np.intp)
 
 
 class DepthBuffer:
@@ -96,7 +124,9 @@ class DepthBuffer:
         """Slots in the buffer, with the triangles' values and ids there."""
         width, pixels = self.region.width, self.pixels
         gradients = _gradients(triangles)
-        for owner, sample, row, start, stop in _spans(triangles, self.region, bool(pixels)):
+        for owner, sample, row, start, stop in _spans(
+            triangles, Scanlines(self.region, bool(pixels))
+        ):
             first, counts = row * width + start, stop - start
             if pixels:
                 first, last = pixels.count_before[first], pixels.count_before[first + counts]
@@ -123,52 +153,23 @@ class DepthBuffer:
                 yield slots, values, ids if self.ids is None else np.repeat(ids, count)
 
 
-def mark_edges(marks: Array, edges: Array) -> None:
-    """Set every pixel that one of the (4, n) upward line segments passes through."""
-    height, width = marks.shape
-    first = np.floor(edges[1].clip(0, height)).astype(np.intp)
-    counts = np.floor(edges[3].clip(-1, height - 1)).astype(np.intp) + 1 - first
-    np.maximum(counts, 0, out=counts)
-    for chunk in chunks(counts, SPANS_AT_ONCE):
-        rows = expand(first[chunk], counts[chunk])
-        x0, y0, x1, y1 = np.repeat(edges[:, chunk], counts[chunk], axis=1)
-        slope = (x1 - x0) / np.maximum(y1 - y0, 1e-12)
-        enters = np.where(rows > y0, x0 + (rows - y0) * slope, x0)
-        leaves = np.where(rows + 1 < y1, x0 + (rows + 1 - y0) * slope, x1)
-        start = np.floor(np.minimum(enters, leaves).clip(0, width)).astype(np.intp)
-        stop = np.floor(np.maximum(enters, leaves).clip(-1, width - 1)).astype(np.intp) + 1
-        marks.ravel()[expand(rows * width + start, np.maximum(stop - start, 0))] = True
-
-
-def _spans(triangles: Triangles, region: Rect, every_sample: bool) -> Iterator[tuple[Array, ...]]:
+def _spans(triangles: Triangles, lines: Scanlines) -> Iterator[tuple[Array, ...]]:
     """Triangle, sample, row, first column and end column of each piece of scanline."""
     x, y = triangles.x, triangles.y
-    per_pixel, phase = (SAMPLES, 0.5) if every_sample else (1, SAMPLE_OFFSETS[0, 1])
-    lines = np.ceil(y * per_pixel - phase).clip(0, region.height * per_pixel).astype(np.intp)
-
-    def edge(low: int, high: int, of: Array) -> tuple[Array, Array]:
-        # From its lower end, so that the two triangles on an edge get the very same numbers.
-        x0, y0 = x[low][of], y[low][of]
-        slope = (x[high][of] - x0) / (y[high][of] - y0)
-        return x0 - slope * y0, slope
-
+    first = lines.first_from(y)
     for half in (0, 1):
-        heights = lines[half + 1] - lines[half]
+        heights = first[half + 1] - first[half]
         tall = np.flatnonzero(heights)
         for chunk in chunks(heights[tall], SPANS_AT_ONCE):
             source = tall[chunk]
             local = np.repeat(np.arange(len(source)), heights[source])
-            line = expand(lines[half][source], heights[source])
-            line_y = (line + phase) / per_pixel
-            row, sample = line, np.zeros(1, np.intp)
-            if every_sample:
-                row, sample = line // SAMPLES, SAMPLE_AT_LINE[line & (SAMPLES - 1)]
-            offset_x = SAMPLE_OFFSETS[:, 0][sample]
-            columns = []
-            for intercept, slope in (edge(0, 2, source), edge(half, half + 1, source)):
-                crossing = np.ceil(intercept[local] + slope[local] * line_y - offset_x)
-                columns.append(crossing.clip(0, region.width).astype(np.intp))
-            yield source[local], sample, row, np.minimum(*columns), np.maximum(*columns)
+            line = expand(first[half][source], heights[source])
+            row, sample = lines.split(line)
+            long, short = (
+                lines.crossing([v[i][source] for i in ends for v in (x, y)], local, line, sample)
+                for ends in ((0, 2), (half, half + 1))
+            )
+            yield source[local], sample, row, np.minimum(long, short), np.maximum(long, short)
 
 
 def _gradients(triangles: Triangles) -> Array:

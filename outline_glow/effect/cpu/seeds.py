@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, differs_from_neighbour
 from ..layer import LINE_CLEARANCE, SEED_OFFSET, SINK, TOUCHING, Layer
-from .mask import Mask, differs_from_neighbour, pixel_depth
+from .mask import Mask
 
 # The 3x3 neighbourhood, row by row from the bottom.
 AROUND_X, AROUND_Y = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
@@ -47,7 +47,7 @@ class Seeds:
 
 def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     shape = mask.shape(layer)
-    found = [_edge_seeds(mask, shape, differs_from_neighbour(shape), mask.moments)]
+    found = [_edge_seeds(mask, shape, _candidates(shape), mask.moments)]
     if layer.tests_depth:
         # A seed right beside an occluder cannot see its backdrop, and counts as hidden.
         found[0].is_visible[backdrops(layer, mask, found[0])[0] < 0] = False
@@ -80,11 +80,17 @@ def backdrops(layer: Layer, mask: Mask, seeds: Seeds) -> tuple[Array, Array, Arr
     slope_x, slope_y = slope(around[3], around[5]), slope(around[1], around[7])
     base = centre + slope_x * (seeds.x - column - 0.5) + slope_y * (seeds.y - row - 0.5)
     steepness = np.abs(slope_x) + np.abs(slope_y)
-    tolerance = LINE_CLEARANCE * pixel_depth(layer.view, seeds.nearness) + SINK * steepness
+    tolerance = LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness) + SINK * steepness
     is_blocked = base > seeds.nearness + tolerance
     carries = (centre > 0) & ~is_blocked
     base = ((base + 1.5 * steepness) * carries - is_blocked).astype(np.float32)
     return base, slope_x * carries, slope_y * carries
+
+
+def _candidates(coverage: Array) -> Array:
+    """The pixels that may hold a seed: those partly covered, and full ones beside an empty one."""
+    covered = coverage > 0
+    return covered & ((coverage < 1) | differs_from_neighbour(covered))
 
 
 def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | None = None) -> Seeds:
@@ -95,12 +101,12 @@ def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | No
 def _revealed_seeds(layer: Layer, mask: Mask) -> Seeds:
     """Where a subject that shows passes before a hidden one, and so inside the silhouette."""
     assert mask.occluders is not None
-    candidates = differs_from_neighbour(mask.visible) & (mask.cover >= 0.5)
+    candidates = _candidates(mask.visible) & (mask.cover >= 0.5)
     seeds = _edge_seeds(mask, mask.visible, candidates)
     around = _around(mask.cover.shape, seeds.row, seeds.column)
     # What hides the other subject is behind this one; else the edge is only an occluder's.
     front = mask.occluders[0].take(around).max(axis=0)
-    is_behind = front < seeds.nearness - TOUCHING * pixel_depth(layer.view, seeds.nearness)
+    is_behind = front < seeds.nearness - TOUCHING * layer.view.pixel_depth(seeds.nearness)
     seeds.is_visible[:] = True
     return seeds.take(is_behind & (front > 0))
 
@@ -116,7 +122,7 @@ def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:
     # A pixel on the boundary holds the front object's nearness, so each object's lowest is used.
     nearness = np.where(cover > 0, mask.nearness.take(around), 2)
     own_depth, other_depth = (np.where(ids == i, nearness, 2).min(axis=0) for i in (own, other))
-    touching = np.abs(own_depth - other_depth) < TOUCHING * pixel_depth(layer.view, own_depth)
+    touching = np.abs(own_depth - other_depth) < TOUCHING * layer.view.pixel_depth(own_depth)
     # Where they touch, the smaller one keeps its whole outline.
     own_size, other_size = (layer.object_sizes.take(i, mode="clip") for i in (own, other))
     is_smaller = np.where(own_size == other_size, own < other, own_size < other_size)

@@ -128,32 +128,3 @@ def _clip_near(corners: Array) -> tuple[Array, Array]:
     triangles = [np.stack(piece, axis=1)[..., used] for piece, used in pieces]
     sources = [np.flatnonzero(used) for _, used in pieces]
     return np.concatenate(triangles, axis=-1), np.concatenate(sources)
-
-
-def contour_edges(triangles: Triangles) -> Array:
-    """(4, n) x0, y0, x1, y1 of the edges that do not have a triangle on each side.
-
-    Coverage and depth can jump only there. Edges are matched by a hash of their ends, which also
-    joins meshes whose vertices are split for flat shading or UV seams.
-    """
-    x, y = triangles.x, triangles.y
-    ends = (x * 0.7548776662 + y * 0.5698402910 + triangles.values[0] * 977.0).view(np.uint64)
-    low, high = [0, 1, 0], [1, 2, 2]
-    mixer = np.uint64(0x9E3779B97F4A7C15)
-    ends = ends * mixer
-    ends ^= ends >> np.uint64(32)
-    # A level edge may be listed from either end, so the key is symmetric and the side turns too.
-    keys = ((ends[low] + ends[high]) * mixer).ravel()
-    sides = np.sign(triangles.area) * np.array([[1.0], [1.0], [-1.0]])
-    sides[ends[low] > ends[high]] *= -1
-    weights = sides.ravel() * ((keys >> np.uint64(8)) & np.uint64(0xFFFFF) | np.uint64(1))
-    # Sums in a hash table cancel without a sort. A second table removes chance collisions.
-    edges = np.arange(len(keys))
-    for _ in range(2):
-        bits = max(len(keys).bit_length(), 10)
-        buckets = (keys >> np.uint64(64 - bits)).view(np.int64)
-        unmatched = np.flatnonzero(np.bincount(buckets, weights)[buckets])
-        edges, keys, weights = edges[unmatched], keys[unmatched] * mixer, weights[unmatched]
-    edge, triangle = np.divmod(edges, x.shape[1])
-    start, end = (np.take(low, edge), triangle), (np.take(high, edge), triangle)
-    return np.array([x[start], y[start], x[end], y[end]])

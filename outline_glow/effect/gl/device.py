@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..frame import Tile, covering
-from ..layer import Layer
+from ..layer import CLOSE_REACH, Layer
 from ..layout import cut_layers, place_groups
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
@@ -99,6 +99,8 @@ class GlslDevice:
             varies_color=layer.varies_color,
             is_ordered=layer.is_ordered,
             is_classic=metrics.is_classic,
+            is_world=metrics.is_world,
+            has_field=_has_field(layer),
             is_box=layer.style.method == "BOX",
         )
         rect = canvas.rect if is_first else layer.target
@@ -109,13 +111,15 @@ class GlslDevice:
         blocks, tiles = ((-(-region.width // x), -(-region.height // y)) for x, y in (BLOCK, TILE))
         nodes = layer.nodes.width, layer.nodes.height
         resources.reserve("seeds", (region.width, region.height))
-        tables = {}
+        has_field, tables = _has_field(layer), {}
         if layer.separates:
             tables["object_sizes"] = resources.table(layer.object_sizes[:, None])
         for name, size, program in (
             ("blocks", blocks, programs.seeds(layer.tests_depth, layer.separates)),
-            ("tiles", tiles, programs.tiles()),
-            ("nodes", nodes, programs.field(layer.tests_depth)),
+            ("tiles", tiles, programs.tiles(has_field)),
+            *[("sectors", tiles, programs.sectors())] * has_field,
+            *[("nodes", nodes, programs.field(layer.tests_depth, layer.metrics.is_world))]
+            * has_field,
             *[("field", nodes, programs.smooth())] * any(layer.metrics.glows),
         ):
             resources.reserve(name, size)
@@ -133,3 +137,12 @@ class GlslDevice:
             )
             result, spare = spare, result
         return result
+
+
+def _has_field(layer: Layer) -> bool:
+    """All but a thin line with one kind of seed needs it."""
+    metrics = layer.metrics
+    is_plain = not (
+        metrics.is_classic or any(metrics.glows) or layer.tests_depth or layer.separates
+    )
+    return not is_plain or metrics.line_reach > CLOSE_REACH

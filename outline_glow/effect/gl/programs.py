@@ -13,7 +13,7 @@ TABLE_WIDTH = 4096
 EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
 
 OUTPUTS = ("nearness_output", "id_output")
-UINT_SAMPLERS = {"seeds", "blocks", "tiles", "nodes"}
+UINT_SAMPLERS = {"seeds", "blocks", "tiles", "sectors", "nodes"}
 # Metal can both read and write an image only in some formats, these among them.
 IMAGE_FORMATS = {
     "mask_image": "RGBA16F",
@@ -22,10 +22,11 @@ IMAGE_FORMATS = {
     "atlas_ids_image": "R32F",
     "seeds_image": "RGBA32UI",
     "blocks_image": "R32UI",
-    "tiles_image": "R32UI",
+    "tiles_image": "RG32UI",
+    "sectors_image": "R32UI",
     "nodes_image": "RGBA32UI",
     "field_image": "RG32F",
-    "recipe_image": "R32F",
+    "recipe_image": "R16F",
     "overlay_image": "RGBA16F",
     "extras_image": "RGBA32F",
 }
@@ -51,6 +52,8 @@ SWITCHES = (
     "IS_ORDERED",
     "IS_CLASSIC",
     "IS_BOX",
+    "IS_WORLD",
+    "HAS_FIELD",
     "HAS_ID_OFFSETS",
     "HAS_STENCIL",
 )
@@ -65,7 +68,7 @@ class Program:
     source: str
     textures: tuple[str, ...]  # samplers, and images from IMAGE_FORMATS
     constants: Typed = ()
-    group_size: tuple[int, int] = (16, 8)
+    group_size: tuple[int, int] = (16, 16)
     vertex: str = ""
     attributes: Typed = ()
     varyings: Typed = ()  # each type starts with its interpolation
@@ -125,14 +128,22 @@ def seeds(tests_depth: bool, separates: bool) -> Program:
 
 
 @cache
-def tiles() -> Program:
-    return Program(_source("seed tiles"), ("blocks", "tiles_image"), group_size=(8, 4))
+def tiles(has_field: bool) -> Program:
+    source = _source("seed tiles", has_field=has_field)
+    return Program(source, ("blocks", "tiles_image"), group_size=(8, 4))
 
 
 @cache
-def field(tests_depth: bool) -> Program:
-    source = _source("seed nearest field", tests_depth=tests_depth)
-    return Program(source, ("seeds", "blocks", "tiles", "nodes_image"), group_size=(8, 4))
+def sectors() -> Program:
+    return Program(_source("seed sectors"), ("tiles", "sectors_image"), group_size=(8, 4))
+
+
+@cache
+def field(tests_depth: bool, is_world: bool) -> Program:
+    source = _source("seed nearest field", tests_depth=tests_depth, is_world=is_world)
+    return Program(
+        source, ("mask", "seeds", "blocks", "tiles", "sectors", "nodes_image"), group_size=(8, 8)
+    )
 
 
 @cache
@@ -150,8 +161,9 @@ def recipe(is_box: bool) -> Program:
 
 @cache
 def shade(**switches: bool) -> Program:
-    textures = "mask surface occluders seeds blocks tiles nodes field recipe ramps"
+    textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe ramps"
     return Program(
         _source("seed nearest backdrop classic ink stroke shade", **switches),
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),
+        group_size=(16, 16) if switches["is_classic"] else (8, 16),
     )

@@ -17,6 +17,7 @@ IMAGES = {
     "seeds": "seeds_image",
     "blocks": "blocks_image",
     "tiles": "tiles_image",
+    "sectors": "sectors_image",
     "nodes": "nodes_image",
     "field": "field_image",
     "recipe": "recipe_image",
@@ -24,7 +25,8 @@ IMAGES = {
 }
 FORMATS = {
     **{name: IMAGE_FORMATS[image] for name, image in IMAGES.items()},
-    **dict.fromkeys(("subjects", "subject_ids", "occluders", "spare_recipe"), "R32F"),
+    **dict.fromkeys(("subjects", "subject_ids", "occluders"), "R32F"),
+    "spare_recipe": IMAGE_FORMATS["recipe_image"],
     # Stand-ins for tables that only some layers have.
     **dict.fromkeys(("object_rows", "object_sizes"), "R32F"),
     "depth": DEPTH_FORMAT,

@@ -32,28 +32,32 @@ float box_texel(ivec2 pixel, bool of_mask)
 /* The most that a tap along one axis finds. */
 float box_taps(ivec2 pixel, ivec2 axis, bool of_mask)
 {
-  float most = 0.0;
+  float most = box_texel(pixel, of_mask);
+  if (box_step == floor(box_step)) {
+    for (int tap = 1; tap <= box_iterations; tap++) {
+      ivec2 offset = axis * (tap * int(box_step));
+      most = max(most, max(box_texel(pixel - offset, of_mask), box_texel(pixel + offset, of_mask)));
+    }
+    return most;
+  }
   for (int tap = -box_iterations; tap <= box_iterations; tap++) {
     float offset = float(tap) * box_step;
     ivec2 low = pixel + axis * int(floor(offset));
-    float value = box_texel(low, of_mask);
-    if (offset != floor(offset)) {
-      value = mix(value, box_texel(low + axis, of_mask), offset - floor(offset));
-    }
-    most = max(most, value);
+    most = max(most, mix(box_texel(low, of_mask), box_texel(low + axis, of_mask), fract(offset)));
   }
   return most;
 }
 
 float classic_strength(ivec2 pixel)
 {
-  float own = texelFetch(mask, pixel, 0).w;
-  if (own == 1.0) {
+#if IS_BOX
+  float found = box_taps(pixel, ivec2(0, 1), false);
+#else
+  float found = bilinear((vec2(pixel) + 0.5 - recipe_origin) / blur_texel, recipe_size, false);
+#endif
+  if (found == 0.0) {
     return 0.0;
   }
-#if IS_BOX
-  return box_taps(pixel, ivec2(0, 1), false) * (1.0 - own);
-#else
-  return max(bilinear((vec2(pixel) + 0.5 - recipe_origin) / blur_texel, recipe_size, false) - own, 0.0);
-#endif
+  float own = texelFetch(mask, pixel, 0).w;
+  return IS_BOX == 1 ? found * (1.0 - own) : max(found - own, 0.0);
 }

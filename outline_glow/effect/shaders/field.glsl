@@ -12,6 +12,14 @@ uint squared_distance(uint name, vec2 point)
   return floatBitsToUint(square);
 }
 
+uint nearest_to(vec2 point, uint wanted)
+{
+  /* Within the shape, the field is needed only as deep as the inner glow and the smoothing go. */
+  vec4 texel = texelFetch(mask, in_region(ivec2(floor(point))), 0);
+  float reach = (TESTS_DEPTH == 1 ? texel.y : texel.w) == 1.0 ? inner_reach : field_reach;
+  return search_far(start_search(point, reach, field_weight, wanted)).best;
+}
+
 void main()
 {
   ivec2 node = ivec2(gl_GlobalInvocationID.xy);
@@ -19,17 +27,17 @@ void main()
     return;
   }
   vec2 point = vec2(node) * node_step + node_origin;
-  uint closest = nearest_seed(point, field_reach, field_weight, ANY_SEED, NO_SEED);
-  uint closest_visible = closest;
+  uint nearest = nearest_to(point, ANY_SEED);
+  uint nearest_visible = nearest;
 #if TESTS_DEPTH
-  if (closest != NO_SEED && !load_seed(closest).is_visible) {
-    closest_visible = nearest_seed(point, field_reach, field_weight, VISIBLE_SEEDS, NO_SEED);
+  if (nearest != NO_SEED && !load_seed(nearest).is_visible) {
+    nearest_visible = nearest_to(point, VISIBLE_SEEDS);
   }
 #endif
   imageStore(nodes_image,
              node,
-             uvec4(closest,
-                   closest_visible,
-                   squared_distance(closest, point),
-                   squared_distance(closest_visible, point)));
+             uvec4(nearest,
+                   nearest_visible,
+                   squared_distance(nearest, point),
+                   squared_distance(nearest_visible, point)));
 }

@@ -1,5 +1,7 @@
-/* The nearest seed to a point, exactly: tiles ring by ring, then their blocks nearest first, and
- * nothing that cannot beat the best so far. */
+/* The nearest seed to a point, exactly, visiting nothing that cannot beat the best so far.
+ *
+ * A search is a chain of dependent reads, and neighbouring threads wait for each other. So the
+ * candidates are first gathered as bits, and each thread then works through its own in one loop. */
 
 /* A seed is named by its pixel, in one word. */
 #define NO_SEED 0xFFFFFFFFu
@@ -7,6 +9,25 @@
 /* Which seeds compete: all, the visible ones, or else those with this `beside`. */
 #define ANY_SEED 0u
 #define VISIBLE_SEEDS 0xFFFFFFFFu
+
+struct Search {
+  vec2 point;
+  float weight; /* a seed with larger units wins as far as this many of them */
+  uint wanted;
+  uint best;
+  float cost;
+};
+
+Search start_search(vec2 point, float reach, float weight, uint wanted)
+{
+  Search search;
+  search.point = point;
+  search.weight = weight;
+  search.wanted = wanted;
+  search.best = NO_SEED;
+  search.cost = reach * reach;
+  return search;
+}
 
 Seed load_seed(uint name)
 {
@@ -20,83 +41,144 @@ float unit_at(Seed seed)
   return clamp(seed.nearness * unit.x + unit.y, 1e-9, max_unit);
 }
 
-/* A seed with larger units wins as far as `weight` of them. */
-float seed_cost(Seed seed, vec2 point, float weight)
+Search consider(Search search, uint name)
 {
-  vec2 offset = (point - seed.point) * pixel_aspect;
-  float size = unit_at(seed);
-  return dot(offset, offset) + weight * weight * (max_unit - size) * (max_unit + size);
+  Seed seed = load_seed(name);
+  vec2 offset = (search.point - seed.point) * pixel_aspect;
+  float cost = dot(offset, offset);
+#if IS_WORLD
+  cost += search.weight * search.weight * (max_unit - unit_at(seed)) * (max_unit + unit_at(seed));
+#endif
+#if TESTS_DEPTH || SEPARATES
+  bool competes = search.wanted == VISIBLE_SEEDS ? seed.is_visible : seed.beside == search.wanted;
+  cost = competes || search.wanted == ANY_SEED ? cost : search.cost;
+#endif
+  search.best = cost < search.cost ? name : search.best;
+  search.cost = min(cost, search.cost);
+  return search;
 }
 
 /* The least that a seed of these pixels can cost. */
-float least_cost(vec2 point, ivec2 corner, ivec2 size)
+float least_cost(Search search, ivec2 corner, ivec2 size)
 {
   vec2 radii = vec2(size) / 2.0;
-  vec2 gaps = abs(point - vec2(corner) - radii) - radii - (SEED_OFFSET - 0.5);
+  vec2 gaps = abs(search.point - vec2(corner) - radii) - radii - (SEED_OFFSET - 0.5);
   gaps = max(gaps, vec2(0.0)) * pixel_aspect;
   return dot(gaps, gaps);
 }
 
-/* `hint` is any competing seed, or NO_SEED; a near one saves work. */
-uint nearest_seed(vec2 point, float reach, float weight, uint wanted, uint hint)
+Search search_block(Search search, ivec2 block)
 {
-  uint best = NO_SEED;
-  float best_cost = reach * reach;
-  if (hint != NO_SEED) {
-    float cost = seed_cost(load_seed(hint), point, weight);
-    best = cost < best_cost ? hint : best;
-    best_cost = min(cost, best_cost);
-  }
-  ivec2 home = ivec2(floor(point / float(TILE_PIXELS)));
-  vec2 inset = point - vec2(home * TILE_PIXELS);
-  inset = min(inset, float(TILE_PIXELS) - inset);
-  float clear_radius = 0.0;
-  for (int ring = 0; clear_radius * clear_radius < best_cost; ring++) {
-    clear_radius = max(float(ring * TILE_PIXELS) + min(inset.x, inset.y) - 0.25, 0.0);
-    for (int y = -ring; y <= ring; y++) {
-      for (int x = -ring; x <= ring; x += abs(y) == ring ? 1 : 2 * ring) {
-        ivec2 tile = home + ivec2(x, y);
-        ivec2 corner = tile * TILE_PIXELS;
-        if (!is_within(corner, region_size) ||
-            least_cost(point, corner, ivec2(TILE_PIXELS)) >= best_cost)
-        {
-          continue;
-        }
-        uint open_blocks = texelFetch(tiles, tile, 0).r;
-        while (open_blocks != 0u) {
-          int next = -1;
-          float next_cost = best_cost;
-          for (uint rest = open_blocks; rest != 0u; rest &= rest - 1u) {
-            int bit = int(findLSB(rest));
-            float cost = least_cost(point, corner + ivec2(bit & 3, bit >> 2) * BLOCK, BLOCK);
-            open_blocks &= cost < best_cost ? ~0u : ~(1u << bit);
-            next = cost < next_cost ? bit : next;
-            next_cost = min(cost, next_cost);
-          }
-          if (next < 0) {
-            break;
-          }
-          open_blocks &= ~(1u << next);
-          ivec2 block = tile * TILE + ivec2(next & 3, next >> 2);
-          for (uint rest = texelFetch(blocks, block, 0).r; rest != 0u; rest &= rest - 1u) {
-            int bit = int(findLSB(rest));
-            ivec2 pixel = block * BLOCK + ivec2(bit & 7, bit >> 3);
-            if (least_cost(point, pixel, ivec2(1)) >= best_cost) {
-              continue;
-            }
-            uint name = uint(pixel.x) | uint(pixel.y) << 16;
-            Seed seed = load_seed(name);
-            float cost = seed_cost(seed, point, weight);
-            bool competes = wanted == ANY_SEED ||
-                            (wanted == VISIBLE_SEEDS ? seed.is_visible : seed.beside == wanted);
-            if (competes && cost < best_cost) {
-              best = name;
-              best_cost = cost;
-            }
-          }
-        }
-      }
+  uint rest = texelFetch(blocks, block, 0).r;
+  uint corner = uint(block.x * BLOCK.x) | uint(block.y * BLOCK.y) << 16;
+  while (rest != 0u) {
+    /* Four reads at once; the last seed is read again if there are fewer. */
+    uint bit = 0u;
+    for (int i = 0; i < 4; i++) {
+      bit = rest != 0u ? uint(findLSB(rest)) : bit;
+      rest &= rest - 1u;
+      search = consider(search, corner + (bit & 7u) + (bit >> 3 << 16));
     }
   }
-  return best;
+  return search;
+}
+
+/* For a reach of at most CLOSE_REACH, which spans no more than 4x8 blocks. */
+Search search_close(Search search)
+{
+  vec2 reach = sqrt(search.cost) / pixel_aspect + (SEED_OFFSET - 0.5);
+  ivec2 first = in_region(ivec2(search.point - reach)) / BLOCK;
+  ivec2 last = in_region(ivec2(search.point + reach)) / BLOCK;
+  uint open_blocks = 0u;
+  for (int y = 0; y <= last.y - first.y; y++) {
+    for (int x = 0; x < 4; x++) {
+      bool has_seeds = first.x + x <= last.x && texelFetch(blocks, first + ivec2(x, y), 0).r != 0u;
+      open_blocks |= has_seeds ? 1u << (y * 4 + x) : 0u;
+    }
+  }
+  while (open_blocks != 0u) {
+    int bit = int(findLSB(open_blocks));
+    open_blocks &= open_blocks - 1u;
+    search = search_block(search, first + ivec2(bit & 3, bit >> 2));
+  }
+  return search;
+}
+
+/* Of the cells named by `bits`, in rows of `columns`, those that could hold a better seed. */
+uint promising(Search search, uint bits, ivec2 first, int columns, ivec2 size)
+{
+  uint found = 0u;
+  for (uint rest = bits; rest != 0u; rest &= rest - 1u) {
+    int bit = int(findLSB(rest));
+    ivec2 cell = first + ivec2(bit % columns, bit / columns);
+    found |= least_cost(search, cell * size, size) < search.cost ? 1u << bit : 0u;
+  }
+  return found;
+}
+
+/* Of the same, the one whose centre is nearest, unless `known` (x, y, squared distance) is. */
+vec3 closest(Search search, uint bits, ivec2 first, int columns, ivec2 size, vec3 known)
+{
+  for (uint rest = bits; rest != 0u; rest &= rest - 1u) {
+    int bit = int(findLSB(rest));
+    vec2 cell = vec2(first + ivec2(bit % columns, bit / columns));
+    vec2 offset = (cell + 0.5) * vec2(size) - search.point;
+    known = dot(offset, offset) < known.z ? vec3(cell, dot(offset, offset)) : known;
+  }
+  return known;
+}
+
+Search search_far(Search search)
+{
+  vec2 reach = sqrt(search.cost) / pixel_aspect + (SEED_OFFSET - 0.5);
+  ivec2 first = in_region(ivec2(search.point - reach)) / TILE_PIXELS;
+  ivec2 last = in_region(ivec2(search.point + reach)) / TILE_PIXELS;
+
+  /* A good first guess rules out nearly everything else. */
+  if (search.best == NO_SEED) {
+    vec3 none = vec3(0.0, 0.0, 1e30);
+    vec3 guess = none;
+    for (int y = first.y; y <= last.y; y += SECTOR.y) {
+      for (int x = first.x; x <= last.x; x += SECTOR.x) {
+        uint bits = texelFetch(sectors, ivec2(x, y), 0).r;
+        guess = closest(search, bits, ivec2(x, y), SECTOR.x, ivec2(TILE_PIXELS), guess);
+      }
+    }
+    if (guess.z == none.z) {
+      return search;
+    }
+    ivec2 tile = ivec2(guess.xy);
+    guess = closest(search, texelFetch(tiles, tile, 0).r, tile * TILE, TILE.x, BLOCK, none);
+    search = search_block(search, ivec2(guess.xy));
+  }
+
+  ivec2 next = first;
+  ivec2 sector = first;
+  ivec2 tile = first;
+  uint open_tiles = 0u;
+  uint open_blocks = 0u;
+  while (true) {
+    while (open_blocks == 0u && (open_tiles != 0u || next.y <= last.y)) {
+      while (open_tiles == 0u && next.y <= last.y) {
+        sector = next;
+        next = next.x + SECTOR.x <= last.x ? ivec2(next.x + SECTOR.x, next.y) :
+                                             ivec2(first.x, next.y + SECTOR.y);
+        uint bits = texelFetch(sectors, sector, 0).r;
+        open_tiles = promising(search, bits, sector, SECTOR.x, ivec2(TILE_PIXELS));
+      }
+      if (open_tiles != 0u) {
+        int bit = int(findLSB(open_tiles));
+        open_tiles &= open_tiles - 1u;
+        tile = sector + ivec2(bit % SECTOR.x, bit / SECTOR.x);
+        open_blocks = promising(search, texelFetch(tiles, tile, 0).r, tile * TILE, TILE.x, BLOCK);
+      }
+    }
+    if (open_blocks == 0u) {
+      break;
+    }
+    int bit = int(findLSB(open_blocks));
+    open_blocks &= open_blocks - 1u;
+    search = search_block(search, tile * TILE + ivec2(bit % TILE.x, bit / TILE.x));
+  }
+  return search;
 }

@@ -1,9 +1,10 @@
 /* A seed is a point on the shape's edge. A pixel holds at most one, packed into four words.
- * One word for each block of 8x4 pixels says which of them hold one, and one word for each tile of
- * 4x8 blocks says which of those do, so a search touches only what is there. */
+ * Words of bits lead a search to them: which pixels of a block hold seeds, which blocks of a tile,
+ * and which tiles of a sector. */
 
 #define BLOCK ivec2(8, 4)
 #define TILE ivec2(4, 8)
+#define SECTOR ivec2(5, 6)
 #define TILE_PIXELS 32
 #define VISIBLE_BIT 0x80000000u
 

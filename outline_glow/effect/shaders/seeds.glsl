@@ -11,7 +11,8 @@ vec4 mask_at(ivec2 pixel)
 
 vec4 surface_at(ivec2 pixel)
 {
-  return mask_at(pixel).x > 0.0 ? texelFetch(surface, in_region(pixel), 0) : vec4(0.0);
+  vec4 texel = texelFetch(surface, in_region(pixel), 0);
+  return mask_at(pixel).x > 0.0 ? texel : vec4(0.0);
 }
 
 float nearness_at(ivec2 pixel)
@@ -45,7 +46,18 @@ vec3 coverage_row(ivec2 pixel, int subject, float id)
               coverage_at(pixel + ivec2(1, 0), subject, id));
 }
 
-bool place(ivec2 pixel, int subject, float id, out Seed seed)
+/* Stands for "this pixel holds no seed". Metal has no `out` parameters to say so. */
+Seed no_seed()
+{
+  return unpack_seed(ivec2(-1), uvec4(0u));
+}
+
+bool exists(Seed seed)
+{
+  return seed.pixel.x >= 0;
+}
+
+Seed place(ivec2 pixel, int subject, float id)
 {
   vec3 below = coverage_row(pixel - ivec2(0, 1), subject, id);
   vec3 middle = coverage_row(pixel, subject, id);
@@ -70,9 +82,10 @@ bool place(ivec2 pixel, int subject, float id, out Seed seed)
   bool is_edge = coverage >= 0.5 ? lowest_side < 0.5 && lowest_side <= 1.0 - coverage :
                                    highest_side > 1.0 - coverage;
   if (!is_thin && !is_edge) {
-    return false;
+    return no_seed();
   }
 
+  Seed seed;
   seed.pixel = pixel;
   seed.point = vec2(pixel) + 0.5;
   if (is_thin) {
@@ -101,14 +114,15 @@ bool place(ivec2 pixel, int subject, float id, out Seed seed)
   seed.id = uint(id_at(owner));
   seed.is_visible = owner_mask.y * 2.0 >= owner_mask.x;
   seed.beside = 0u;
-  return true;
+  return seed;
 }
 
 /* Where a subject that shows passes before a hidden one, and so inside the silhouette. */
-bool place_revealed(ivec2 pixel, out Seed seed)
+Seed place_revealed(ivec2 pixel)
 {
-  if (mask_at(pixel).x < 0.5 || !place(pixel, OF_VISIBLE, 0.0, seed)) {
-    return false;
+  Seed seed = place(pixel, OF_VISIBLE, 0.0);
+  if (mask_at(pixel).x < 0.5 || !exists(seed)) {
+    return no_seed();
   }
   float front = 0.0;
   for (int i = 0; i < 9; i++) {
@@ -116,7 +130,10 @@ bool place_revealed(ivec2 pixel, out Seed seed)
   }
   seed.is_visible = true;
   /* What hides the other subject is behind this one; else the edge is only an occluder's. */
-  return front > 0.0 && front < seed.nearness - TOUCHING * pixel_depth(seed.nearness);
+  if (front > 0.0 && front < seed.nearness - TOUCHING * pixel_depth(seed.nearness)) {
+    return seed;
+  }
+  return no_seed();
 }
 
 float size_of(float id)
@@ -124,7 +141,7 @@ float size_of(float id)
   return texelFetch(object_sizes, table_texel(min(int(id), size_count - 1)), 0).r;
 }
 
-bool place_overlap(ivec2 pixel, out Seed seed)
+Seed place_overlap(ivec2 pixel)
 {
   float own = id_at(pixel);
   float other = 0.0;
@@ -133,7 +150,7 @@ bool place_overlap(ivec2 pixel, out Seed seed)
     other = id_at(there) != own && mask_at(there).x >= 0.5 ? max(other, id_at(there)) : other;
   }
   if (other == 0.0 || mask_at(pixel).w < 0.5) {
-    return false;
+    return no_seed();
   }
   /* A pixel on the boundary holds the front object's nearness, so each object's lowest is used. */
   vec2 depths = vec2(2.0);
@@ -148,27 +165,46 @@ bool place_overlap(ivec2 pixel, out Seed seed)
   float larger_by = size_of(other) - size_of(own);
   bool is_smaller = larger_by == 0.0 ? own < other : larger_by > 0.0;
   bool is_front = touching ? is_smaller : depths.x > depths.y;
-  if (!place(pixel, OF_OBJECT, is_front ? own : other, seed)) {
-    return false;
-  }
+  Seed seed = place(pixel, OF_OBJECT, is_front ? own : other);
   seed.id = uint(is_front ? own : other);
   seed.beside = beside_key(uint(is_front ? other : own));
   seed.nearness = max(depths.x, depths.y);
-  return true;
+  return seed;
 }
 
-/* Equal for two pixels with no edge of any kind between them. */
-float signature(ivec2 pixel)
+/* The block's pixels that may hold a seed: those partly covered, and full ones beside an empty one.
+ * Each row of 10 pixels becomes bits: x for the shape, y for its visible part. */
+uint find_candidates(ivec2 corner)
 {
-  vec4 texel = mask_at(pixel);
-  float value = texel.w;
-#if TESTS_DEPTH
-  value += 32.0 * texel.y;
-#endif
+  uint candidates = 0u;
+  uvec2 empty_below = uvec2(0u);
+  uvec2 full_below = uvec2(0u);
+  for (int y = -1; y <= BLOCK.y; y++) {
+    uvec2 empty = uvec2(0u);
+    uvec2 full = uvec2(0u);
+    uint overlaps = 0u;
+    for (int x = 0; x < 10; x++) {
+      ivec2 pixel = corner + ivec2(x - 1, y);
+      vec4 texel = mask_at(pixel);
+      empty |= uvec2(texel.w == 0.0 ? 1u << x : 0u, texel.y == 0.0 ? 1u << x : 0u);
+      full |= uvec2(texel.w == 1.0 ? 1u << x : 0u, texel.y == 1.0 ? 1u << x : 0u);
 #if SEPARATES
-  value = texel.z < texel.x ? -1.0 - float(pixel.x & 1) : value + 64.0 * id_at(pixel);
+      bool is_overlap = texel.z < texel.x;
+      for (int i = texel.w < 0.5 ? 9 : 1; i < 9; i += 2) {
+        is_overlap = is_overlap || id_at(neighbour(pixel, i)) != id_at(pixel);
+      }
+      overlaps |= is_overlap ? 1u << x : 0u;
 #endif
-  return value;
+    }
+    uvec2 here = ~(empty | full) | full & (empty << 1u | empty >> 1u | empty_below) | overlaps;
+    uvec2 below = full_below & empty;
+    uvec2 rows = TESTS_DEPTH == 1 ? uvec2(here.x | here.y, below.x | below.y) : uvec2(here.x, below.x);
+    candidates |= y >= 0 && y < BLOCK.y ? (rows.x >> 1 & 0xFFu) << (8 * max(y, 0) & 31) : 0u;
+    candidates |= y > 0 ? (rows.y >> 1 & 0xFFu) << (8 * max(y - 1, 0)) : 0u;
+    empty_below = empty;
+    full_below = full;
+  }
+  return candidates;
 }
 
 void main()
@@ -178,31 +214,26 @@ void main()
   if (!is_within(corner, region_size)) {
     return;
   }
-  float first = signature(corner);
-  bool is_even = true;
-  for (int y = -1; y <= BLOCK.y; y++) {
-    for (int x = -1; x <= BLOCK.x; x++) {
-      bool is_same = signature(corner + ivec2(x, y)) == first;
-      is_even = is_even && is_same;
-    }
-  }
-
   uint bits = 0u;
-  for (int bit = is_even ? 32 : 0; bit < 32; bit++) {
+  for (uint rest = find_candidates(corner); rest != 0u; rest &= rest - 1u) {
+    int bit = int(findLSB(rest));
     ivec2 pixel = corner + ivec2(bit & 7, bit >> 3);
-    Seed seed;
-    bool is_found = place(pixel, OF_SHAPE, 0.0, seed);
+    Seed seed = place(pixel, OF_SHAPE, 0.0);
 #if TESTS_DEPTH
-    /* A seed right beside an occluder cannot see its backdrop, and counts as hidden. */
-    if (is_found && draped_nearness(seed, pixel) < 0.0) {
+    if (!exists(seed)) {
+      seed = place_revealed(pixel);
+    }
+    else if (draped_nearness(seed, pixel) < 0.0) {
+      /* A seed right beside an occluder cannot see its backdrop, and counts as hidden. */
       seed.is_visible = false;
     }
-    is_found = is_found || place_revealed(pixel, seed);
 #endif
 #if SEPARATES
-    is_found = is_found || place_overlap(pixel, seed);
+    if (!exists(seed)) {
+      seed = place_overlap(pixel);
+    }
 #endif
-    if (is_found && is_within(pixel, region_size)) {
+    if (exists(seed) && is_within(pixel, region_size)) {
       imageStore(seeds_image, pixel, pack_seed(seed));
       bits |= 1u << bit;
     }

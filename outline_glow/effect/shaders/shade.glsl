@@ -20,14 +20,8 @@ Spot spot_at(ivec2 pixel, vec2 node)
   return spot;
 }
 
-Ink draw_outline(Spot spot)
+Ink draw_outline(Spot spot, float strength)
 {
-#if IS_CLASSIC
-  float strength = classic_strength(spot.pixel);
-  if (strength == 0.0) {
-    return no_ink();
-  }
-#endif
   int runs = 1;
 #if TESTS_DEPTH
   /* The nearest seed may be hidden where a further one shows. */
@@ -63,6 +57,20 @@ Ink draw_interior(Spot spot, bool is_near_edge)
   return ink;
 }
 
+vec2 node_at(ivec2 pixel)
+{
+  return (vec2(pixel) + 0.5 - node_origin) / node_step;
+}
+
+bool is_near_an_edge(ivec2 pixel)
+{
+#if HAS_FIELD
+  return texelFetch(nodes, ivec2(node_at(pixel) + 0.5), 0).x != NO_SEED;
+#else
+  return texelFetch(tiles, pixel / TILE_PIXELS, 0).y != 0u;
+#endif
+}
+
 void main()
 {
   ivec2 texel = ivec2(gl_GlobalInvocationID.xy) + dispatch_origin;
@@ -75,30 +83,29 @@ void main()
 
   Ink ink = no_ink();
   float coverage = 0.0;
-  if (is_drawn) {
-    vec2 node = (vec2(pixel) + 0.5 - node_origin) / node_step;
+  float strength = 0.0;
 #if IS_CLASSIC
-    bool is_near_edge = true;
+  strength = is_drawn ? classic_strength(pixel) : 0.0;
+  bool is_near_edge = strength > 0.0;
 #else
-    bool is_near_edge = texelFetch(nodes, ivec2(floor(node + 0.5)), 0).x != NO_SEED;
+  bool is_near_edge = is_drawn && is_near_an_edge(pixel);
 #endif
-    if (is_near_edge || has_fill || has_extras) {
-      Spot spot = spot_at(pixel, node);
-      coverage = spot.interior;
-      if (is_near_edge) {
-        ink = draw_outline(spot);
-      }
+  if (is_drawn && (is_near_edge || has_fill || has_extras)) {
+    Spot spot = spot_at(pixel, node_at(pixel));
+    coverage = spot.interior;
+    if (is_near_edge) {
+      ink = draw_outline(spot, strength);
+    }
 #if SEPARATES
-      if (is_near_edge && coverage >= 0.5) {
-        ink = stronger(ink, draw_on_object(spot, uint(texelFetch(surface, pixel, 0).y)));
-      }
+    if (is_near_edge && coverage >= 0.5) {
+      ink = stronger(ink, draw_on_object(spot, uint(texelFetch(surface, pixel, 0).y)));
+    }
 #endif
 #if !IS_CLASSIC
-      if (coverage > 0.0 && (has_fill || inner_fade.y > 0.0)) {
-        ink = over(ink, draw_interior(spot, is_near_edge));
-      }
-#endif
+    if (coverage > 0.0 && (has_fill || inner_fade.y > 0.0)) {
+      ink = over(ink, draw_interior(spot, is_near_edge));
     }
+#endif
   }
 
 #if IS_ORDERED

@@ -67,8 +67,8 @@ Ink tint_of(int kind, float coverage, Seed seed)
 float falloff(float square, vec2 fade)
 {
   float strength = clamp((fade.x - sqrt(square)) * fade.y, 0.0, 1.0);
-  strength *= falloff_power > 1.0 ? strength : 1.0;
-  return strength * (falloff_power > 2.0 ? strength : 1.0);
+  strength *= falloff_squarings > 0.0 ? strength : 1.0;
+  return strength * (falloff_squarings > 1.0 ? strength : 1.0);
 }
 
 /* The smoothed squared distance: a quadratic B-spline through the field's nodes. */
@@ -85,6 +85,11 @@ float smooth_square(Spot spot, bool visible_only)
     }
   }
   return visible_only ? sum.y : sum.x;
+}
+
+vec4 linear_weights(vec2 f)
+{
+  return vec4(1.0 - f.x, f.x, 1.0 - f.x, f.x) * vec4(1.0 - f.y, 1.0 - f.y, f.y, f.y);
 }
 
 vec4 cubic_weights(float f)
@@ -110,7 +115,7 @@ Ink glow_ink(Spot spot, float strength, bool visible_only)
     return no_ink();
   }
 #  if TESTS_DEPTH
-  vec4 weights = vec4(1.0 - f.x, f.x, 1.0 - f.x, f.x) * vec4(1.0 - f.y, 1.0 - f.y, f.y, f.y);
+  vec4 weights = linear_weights(f);
   float shown = 0.0;
   for (int i = 0; i < 4; i++) {
     Seed seed = load_seed(names[i] == NO_SEED ? lead : names[i]);
@@ -140,29 +145,52 @@ Ink glow_ink(Spot spot, float strength, bool visible_only)
 #endif
 }
 
-/* The seed whose line may touch the pixel. The nearest node's seed usually spares the search. */
+/* The seed whose line may touch the pixel. The nodes around it usually spare the search. */
 uint line_seed(Spot spot, bool visible_only)
 {
-  ivec2 node = ivec2(floor(spot.node + 0.5));
-  uvec4 words = texelFetch(nodes, node, 0);
-  uint hint = visible_only ? words.y : words.x;
-  float reach = spot.interior >= 0.5 ? edge_reach + 1.0 : line_reach;
-  float to_node = length((spot.node - vec2(node)) * node_step * pixel_aspect);
-  float at_least = sqrt(uintBitsToFloat(visible_only ? words.w : words.z)) * max_unit - to_node;
-  if (hint == NO_SEED || (unit.x == 0.0 && at_least > reach)) {
+  bool is_inside = spot.interior >= 0.5;
+  float reach = is_inside ? edge_reach : line_reach;
+  uint wanted = visible_only ? VISIBLE_SEEDS : ANY_SEED;
+  Search search = start_search(vec2(spot.pixel) + 0.5, reach, is_inside ? 0.0 : line_outer, wanted);
+#if HAS_FIELD
+  ivec2 corner = ivec2(spot.node);
+  vec2 f = spot.node - vec2(corner);
+  uvec4 names;
+  vec4 squares;
+  for (int i = 0; i < 4; i++) {
+    uvec4 words = texelFetch(nodes, corner + ivec2(i & 1, i >> 1), 0);
+    names[i] = visible_only ? words.y : words.x;
+    squares[i] = uintBitsToFloat(visible_only ? words.w : words.z);
+  }
+  /* A squared distance can sag below its interpolation by no more than a parabola does. */
+  float sag = dot(f, 1.0 - f) * cell_size * cell_size;
+  float at_least = sqrt(max(dot(squares, linear_weights(f)) * max_unit * max_unit - sag, 0.0));
+#  if !IS_WORLD
+  if (at_least > reach) {
     return NO_SEED;
   }
-#if !(TESTS_DEPTH || VARIES_COLOR || IS_ORDERED)
-  float at_most = at_least + 2.0 * to_node;
-  if (unit.x == 0.0 && at_least > line_gap * max_unit + edge_reach &&
-      at_most < line_outer * max_unit - edge_reach)
-  {
-    return hint;
+#  endif
+  if (reach > CLOSE_REACH) {
+    for (int i = 0; i < 4; i++) {
+      if (names[i] != NO_SEED) {
+        search = consider(search, names[i]);
+      }
+    }
+#  if !IS_WORLD
+    /* Well within the line, or so far out that no other seed can be 1/8 pixel nearer. */
+    bool is_clear = sqrt(search.cost) < line_outer * max_unit - edge_reach;
+    if (at_least > line_gap * max_unit + edge_reach &&
+        (is_clear || 2.0 * cell_size * cell_size < at_least + 2.0 * edge_reach))
+    {
+      return search.best;
+    }
+#  endif
+    if (search.cost > CLOSE_REACH * CLOSE_REACH) {
+      return search_far(search).best;
+    }
   }
 #endif
-  float weight = spot.interior >= 0.5 ? 0.0 : line_outer;
-  uint wanted = visible_only ? VISIBLE_SEEDS : ANY_SEED;
-  return nearest_seed(vec2(spot.pixel) + 0.5, reach, weight, wanted, hint);
+  return search_close(search).best;
 }
 
 Ink draw_stroke(Spot spot, bool visible_only)
@@ -178,19 +206,22 @@ Ink draw_stroke(Spot spot, bool visible_only)
     ink = tint_of(LINE, coverage.x * showing(seed, spot), seed);
     beyond = seed.beside == 0u ? coverage.y : 0.0;
   }
+#if HAS_FIELD
   if (outer_fade.y > 0.0 && beyond > 0.0) {
     float strength = falloff(smooth_square(spot, visible_only), outer_fade) * beyond;
     if (strength > 0.0) {
       ink = beside(ink, glow_ink(spot, strength, visible_only));
     }
   }
+#endif
   return ink;
 }
 
 /* The line and glow of a subject in front, on the subject that the pixel shows. */
 Ink draw_on_object(Spot spot, uint id)
 {
-  uint name = nearest_seed(vec2(spot.pixel) + 0.5, full_reach, line_outer, beside_key(id), NO_SEED);
+  Search search = start_search(vec2(spot.pixel) + 0.5, full_reach, line_outer, beside_key(id));
+  uint name = search_far(search).best;
   if (name == NO_SEED) {
     return no_ink();
   }

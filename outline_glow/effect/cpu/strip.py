@@ -1,0 +1,57 @@
+"""A few rows of a layer's target. Working strip by strip keeps the arrays in the CPU's cache."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array
+from ..layer import Layer
+from ..rect import Rect
+from .mask import Mask
+
+STRIP_PIXELS = 120_000
+
+
+class Strip:
+    """Its pixels are named by their flat index within it."""
+
+    def __init__(self, layer: Layer, mask: Mask, shown: Array, rows: slice) -> None:
+        target = layer.target
+        self.rows = rows  # of the target
+        self.rect = Rect(
+            target.left, target.bottom + rows.start, target.right, target.bottom + rows.stop
+        )
+        self._mask, self._window = mask, self.rect.within(layer.region)
+        self.interior = self.of(shown)  # coverage of the shape as the picture shows it
+
+    def of(self, image: Array) -> Array:
+        """Its part of an image over the region, flat."""
+        return image[..., *self._window].reshape(*image.shape[:-2], -1)
+
+    def split(self, pixels: Array) -> tuple[Array, Array]:
+        """Rows and columns of the target."""
+        row, column = np.divmod(pixels.astype(np.int32), np.int32(self.rect.width))
+        return row + self.rows.start, column
+
+    @cached_property
+    def occluders(self) -> Array:
+        assert self._mask.occluders is not None
+        return self.of(self._mask.occluders)
+
+    @cached_property
+    def front(self) -> Array:
+        """The nearest occluder in each pixel."""
+        return self.occluders.max(axis=0)
+
+    @cached_property
+    def is_hidden(self) -> Array:
+        """Pixels on a hidden part of the shape."""
+        return self.of(self._mask.cover) - self.interior >= 0.5
+
+
+def strips(layer: Layer, mask: Mask) -> Iterator[Strip]:
+    shown = mask.visible if layer.tests_depth else mask.shape(layer)
+    height, step = layer.target.height, max(STRIP_PIXELS // layer.target.width, 1)
+    for first in range(0, height, step):
+        yield Strip(layer, mask, shown, slice(first, min(first + step, height)))
