@@ -48,6 +48,9 @@ def uv():
 
 def environment(name, python, packages):
     print(f"Preparing .venv/{name}", flush=True)
+    # uv would download a Python that pyenv has but has not put on the path.
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    python = next(pyenv.glob(f"versions/{python}.*[0-9]"), python)
     call(uv(), "venv", "--quiet", "--allow-existing", "--python", python, f".venv/{name}")
     call(uv(), "pip", "install", "--quiet", "--python", f".venv/{name}", *packages)
     return program(name)
@@ -139,8 +142,9 @@ def pictures(options):
 def benchmarks(options):
     """measure speed and memory beside their peers, on Blender 5.2"""
     system.install_libraries(system.LIBRARIES | system.DRIVERS)
+    build_zip(options)
     for name in options.names or BENCHMARKS:
-        call(blender("5.2"), "-m", f"benchmarks.{name}", *["--quick"] * options.quick)
+        call(blender(options.blender), "-m", f"benchmarks.{name}", *["--quick"] * options.quick)
 
 
 def main():
@@ -156,13 +160,16 @@ def main():
     commands["test"].add_argument("--all", action="store_true", help="on four Blenders, as CI does")
     commands["benchmarks"].add_argument("--quick", action="store_true", help="with tiny sizes")
     for name in ("pictures", "benchmarks"):
-        commands[name].add_argument("names", nargs="*", help="only these")
+        commands[name].add_argument("names", nargs="*", help="only these, as in `hero` or `render`")
+    commands["benchmarks"].set_defaults(blender="5.2")
     options = parser.parse_args()
     os.chdir(ROOT)
     try:
         options.function(options)
-    except (system.MissingSoftwareError, subprocess.CalledProcessError) as error:
+    except system.MissingSoftwareError as error:
         raise SystemExit(error) from None
+    except subprocess.CalledProcessError as error:
+        raise SystemExit(f"Failed: {' '.join(map(str, error.cmd))}") from None
 
 
 if __name__ == "__main__":
