@@ -13,6 +13,9 @@ from .view_transform import Grade, Transform, read_grade, srgb_decode, srgb_enco
 
 # Blender blends what a draw handler outputs with the displayed picture raised to this power.
 OVERLAY_GAMMA = 2.2
+# It keeps that output in 8 bits, and this is the first step above black. Left to itself it rounds
+# even 4/255 down to black.
+DARKEST_SHOWN = 6.4 / 255
 REMEMBERED_COLORS = 30_000
 
 
@@ -87,7 +90,9 @@ class ViewportPaint:
     render: RenderPaint
 
     def __call__(self, colors: Array, match_swatch: bool) -> Array:
-        ramps = self.render.grade.shown(self.render(colors, match_swatch)) ** OVERLAY_GAMMA
+        shown = self.render.grade.shown(self.render(colors, match_swatch))
+        lifted = np.where(shown > 3.5 / 255, np.maximum(shown, DARKEST_SHOWN), shown)
+        ramps = lifted**OVERLAY_GAMMA
         if self.render.keeps_alpha:
             return plain_paint(ramps[:, -1], False)
         return _clear_at_zero(ramps)

@@ -15,6 +15,8 @@ KNOTS = 69
 KNOTS_PER_STOP = 4
 TOE = 511
 
+# By plain distance, the nearest that AgX has to cyan is a blue.
+HUE_WEIGHT = 0.3
 SEEDS = 13
 STEPS = 12
 LONGEST_STEP = 6.0
@@ -63,6 +65,16 @@ class Table:
             rows = np.concatenate([low + rise * fraction, rise[:1]])
         return rows[0], rows[1:]
 
+    def _miss(self, positions: Array, wanted: Array) -> tuple[Array, Array]:
+        """`_interpolate`, but with what is lacking in place of the value, and hue weighed more."""
+        shown, slopes = self._interpolate(positions)
+        hue = (wanted[[1, 2, 0]] - wanted[[2, 0, 1]]) * HUE_WEIGHT
+        errors, slopes = (
+            values + hue * (values * hue).sum(axis=-2, keepdims=True)
+            for values in (wanted - shown, slopes)
+        )
+        return errors, slopes
+
     @cached_property
     def _seeds(self) -> Array:
         """For a coarse grid of displayed values, the nearest of a coarse grid of positions."""
@@ -79,16 +91,14 @@ class Table:
         as_greys = np.interp(levels, self.greys, self.grey_knots)
         seeds = self._seeds[:, *np.rint(wanted * (SEEDS - 1)).astype(np.intp)]
         grey_miss, seed_miss = (
-            np.linalg.norm(self._interpolate(guess)[0] - wanted, axis=0)
-            for guess in (as_greys, seeds)
+            np.linalg.norm(self._miss(guess, wanted)[0], axis=0) for guess in (as_greys, seeds)
         )
         return np.where(grey_miss < seed_miss + TOLERANCE, as_greys, seeds).astype(np.float32)
 
     def _search(self, wanted: Array) -> Array:
         """Levenberg-Marquardt within the cube. No colour's result depends on the others."""
         positions = self._first_guess(wanted)
-        shown, slopes = self._interpolate(positions)
-        errors = wanted - shown
+        errors, slopes = self._miss(positions, wanted)
         damping = np.full(wanted.shape[1], 1e-3, np.float32)
         for _ in range(STEPS):
             (at,) = np.nonzero(np.abs(errors).max(axis=0) > TOLERANCE)
@@ -96,8 +106,7 @@ class Table:
                 break
             step = _step(positions[:, at], slopes[..., at], errors[:, at], damping[at])
             tried = np.clip(positions[:, at] + step, 0, KNOTS - 1)
-            shown, new_slopes = self._interpolate(tried)
-            new_errors = wanted[:, at] - shown
+            new_errors, new_slopes = self._miss(tried, wanted[:, at])
             better = np.square(new_errors).sum(axis=0) < np.square(errors[:, at]).sum(axis=0)
             damping[at] *= np.where(better, 0.3, 10)
             at = at[better]

@@ -55,11 +55,17 @@ def test_no_colour_displays_nearer_to_the_swatch(scene, grade, displayed):
     assert (np.linalg.norm(ours - srgb(SWATCHES), axis=1) <= best + 3).all()
 
 
+def test_cyan_does_not_turn_blue_under_agx(scene, displayed):
+    scene.view_settings.view_transform = "AgX"
+    _, green, blue = displayed(color.render_paint(scene)(np.float32([(0, 1, 1)]), True))[0, -1]
+    assert abs(green - blue) < 30
+
+
 @pytest.mark.parametrize("match_swatch", [True, False])
 def test_viewport_paint_is_what_the_render_displays(scene, grade, displayed, match_swatch):
     render = displayed(color.render_paint(scene)(SWATCHES, match_swatch))[:, -1]
     viewport = color.viewport_paint(scene)(SWATCHES, match_swatch)
-    assert np.abs(viewport[:, -1] ** (1 / 2.2) * 255 - render).max() <= 1.5
+    assert np.abs(viewport[:, -1] ** (1 / 2.2) * 255 - render).max() <= 3
     assert not viewport[:, 0].any()
 
 

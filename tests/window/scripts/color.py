@@ -1,0 +1,55 @@
+"""The same lines on the screen and in a render, under each kind of colour management."""
+
+import bpy
+import numpy as np
+
+from ...blender import kit
+from ...grades import GRADES, SWATCHES
+from .. import screen
+from .viewport import clean_viewport
+
+SIZE = (280, 80)
+
+
+def on_screen(points):
+    """Where points in the world are in the viewport, as an index of its picture."""
+    region = screen.region()
+    clip = np.c_[points, np.ones(len(points))] @ np.array(region.data.perspective_matrix).T
+    x, y = ((clip[:, :2] / clip[:, 3:] + 1) / 2 * (region.width, region.height)).astype(int).T
+    return y, x
+
+
+def lines():
+    """By name of the case: the middle of each swatch's line in the viewport, and in a render."""
+    scene = clean_viewport()
+    kit.pixel_camera(SIZE)
+    screen.space().region_3d.view_perspective = "CAMERA"
+    columns = 20 + 40 * np.arange(len(SWATCHES))
+    for x, swatch in zip(columns, SWATCHES, strict=True):
+        card = kit.card((x, 40, 0), (8, 8), (0, 0, 0))
+        kit.group(card, color=(*swatch, 1), width=12, glow_radius=0)
+    points = [(x, 50, 0) for x in columns]
+
+    found = {}
+    plain = {"look": "None", "exposure": 0, "gamma": 1, "use_white_balance": False}
+    for name, grade in GRADES.items():
+        if name == "white balance" and bpy.app.version < (4, 3):
+            continue
+        grade(scene.view_settings)
+        for match_swatch in (True, False):
+            for group in bpy.context.view_layer.outline_glow.groups:
+                group.style.match_swatch = match_swatch
+            viewport = (yield from screen.shot(screen.region()))[on_screen(points)]
+            found[name, match_swatch] = viewport, kit.render_png()[50, columns, :3]
+        for setting in plain.keys() & dir(scene.view_settings):
+            setattr(scene.view_settings, setting, plain[setting])
+
+    # Measuring the transform must not make the viewport redraw without end.
+    redraws = []
+    bpy.types.SpaceView3D.draw_handler_add(redraws.append, (1,), "WINDOW", "POST_VIEW")
+    scene.view_settings.view_transform = "Filmic Log"
+    yield from screen.wait(20)
+    settled = len(redraws)
+    yield from screen.wait(10)
+    assert 0 < settled == len(redraws)
+    return found
