@@ -15,6 +15,7 @@ MODULES: list[str] = [
     "ui.panels",
     "ui.style_panels",
     "ui.menus",
+    "ui.translations",
 
     # Viewport
     "viewport.scenery",
@@ -24,8 +25,10 @@ MODULES: list[str] = [
     # Final render
     "scene.geometry",
     "render.masks",
+    "render.local_camera",
     "render.handlers",
     "render.operators",
+    "render.panel",
 ]
 
 

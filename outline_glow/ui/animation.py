@@ -3,14 +3,20 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from bpy.types import AnimData, FCurve, NlaStrip, Scene
+from bpy.types import ID, AnimData, FCurve, NlaStrip
 
 from .. import compat
 from .style_properties import StyleSettings
 
 
+def all_curves(block: ID) -> list[FCurve]:
+    """Of its action, its NLA strips and its drivers."""
+    curve_sets = [*map(compat.action_curves, _action_users(block)), _drivers(block)]
+    return [curve for curves in curve_sets for curve in curves]
+
+
 def is_animated(style: StyleSettings) -> bool:
-    return bool(_keyed_curves(style) or _curves_of(style, _drivers(style.id_data)))
+    return bool(_curves_of(style, all_curves(style.id_data)))
 
 
 def can_key(style: StyleSettings, name: str) -> bool:
@@ -108,12 +114,12 @@ def _keyed_curves(style: StyleSettings, name: str = "") -> set[FCurve]:
     return {curve for curves in curve_sets for curve in _curves_of(style, curves, name)}
 
 
-def _drivers(scene: Scene) -> Iterable[FCurve]:
-    return scene.animation_data.drivers if scene.animation_data else ()
+def _drivers(block: ID) -> Iterable[FCurve]:
+    return block.animation_data.drivers if block.animation_data else ()
 
 
-def _action_users(scene: Scene) -> Iterator[AnimData | NlaStrip]:
-    animation = scene.animation_data
+def _action_users(block: ID) -> Iterator[AnimData | NlaStrip]:
+    animation = block.animation_data
     if animation is None:
         return
     if animation.action:

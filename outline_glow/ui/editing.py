@@ -75,6 +75,8 @@ def remove_unused_collections() -> None:
 def give_style(group: "GroupSettings") -> StyleSettings:
     """Give the group a new style of its own: a copy of the one it points at, if any."""
     scene = group.id_data
+    if versioning.is_newer(scene):
+        raise OutlineError(versioning.NEWER_MESSAGE)
     settings = scene.outline_glow
     settings.format_version = versioning.FORMAT
     had_style = find_style(scene, group) is not None

@@ -1,17 +1,20 @@
 """The searchable list of objects, with a tick box each.
 
 It lists `bpy.data.objects`, which Blender keeps sorted by name. A redraw must stay quick with many
-thousands of them, so the filters are cached under keys that Blender fills in bulk.
+thousands of them, so the rows are kept until an object changes. Even then, as during a drag,
+each filter is cached under a key that Blender fills in bulk.
 """
 
+from collections.abc import Hashable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.app.handlers import persistent
 from bpy.props import BoolProperty, IntProperty
-from bpy.types import Context, Object, UILayout, UIList, WindowManager
+from bpy.types import Context, Depsgraph, Object, Scene, UILayout, UIList, WindowManager
 
 from ..effect.arrays import Array
 from ..scene.groups import member_uids, uids
@@ -57,6 +60,15 @@ def listed(context: Context, members: frozenset[int], search: str, only_ticked: 
     return shown & _matching(tuple(objects.keys()), search) if search else shown
 
 
+_flags: dict[Hashable, list[int]] = {}  # the last result of `filter_items`
+
+
+@persistent
+def _forget_rows(_scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.id_type_updated("OBJECT") or depsgraph.id_type_updated("COLLECTION"):
+        _flags.clear()
+
+
 class OUTLINE_GLOW_UL_objects(UIList):
     only_ticked: BoolProperty(name="Only Ticked", description="List only the ticked objects")
 
@@ -66,8 +78,12 @@ class OUTLINE_GLOW_UL_objects(UIList):
     def filter_items(self, context: Context, _data: Any, _name: str) -> tuple[list[int], list[int]]:
         self.use_filter_show = True
         members = type(self).members = member_uids(context.view_layer.outline_glow.active)
-        shown = listed(context, members, self.filter_name, self.only_ticked)
-        return (shown * self.bitflag_filter_item).tolist(), []
+        filters = members, self.filter_name, self.only_ticked
+        key = context.scene.session_uid, context.view_layer.name, len(bpy.data.objects), filters
+        if key not in _flags:
+            _flags.clear()
+            _flags[key] = (listed(context, *filters) * self.bitflag_filter_item).tolist()
+        return _flags[key], []
 
     def draw_filter(self, _context: Context, layout: UILayout) -> None:
         row = layout.row(align=True)
@@ -94,6 +110,7 @@ class OUTLINE_GLOW_UL_objects(UIList):
 
     @classmethod
     def register(cls) -> None:
+        bpy.app.handlers.depsgraph_update_post.append(_forget_rows)
         WindowManager.outline_glow_object_index = IntProperty(
             name="Object",
             description="Click a name to select the object",
@@ -104,6 +121,7 @@ class OUTLINE_GLOW_UL_objects(UIList):
     @classmethod
     def unregister(cls) -> None:
         del WindowManager.outline_glow_object_index
+        bpy.app.handlers.depsgraph_update_post.remove(_forget_rows)
 
 
 def _active_row(_manager: WindowManager) -> int:

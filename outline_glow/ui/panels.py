@@ -9,7 +9,7 @@ from bpy.types import Context, Panel, UILayout, UIList
 
 from ..scene import versioning
 from ..scene.groups import find_style, saved_groups
-from . import object_list
+from . import object_list, upkeep
 from .properties import GroupSettings
 
 
@@ -64,6 +64,7 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
         if versioning.is_newer(context.scene):
             draw_message(layout, context, pgettext_iface(versioning.NEWER_MESSAGE))
         elif saved_groups(context.view_layer):
+            upkeep.notice(context.view_layer)
             self.draw_groups(context.view_layer.outline_glow)
         else:
             layout.scale_y = 2

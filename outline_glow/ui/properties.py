@@ -74,7 +74,7 @@ class GroupSettings(PropertyGroup):
 
 
 class LayerSettings(PropertyGroup):
-    groups: CollectionProperty(name="Groups", type=GroupSettings)
+    groups: CollectionProperty(type=GroupSettings, options={"HIDDEN"})
     active_index: IntProperty(
         name="Active Group", description="The group that ticks go to", min=0, options=set()
     )

@@ -128,8 +128,8 @@ class StyleSettings(PropertyGroup):
         "Blend",
         "How the glow is put on the picture",
         Style.blend,
-        ("OVER", "Over", "As paint, which shows on white and can be dark"),
-        ("ADD", "Add", "As light, which only brightens"),
+        ("OVER", "Paint Over", "As paint, which shows on white and can be dark"),
+        ("ADD", "Add Light", "As light, which only brightens"),
     )
     inner_glow_radius: _size(
         "Inner Glow", "How far the glow reaches into the object", Style.inner_glow_radius, 256

@@ -90,8 +90,8 @@ def _find_sources(new: set[int], view_layer: ViewLayer | None) -> dict[int, int]
     """Only two patterns count, so that an object that a script makes is never taken for a copy."""
     sources: dict[int, int] = {}
     # Duplicating a collection or a scene puts the copies into a new one.
-    holders = (*bpy.data.collections, *bpy.data.scenes)
-    fresh = [h for h in holders if h.session_uid not in _history.seen and not editing.is_ours(h)]
+    holders = (*(c for c in bpy.data.collections if not editing.is_ours(c)), *bpy.data.scenes)
+    fresh = [holder for holder in holders if holder.session_uid not in _history.seen]
     copies = {obj for holder in fresh for obj in holder.objects if obj.session_uid in new}
     if copies:
         old = (obj for obj in bpy.data.objects if obj.session_uid not in new and obj.users)
@@ -172,15 +172,39 @@ def _before_undo(*_args: object) -> None:
 
 @persistent
 def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if depsgraph.mode != "VIEWPORT" or depsgraph.scene.is_runtime_data:
+    if not _is_users(depsgraph):
         return
-    if depsgraph.id_type_updated("COLLECTION"):
+    view_layer = depsgraph.view_layer
+    if depsgraph.id_type_updated("COLLECTION") or _is_unseen(view_layer):
+        tidy(view_layer)
+    elif depsgraph.id_type_updated("SCENE") and _history.seen:
+        _remember_selection(view_layer)
+
+
+@persistent
+def _after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
+    """This is all that Blender calls when a window switches to a scene's new copy."""
+    if _is_users(depsgraph) and _is_unseen(depsgraph.view_layer):
         tidy(depsgraph.view_layer)
-    elif _layer_key(depsgraph.view_layer) not in _history.selected:
-        if has_groups(depsgraph.scene):
-            tidy(depsgraph.view_layer)
-    elif depsgraph.id_type_updated("SCENE"):
-        _remember_selection(depsgraph.view_layer)
+
+
+def notice(view_layer: ViewLayer) -> None:
+    """For panels, which may not write. Blender calls no handler at all for a copied view layer."""
+    if _is_unseen(view_layer) and not bpy.app.timers.is_registered(_tidy_windows):
+        bpy.app.timers.register(_tidy_windows)
+
+
+def _tidy_windows() -> None:
+    for window in bpy.context.window_manager.windows:
+        tidy(window.view_layer)
+
+
+def _is_users(depsgraph: Depsgraph) -> bool:
+    return depsgraph.mode == "VIEWPORT" and not depsgraph.scene.is_runtime_data
+
+
+def _is_unseen(view_layer: ViewLayer) -> bool:
+    return _layer_key(view_layer) not in _history.selected and has_groups(view_layer.id_data)
 
 
 @persistent
@@ -215,6 +239,7 @@ def _after_load(*_args: object) -> None:
 
 _HANDLERS = (
     (bpy.app.handlers.depsgraph_update_post, _after_update),
+    (bpy.app.handlers.frame_change_post, _after_frame_change),
     (bpy.app.handlers.render_init, _before_render),
     (bpy.app.handlers.undo_pre, _before_undo),
     (bpy.app.handlers.redo_pre, _before_undo),
@@ -229,13 +254,13 @@ def register() -> None:
     for handlers, handler in _HANDLERS:
         handlers.append(handler)
     # The open file cannot be read while an add-on is being enabled.
-    bpy.app.timers.register(_after_load)
+    bpy.app.timers.register(_tidy_windows)
 
 
 def unregister() -> None:
     global _history
     _history = _History()
-    if bpy.app.timers.is_registered(_after_load):
-        bpy.app.timers.unregister(_after_load)
+    if bpy.app.timers.is_registered(_tidy_windows):
+        bpy.app.timers.unregister(_tidy_windows)
     for handlers, handler in _HANDLERS:
         handlers.remove(handler)

@@ -51,6 +51,8 @@ def test_a_new_style_has_the_effects_defaults(scene):
 
 
 def test_reading_a_scene_without_groups_stores_nothing_in_it(scene):
+    scene.property_unset("outline_glow")
+    bpy.context.view_layer.update()
     assert groups.read_groups(scene, bpy.context.view_layer) == []
     assert not groups.has_groups(scene)
     assert not scene.is_property_set("outline_glow", ghost=False)

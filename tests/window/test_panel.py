@@ -1,0 +1,34 @@
+"""The panel and the menus in a real window."""
+
+import numpy as np
+from scipy import ndimage
+
+
+def test_a_click_on_a_tick_box_outlines_the_fox_on_screen_and_in_a_render(window, assets):
+    seen = window("panel.first_use", files=[assets / "Fox.glb"], size=(1000, 800))
+    assert seen["group added"] == seen["undone"]
+    groups, orange_icons = seen["undone"]
+    assert groups == {}
+    for step in ("ticked", "redone"):
+        groups, orange_pixels = seen[step]
+        assert groups == {"Outline": {"fox"}}
+        assert orange_pixels > orange_icons + 1000
+    assert seen["found and ticked"][0] == {"Outline": {"fox", "Icosphere"}}
+
+    fox, picture = seen["plain"][..., 3], seen["outlined"]
+    distance = ndimage.distance_transform_edt(fox < 0.5)
+    line = picture[(distance > 1.5) & (distance < 2.5)]
+    assert len(line) > 100
+    assert np.allclose(line, (1, 0.35, 0.02, 1), atol=0.1)
+    assert picture[distance > 6].max() < 0.01
+
+
+def test_menus_search_outliner_and_copies(window):
+    assert window("panel.tour") == {
+        "duplicated": {"Outline": {"A", "A.001"}},
+        "unticked from the search": {"Outline": {"A"}},
+        "hidden, and ticked in the Outliner": {"Outline": {"A", "A.001"}},
+        "scene copied": {"Outline": {"A.002", "A.003"}},
+        "styles after a layer copy": [0, 1],
+        "in Chinese": "为选中项描边",
+    }
