@@ -50,7 +50,7 @@ def honours_material_override(engine: str) -> bool:
     return engine != EEVEE or VERSION >= (5, 0)
 
 
-CLOSES_CYCLIC_CURVES = False
+CLOSES_CYCLIC_CURVES = VERSION >= (5, 0)
 PENCIL_TYPE = "GREASEPENCIL" if VERSION >= (4, 3) else "GPENCIL"
 
 

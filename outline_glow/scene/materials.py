@@ -17,6 +17,11 @@ MAX_HAIR_POINTS = 100_000
 MAX_STENCIL_PIXELS = 4096 * 2048
 # Curve types from this one on do not pass through their points as a Catmull-Rom spline.
 BEZIER = 2
+VOLUME_MAKERS = {
+    f"GeometryNode{name}"
+    for name in ("VolumeCube", "PointsToVolume", "MeshToVolume", "StoreNamedGrid", "ImportVDB")
+}
+VOLUME_CONSUMERS = {"GeometryNodeVolumeToMesh", "GeometryNodeDistributePointsInVolume"}
 
 
 class Look(NamedTuple):
@@ -175,6 +180,23 @@ def has_much_hair(obj: Any) -> bool:
     )
 
 
+def node_kinds(tree: Any) -> set[str]:
+    """The types of the nodes in a tree and in the groups that it uses."""
+    trees, kinds = [tree] if tree else [], set()
+    for each in trees:
+        kinds |= {node.bl_idname for node in each.nodes}
+        trees += {getattr(node, "node_tree", None) for node in each.nodes} - {None, *trees}
+    return kinds
+
+
+def is_volume(obj: Any) -> bool:
+    """Judged from the nodes alone, as the object may not be evaluated yet."""
+    trees = (modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES")
+    kinds = set().union(*map(node_kinds, trees))
+    is_made = not kinds.isdisjoint(VOLUME_MAKERS) and kinds.isdisjoint(VOLUME_CONSUMERS)
+    return obj.type == "VOLUME" or is_made
+
+
 def look_needs_engine(look: Look) -> bool:
     width, height = look.cutout.sampler.image.size if look.cutout else (0, 0)
     return not look.is_exact or width * height > MAX_STENCIL_PIXELS
@@ -183,18 +205,19 @@ def look_needs_engine(look: Look) -> bool:
 def occludes(obj: bpy.types.Object, sight: Sight) -> bool:
     """False for glass, fog and what the camera does not see."""
     looks = map(sight.look, slot_materials(obj, obj.data))
-    is_solid = obj.type != "VOLUME" and any(look.occludes for look in looks)
+    is_solid = not is_volume(obj) and any(look.occludes for look in looks)
     return is_solid and sight.object_look(obj, obj).occludes
 
 
 def needs_engine(obj: bpy.types.Object, sight: Sight) -> bool:
     """Whether our triangles would give the wrong silhouette for the object's own geometry."""
     data = obj.data
-    if obj.type == "VOLUME" or has_much_hair(obj):
+    if is_volume(obj) or has_much_hair(obj):
         return True
     if obj.type == "CURVES":
         types = attributes.numbers(data, "curve_type", len(data.curves), 0)
-        if (types >= BEZIER).any():
+        is_cyclic = attributes.numbers(data, "cyclic", len(data.curves), False)
+        if (types >= BEZIER).any() or is_cyclic.any():
             return True
     is_smoke = any(getattr(modifier, "fluid_type", "") == "DOMAIN" for modifier in obj.modifiers)
     has_no_uvs = obj.type in {"CURVES", "POINTCLOUD"}

@@ -33,7 +33,8 @@ def region_view(context: bpy.types.Context) -> View | None:
     matrices = np.array(region_data.view_matrix), np.array(region_data.window_matrix)
     camera = looking_camera(space, region_data, depsgraph)
     if camera is None:
-        return View(size, *matrices, pixel_scale=context.preferences.system.ui_scale)
+        scale = context.preferences.system.ui_scale or 1.0  # it is 0 where there is no window
+        return View(size, *matrices, pixel_scale=scale)
 
     render = depsgraph.scene_eval.render
     is_traced = space.shading.type == "RENDERED" and render.engine == "CYCLES"

@@ -102,7 +102,7 @@ def scatter(source=None, size=2):
 
 def nested_scatter():
     inner = scatter(size=0.8)
-    inner.hide_render = True
+    hidden(inner)
     return instance(hidden(scatter(inner)))
 
 
