@@ -50,7 +50,7 @@ def covering(layers: Sequence[Layer]) -> Rect:
 def draw_frame(
     shots: Sequence[Shot], device: Device, window: Rect, extras: bool = False
 ) -> Iterator[Tile]:
-    """The mean of the shots within `window`. Tiles never overlap; the rest is clear."""
+    """The weighted sum of the shots within `window`. Tiles never overlap; the rest is clear."""
     placed = [place_groups(shot, exact=True) for shot in _with_merged_parts(shots)]
     shown = [
         p for placements in placed for p in placements if not p.extent.overlap(window).is_empty
@@ -62,21 +62,39 @@ def draw_frame(
     side = max(TILE_SIDE, 2 * max(margin(placement.metrics) for placement in shown))
     rects = _split(bounds, side)
     for done, rect in enumerate(rects, start=1):
-        exposures = [layers for each in placed if (layers := cut_layers(each, rect))]
+        exposures = [
+            (layers, shot.weight or 1 / len(shots))
+            for shot, placements in zip(shots, placed, strict=True)
+            if (layers := cut_layers(placements, rect))
+        ]
         if not exposures:
             continue
-        if len(shots) == 1:
-            tile = device.draw_tile(exposures[0], extras)
-        else:
-            tile = Tile.empty(reduce(Rect.union, map(covering, exposures)), extras)
-            for layers in exposures:
-                drawn = device.draw_tile(layers, extras)
-                for total, plane in zip(tile.planes, drawn.planes, strict=True):
-                    total[drawn.rect.within(tile.rect)] += plane
-            for total in tile.planes:
-                total /= len(shots)
+        tile = _weighted_sum(exposures, device, extras)
+        if shots[0].image_circle:
+            _clear_beyond(tile, *shots[0].image_circle)
         tile.progress = done / len(rects)
         yield tile
+
+
+def _weighted_sum(
+    exposures: Sequence[tuple[Sequence[Layer], float]], device: Device, extras: bool
+) -> Tile:
+    if [weight for _, weight in exposures] == [1]:
+        return device.draw_tile(exposures[0][0], extras)
+    tile = Tile.empty(reduce(Rect.union, (covering(layers) for layers, _ in exposures)), extras)
+    for layers, weight in exposures:
+        drawn = device.draw_tile(layers, extras)
+        for total, plane in zip(tile.planes, drawn.planes, strict=True):
+            total[drawn.rect.within(tile.rect)] += plane * np.float32(weight)
+    return tile
+
+
+def _clear_beyond(tile: Tile, x: float, y: float, radius_x: float, radius_y: float) -> None:
+    rows, columns = np.ogrid[tile.rect.bottom : tile.rect.top, tile.rect.left : tile.rect.right]
+    outward = np.hypot((columns + 0.5 - x) / radius_x, (rows + 0.5 - y) / radius_y)
+    inside = ((1 - outward) * min(radius_x, radius_y) + 0.5).clip(0, 1)
+    for plane in tile.planes:
+        np.atleast_3d(plane)[...] *= inside[..., None]
 
 
 def _with_merged_parts(shots: Sequence[Shot]) -> Iterator[Shot]:

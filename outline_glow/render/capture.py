@@ -16,7 +16,7 @@ from ..scene.camera import Camera, eye_camera, eyes, read_camera
 from ..scene.geometry import Geometry, extract
 from ..scene.groups import Group, read_groups
 from . import exposure, masks
-from .motion import Pose, Timeline, follow
+from .motion import Pose, Timeline, follow, merge_still
 from .shutter import Shutter, shutter_times
 
 __all__ = ["Capture", "shutter_times"]
@@ -100,20 +100,29 @@ class LayerCapture:
         unmoved, undeformed = (ids_of(middle, uids) for uids in (self.unmoved, self.undeformed))
         tracks = follow(poses, times.index(self._middle()), unmoved, undeformed)
         views = [self._view(eye, time) for time in times]
-        still = Timeline(times, views, tracks)
         sheets = []
         if len(times) > 1 or camera.aperture:
             sheets = [track for mask in rendered for track in mask.tracks(times)]
         timeline = Timeline(times, views, tracks + sheets)
+        reaches = {key: layout.reach(style, camera.view, 1.0) for key, style in styles.items()}
 
-        count = exposure.count_shots(timeline, camera.aperture, outline_reach(self.groups, camera))
-        shot = Shot(camera.view, styles, object_colors=middle.object_colors, paint=paint)
-        if count == 1:
-            [(view, parts)] = exposure.expose(still, self.shutter, None, 1)
-            plates = [plate for mask in rendered for plate in mask.plates]
-            return [replace(shot, view=view, parts=parts, plates=plates)]
-        pictures = exposure.expose(timeline, self.shutter, camera.aperture, count)
-        return [replace(shot, view=view, parts=parts) for view, parts in pictures]
+        shots = []
+        for keys, count, near in exposure.plan(timeline, camera.aperture, reaches):
+            is_sharp = count == 1
+            plates = [plate for mask in rendered for plate in mask.plates] if is_sharp else []
+            shown = replace(timeline, tracks=tracks if is_sharp else merge_still(near))
+            shot = Shot(
+                camera.view,
+                {key: styles[key] for key in keys},
+                plates=plates,
+                object_colors=middle.object_colors,
+                paint=paint,
+                weight=1 / count,
+                image_circle=camera.image_circle,
+            )
+            pictures = exposure.expose(shown, self.shutter, camera.aperture, count)
+            shots += [replace(shot, view=view, parts=parts) for view, parts in pictures]
+        return shots
 
     def _margin(self, camera: Camera) -> int:
         is_blurred = self.shutter.blurs or camera.aperture is not None

@@ -1,8 +1,9 @@
 """Chooses the sharp pictures whose mean has the motion blur and the depth of field."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,16 +24,89 @@ UNSEEN_TRAVEL = 0.5
 UNSEEN_DEFOCUS = 0.35
 SHOTS_PER_DEFOCUS_PIXEL = 8
 MAX_PROBES = 4096
+GROWTH = np.array([-1, -1, 1, 1])
+LENS_CORNERS = np.array([(-1, -1), (1, 1)])
+# Of the square roots, this one follows the spiral least.
+TIME_STRIDE = math.sqrt(20)
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
-def count_shots(timeline: Timeline, aperture: Aperture | None, margin: int) -> int:
-    """About one shot for each pixel of blur. `margin` is how far outlines reach."""
+class Cluster(NamedTuple):
+    """Groups whose outlines meet no others' on screen, so they can have their own shots."""
+
+    keys: frozenset[int]
+    shot_count: int
+    tracks: Sequence[Track]  # those that come near
+
+
+def plan(
+    timeline: Timeline, aperture: Aperture | None, reaches: Mapping[int, float]
+) -> list[Cluster]:
+    """About one shot for each pixel of blur. `reaches` says how far each group's outline goes."""
     tracks = timeline.tracks
-    if len(timeline.times) == 1 and aperture is None:
-        return 1
+    if not tracks or (len(timeline.times) == 1 and aperture is None):
+        return [Cluster(frozenset(reaches), 1, tracks)]
+    rects, backs = swept_rects(timeline, aperture)
+    frame = np.array([0, 0, *timeline.views[0].size])
+    areas = {}
+    for key, reach in reaches.items():
+        own = rects[[key in track.part.groups for track in tracks]] + GROWTH * reach
+        if len(own := own[overlaps(own, frame)]):
+            areas[frozenset([key])] = around(own)
+
+    clusters = []
+    for keys, area in join_overlapping(areas).items():
+        near = np.flatnonzero(overlaps(rects, area))
+        is_subject = np.array([bool(tracks[index].part.groups & keys) for index in near])
+        # A floor is out of focus somewhere in most pictures, yet blurs no outline.
+        is_before = backs[near] < backs[near[is_subject]].max()
+        telling = [
+            tracks[index]
+            for index, matters in zip(near, is_subject | is_before, strict=True)
+            if matters or tracks[index].moving_arrays
+        ]
+        count = count_shots(timeline, telling, aperture)
+        clusters.append(Cluster(keys, count, [tracks[index] for index in near]))
+    sharp = frozenset().union(*(cluster.keys for cluster in clusters if cluster.shot_count == 1))
+    blurred = [cluster for cluster in clusters if cluster.shot_count > 1]
+    return [Cluster(sharp, 1, tracks), *blurred] if sharp else blurred
+
+
+def swept_rects(timeline: Timeline, aperture: Aperture | None) -> tuple[Array, Array]:
+    """(n, 4) pixels that each track may cover while the shutter is open, and its far depth."""
+    bounds = []
+    # Between instants too, since what turns leaves the straight way.
+    for time in np.linspace(timeline.times[0], timeline.times[-1], 2 * len(timeline.times) - 1):
+        view, parts = timeline.at(time)
+        boxes = np.array([part.box for part in parts])
+        rim = LENS_CORNERS * aperture.radii if aperture else ()
+        views = [through_lens(view, point, aperture.focus) for point in rim] or [view]
+        bounds += [screen_boxes(each, boxes) for each in views]
+    rects = np.hstack([np.min(bounds, axis=0)[:, :2], np.max(bounds, axis=0)[:, 2:4]])
+    with np.errstate(invalid="ignore"):
+        return rects, -(corners(boxes) @ view.world_to_camera[2, :3]).min(axis=1)
+
+
+def overlaps(rects: Array, other: Array) -> Array:
+    return ((rects[..., :2] < other[2:]) & (rects[..., 2:] > other[:2])).all(axis=-1)
+
+
+def around(rects: Array) -> Array:
+    return np.hstack([rects[:, :2].min(axis=0), rects[:, 2:].max(axis=0)])
+
+
+def join_overlapping(areas: Mapping[frozenset[int], Array]) -> dict[frozenset[int], Array]:
+    joined: dict[frozenset[int], Array] = {}
+    for keys, area in areas.items():
+        while met := [other for other, rect in joined.items() if overlaps(rect, area)]:
+            keys, area = keys.union(*met), around(np.array([area, *map(joined.pop, met)]))
+        joined[keys] = area
+    return joined
+
+
+def count_shots(timeline: Timeline, tracks: Sequence[Track], aperture: Aperture | None) -> int:
     travel = defocus = 0.0
-    for track in telling_tracks(timeline, margin):
+    for track in tracks:
         screen, depths = probe(timeline, track)
         steps = np.linalg.norm(np.diff(screen, axis=0), axis=-1).sum(axis=0)
         travel = max(travel, float(steps.max(initial=0)))
@@ -40,35 +114,9 @@ def count_shots(timeline: Timeline, aperture: Aperture | None, margin: int) -> i
             defocus = max(defocus, defocus_radius(timeline.views[0], aperture, depths))
     count = travel * (travel > UNSEEN_TRAVEL)
     count += SHOTS_PER_DEFOCUS_PIXEL * defocus * (defocus > UNSEEN_DEFOCUS)
-    moving = [each[0] for t in tracks for each in (t.matrices, t.positions) if each is not None]
-    affordable = MOTION_BUDGET // max(sum(array.nbytes for array in moving), 1)
-    limit = min(MAX_SHOTS, max(affordable, MIN_SHOTS_IN_BUDGET))
+    held = sum(array.nbytes for track in tracks for array in track.moving_arrays)
+    limit = min(MAX_SHOTS, max(MOTION_BUDGET // max(held, 1), MIN_SHOTS_IN_BUDGET))
     return max(math.ceil(min(count, limit)), 2) if count else 1
-
-
-def telling_tracks(timeline: Timeline, margin: int) -> list[Track]:
-    """The subjects near the frame, and what moves or stands wholly before them.
-
-    A floor is out of focus somewhere in most pictures, yet blurs no outline.
-    """
-    if not timeline.tracks:
-        return []
-    bounds = []
-    for time in timeline.times:
-        view, parts = timeline.at(time)
-        boxes = np.array([part.box for part in parts])
-        bounds.append(screen_boxes(view, boxes))
-    low, high = np.min(bounds, axis=0)[:, :2], np.max(bounds, axis=0)[:, 2:4]
-    shows = ((high > -margin) & (low < np.add(view.size, margin))).all(axis=1)
-    is_subject = shows & [bool(track.part.groups) for track in timeline.tracks]
-    with np.errstate(invalid="ignore"):
-        backs = -(corners(boxes) @ view.world_to_camera[2, :3]).min(axis=1)
-    is_before = backs < backs[is_subject].max(initial=-np.inf)
-    return [
-        track
-        for track, subject, before in zip(timeline.tracks, is_subject, is_before, strict=True)
-        if subject or before or track.matrices is not None or track.positions is not None
-    ] * bool(is_subject.any())
 
 
 def probe(timeline: Timeline, track: Track) -> tuple[Array, Array]:
@@ -116,13 +164,16 @@ def sample_sequence(count: int, aperture: Aperture | None) -> tuple[Array, Array
     irrational stride so that they follow neither its radius nor its angle.
     """
     index = np.arange(count)
-    shares = (np.argsort(np.argsort(index * math.sqrt(2) % 1)) + 0.5) / count
+    shares = (np.argsort(np.argsort(index * TIME_STRIDE % 1)) + 0.5) / count
     if aperture is None:
         return shares, np.zeros((count, 2))
     radius, angle = np.sqrt((index + 0.5) / count), index * GOLDEN_ANGLE
     if aperture.blades >= 3:
         half = math.pi / aperture.blades
-        radius *= math.cos(half) / np.cos((angle + half) % (2 * half) - half)
+        # Equal steps along a polygon's side enclose equal areas.
+        along = (angle + half) % (2 * half) - half
+        turn = np.arctan(along / half * math.tan(half))
+        radius, angle = radius * math.cos(half) / np.cos(turn), angle - along + turn
     angle += aperture.rotation
     points = np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None] * aperture.radii
     # An off-centre mean would shift the line off its object.

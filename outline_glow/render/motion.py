@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..effect.arrays import Array
-from ..effect.geometry import Part
+from ..effect.geometry import Part, merge_small
 from ..effect.view import View
 
 # Each part under a key that names it at all times, with such a key for each of its copies.
@@ -20,6 +20,11 @@ class Track:
     part: Part
     matrices: Sequence[Array] | None = None
     positions: Sequence[Array] | None = None
+
+    @property
+    def moving_arrays(self) -> list[Array]:
+        """What `at` has to make anew for each time."""
+        return [arrays[0] for arrays in (self.matrices, self.positions) if arrays is not None]
 
     def at(self, index: int, share: float) -> Part:
         """The part at `share` of the way from one instant to the next."""
@@ -65,6 +70,12 @@ def follow(poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array
             Track(part, matrices if changes(matrices) else None, positions if deforms else None)
         )
     return tracks
+
+
+def merge_still(tracks: Sequence[Track]) -> list[Track]:
+    """Small parts are merged for every shot, unless that is done beforehand."""
+    still = merge_small(track.part for track in tracks if not track.moving_arrays)
+    return [*map(Track, still), *(track for track in tracks if track.moving_arrays)]
 
 
 def changes(arrays: Sequence[Array]) -> bool:

@@ -37,6 +37,7 @@ class Camera:
     # No matrix gives a panorama. Its `view` holds the frame, the depth range and the scale only.
     is_panoramic: bool = False
     wraps: bool = False  # the frame's left and right edges meet
+    image_circle: tuple[float, float, float, float] | None = None  # centre and radii, in pixels
 
 
 def eyes(scene: Scene) -> list[str]:
@@ -76,6 +77,12 @@ def eye_camera(scene: Scene, eye: str) -> Object:
         return camera
     name = camera.name.removesuffix(suffix) + render.views[eye].camera_suffix
     return scene.objects.get(name, camera)
+
+
+def scene_cameras(scene: Scene) -> list[Object]:
+    """The objects that a render may look through, on one frame or another."""
+    cameras = [marker.camera for marker in scene.timeline_markers if marker.camera]
+    return cameras + [eye_camera(scene, eye) for eye in eyes(scene) if scene.camera]
 
 
 def is_panoramic(scene: Scene, obj: Object) -> bool:
@@ -118,7 +125,11 @@ def read_camera(scene: Scene, obj: Object, eye: str = "") -> Camera:
     panoramic = is_panoramic(scene, obj)
     projection = camera_projection(data, sides, shift, panoramic)
     view = View(size, np.linalg.inv(placement), projection, aspect, scale)
-    return Camera(view, read_aperture(scene, data, placement), panoramic, panoramic and wraps(data))
+    aperture = read_aperture(scene, data, placement)
+    if panoramic and data.type == "PANO":
+        wraps = math.isclose(longitudes(data), math.tau, rel_tol=1e-4)
+        return Camera(view, aperture, True, wraps, image_circle(data, view, sides))
+    return Camera(view, aperture, panoramic)
 
 
 def unscaled(obj: Object) -> Array:
@@ -151,8 +162,7 @@ def eye_offset(data: Any, is_left: bool) -> tuple[Array, float]:
 def camera_projection(
     data: Any, sides: tuple[float, float], eye_shift: float, panoramic: bool
 ) -> Array:
-    fitted = {"AUTO": max(sides), "HORIZONTAL": sides[0], "VERTICAL": sides[1]}[data.sensor_fit]
-    sensor = data.sensor_height if data.sensor_fit == "VERTICAL" else data.sensor_width
+    fitted, sensor = sensor_fit(data, sides)
     focal = fitted * data.lens / sensor
     if data.type == "ORTHO":
         focal = fitted / data.ortho_scale
@@ -160,6 +170,13 @@ def camera_projection(
         focal = pixels_per_radian(data, sides[0], fitted / sensor)
     shift = ((data.shift_x + eye_shift) * fitted, data.shift_y * fitted)
     return frustum(focal, shift, sides, (data.clip_start, data.clip_end), data.type != "ORTHO")
+
+
+def sensor_fit(data: Any, sides: tuple[float, float]) -> tuple[float, float]:
+    """The side of the frame that the sensor spans, in square pixels and in millimetres."""
+    if data.sensor_fit == "VERTICAL":
+        return sides[1], data.sensor_height
+    return max(sides) if data.sensor_fit == "AUTO" else sides[0], data.sensor_width
 
 
 def stand_in_projection(obj: Any, engine: str, sides: tuple[float, float]) -> Array:
@@ -209,8 +226,25 @@ def longitudes(data: Any) -> float:
     return 0.0
 
 
-def wraps(data: Any) -> bool:
-    return data.type == "PANO" and math.isclose(longitudes(data), math.tau, rel_tol=1e-4)
+def image_circle(
+    data: Any, view: View, sides: tuple[float, float]
+) -> tuple[float, float, float, float] | None:
+    """Beyond this a fisheye or a mirror ball casts no rays, and the picture is opaque black."""
+    width, height = view.size
+    centre = ((0.5 - data.shift_x) * width, (0.5 - data.shift_y) * height)
+    if data.panorama_type in {"FISHEYE_EQUIDISTANT", "MIRRORBALL"}:
+        return (*centre, width / 2, height / 2)
+    fitted, sensor = sensor_fit(data, sides)
+    if data.panorama_type == "FISHEYE_EQUISOLID":
+        radius = 2 * data.fisheye_lens * math.sin(data.fisheye_fov / 4) * fitted / sensor
+    elif data.panorama_type == "FISHEYE_LENS_POLYNOMIAL":
+        radii = np.arange(1, math.hypot(*sides))
+        factors = [getattr(data, f"fisheye_polynomial_k{power}") for power in (4, 3, 2, 1, 0)]
+        is_beyond = np.abs(np.polyval(factors, radii * sensor / fitted)) > data.fisheye_fov / 2
+        radius = float(radii[is_beyond].min(initial=1e6)) - 0.5
+    else:
+        return None
+    return (*centre, radius / view.pixel_aspect[0], radius / view.pixel_aspect[1])
 
 
 def read_aperture(scene: Scene, data: Any, placement: Array) -> Aperture | None:

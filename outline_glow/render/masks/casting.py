@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import bpy
-from bpy.types import ID, LayerCollection, Object, Scene, ViewLayer
+from bpy.types import ID, LayerCollection, NodeTree, Object, Scene, ViewLayer
 
+from ... import compat
 from ...scene import groups, materials
-from ...scene.camera import eye_camera, eyes, is_panoramic
+from ...scene.camera import is_panoramic, scene_cameras
 from ...scene.instances import family_of
 
 WITHOUT_GEOMETRY = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
 # The data-blocks through which an object comes to draw other objects and materials.
-CARRIERS = (Object, bpy.types.Collection, bpy.types.NodeTree, bpy.types.ParticleSettings)
+CARRIERS = (Object, bpy.types.Collection, NodeTree, bpy.types.ParticleSettings)
 
 
 @dataclass(eq=False)
@@ -24,6 +25,7 @@ class Cast:
     occludes: bool
     objects: list[Object] = field(default_factory=list)
     displaces: bool = False  # its geometry does not say where it will be in the picture
+    uses_window: bool = False  # its alpha may depend on the place in the frame
     is_ticked: bool = False
 
 
@@ -34,7 +36,7 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
         for group in groups.saved_groups(layer)
         if (style := groups.find_style(scene, group))
     ]
-    is_forced = any_camera_is_panoramic(scene)
+    is_forced = any(is_panoramic(scene, camera) for camera in scene_cameras(scene))
     if not ticks or not (is_forced or any(mask != "GEOMETRY" for _, mask in ticks)):
         return []
     survey = Survey(materials.Sight(scene, layer))
@@ -46,7 +48,9 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
         keys = keys if look.shows else frozenset()
         wishes = {ticks[key][1] for key in keys}
         is_wanted = is_forced or "RENDERED" in wishes
-        if not is_wanted and (wishes == {"GEOMETRY"} or not survey.needs_engine(troupe)):
+        if not is_wanted and (
+            wishes == {"GEOMETRY"} or not survey.draws_any(troupe, survey.inexact)
+        ):
             continue
         occludes = materials.occludes(lead, survey.sight)
         # These two have no alpha of their own, so their triangles have to do.
@@ -54,15 +58,9 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
         if (keys or occludes) and not is_blank:
             cast = casts.setdefault((keys, occludes), Cast(occludes, is_ticked=bool(keys)))
             cast.objects += troupe
-            cast.displaces |= survey.displaces(troupe)
+            cast.displaces |= survey.draws_any(troupe, survey.displacing)
+            cast.uses_window |= survey.draws_any(troupe, survey.using_window)
     return list(casts.values())
-
-
-def any_camera_is_panoramic(scene: Scene) -> bool:
-    cameras = [marker.camera for marker in scene.timeline_markers if marker.camera]
-    if scene.camera:
-        cameras += [eye_camera(scene, eye) for eye in eyes(scene)]
-    return any(is_panoramic(scene, camera) for camera in cameras)
 
 
 def rendered_objects(branch: LayerCollection) -> set[Object]:
@@ -77,7 +75,8 @@ def troupes(objects: set[Object]) -> Iterator[list[Object]]:
     found = defaultdict(list)
     for obj in sorted(objects, key=lambda obj: obj.name):
         is_empty = obj.type == "EMPTY" and obj.instance_type == "NONE"
-        if is_empty or obj.type in WITHOUT_GEOMETRY:
+        # Grease Pencil is drawn in screen space, which the stage's camera would distort.
+        if is_empty or obj.type in WITHOUT_GEOMETRY or obj.type == compat.PENCIL_TYPE:
             continue
         if obj.parent and obj.parent.instance_type in {"VERTS", "FACES"} and obj.parent in objects:
             found[obj.parent].append(obj)
@@ -88,6 +87,14 @@ def troupes(objects: set[Object]) -> Iterator[list[Object]]:
     yield from found.values()
 
 
+def reads_window(tree: NodeTree | None) -> bool:
+    return any(
+        (node.type == "TEX_COORD" and node.outputs["Window"].is_linked)
+        or (node.type == "GROUP" and reads_window(node.node_tree))
+        for node in (tree.nodes if tree else ())
+    )
+
+
 @dataclass
 class Survey:
     """Looks through what objects instance, without evaluating anything."""
@@ -95,22 +102,26 @@ class Survey:
     sight: materials.Sight
     _drawn: dict[Object, set[ID]] = field(default_factory=dict)
 
-    def needs_engine(self, troupe: list[Object]) -> bool:
-        return any(not self._inexact.isdisjoint(self._drawn_by(obj)) for obj in troupe)
-
-    def displaces(self, troupe: list[Object]) -> bool:
-        return any(not self._displacing.isdisjoint(self._drawn_by(obj)) for obj in troupe)
+    def draws_any(self, troupe: list[Object], blocks: set[ID]) -> bool:
+        return bool(blocks) and any(not blocks.isdisjoint(self._drawn_by(obj)) for obj in troupe)
 
     @cached_property
-    def _inexact(self) -> set[ID]:
-        looks = {material: self.sight.look(material) for material in bpy.data.materials}
+    def inexact(self) -> set[ID]:
+        """The materials and objects whose triangles give the wrong silhouette."""
+        look = self.sight.look
         return {
-            material for material, look in looks.items() if materials.look_needs_engine(look)
-        } | {obj for obj in bpy.data.objects if materials.needs_engine(obj, self.sight)}
+            *(each for each in bpy.data.materials if materials.look_needs_engine(look(each))),
+            *(obj for obj in bpy.data.objects if materials.needs_engine(obj, self.sight)),
+        }
 
     @cached_property
-    def _displacing(self) -> set[ID]:
+    def displacing(self) -> set[ID]:
         return {material for material in bpy.data.materials if self.sight.look(material).displaces}
+
+    @cached_property
+    def using_window(self) -> set[ID]:
+        candidates = (block for block in self.inexact if isinstance(block, bpy.types.Material))
+        return {material for material in candidates if reads_window(material.node_tree)}
 
     @cached_property
     def _uses(self) -> dict[ID, set[ID]]:
@@ -122,8 +133,6 @@ class Survey:
 
     def _drawn_by(self, obj: Object) -> set[ID]:
         """The object, its materials, and all that its instancing could bring in."""
-        if not self._inexact:
-            return set()
         if obj not in self._drawn:
             found: set[ID] = {obj}
             pending: list[ID] = [obj]

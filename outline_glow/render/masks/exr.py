@@ -4,7 +4,8 @@ Blender's own loader shows Python one pass of such a file at most, and makes a d
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,13 @@ MULTIPART_FLAG = 0x1000
 PIXEL_TYPES = ("<u4", "<f2", "<f4")
 
 
-def read_channels(path: Path) -> dict[str, Array]:
-    """Each channel by its full name, bottom row first, as a view of the file's bytes."""
-    data = path.read_bytes()
+def read_channels(path: Path, is_wanted: Callable[[str], bool]) -> dict[str, Array]:
+    """The wanted channels by their full names, bottom row first."""
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        return {name: view.copy() for name, view in channel_views(data) if is_wanted(name)}
+
+
+def channel_views(data: mmap) -> Iterator[tuple[str, Array]]:
     is_multipart = struct.unpack_from("<i", data, 4)[0] & MULTIPART_FLAG
     headers, position = [], 8
     while not headers or (is_multipart and data[position]):
@@ -25,7 +30,6 @@ def read_channels(path: Path) -> dict[str, Array]:
         headers.append(header)
     table = position + bool(is_multipart)
 
-    channels = {}
     for header in headers:
         left, top, right, bottom = struct.unpack("<4i", header["dataWindow"])
         width, height = right - left + 1, bottom - top + 1
@@ -34,12 +38,11 @@ def read_channels(path: Path) -> dict[str, Array]:
         fields += [(name, f"({width},){kind}") for name, kind in channel_list(header["channels"])]
         start = struct.unpack_from("<Q", data, table)[0]
         rows = np.frombuffer(data, np.dtype(fields), height, start)[::-1]
-        channels.update({name: rows[name] for name, _ in fields[1:]})
+        yield from ((name, rows[name]) for name, _ in fields[1:])
         table += 8 * height
-    return channels
 
 
-def read_header(data: bytes, position: int) -> tuple[dict[str, bytes], int]:
+def read_header(data: mmap, position: int) -> tuple[dict[str, bytes], int]:
     attributes = {}
     while data[position]:
         name, position = read_name(data, position)
@@ -57,6 +60,6 @@ def channel_list(data: bytes) -> Iterator[tuple[str, str]]:
         position += 16
 
 
-def read_name(data: bytes, position: int) -> tuple[str, int]:
-    end = data.index(0, position)
+def read_name(data: bytes | mmap, position: int) -> tuple[str, int]:
+    end = data.find(b"\0", position)
     return data[position:end].decode(errors="replace"), end + 1

@@ -50,13 +50,14 @@ class FrameMasks:
         """Have the masks rendered that matter, as far as `margin` pixels around the subjects."""
         scene, window = depsgraph.scene_eval, render_window(depsgraph.scene_eval)
         self._groups, self._geometry = groups, geometry
+        unzoomed = framing.unzoomed(margin, window)
         hidden_keys = {group.key for group in groups if group.style.needs_occluders}
         hideable = [part for part in geometry.parts if part.groups & hidden_keys]
         for stage in self._stages:
             camera, parts = cameras[stage.eye], own_parts(stage, geometry)
             if camera.is_panoramic:
                 if any(part.groups for part in parts) or (hideable and stage.cast.occludes):
-                    self._aimed[stage] = (camera, framing.unzoomed(margin, window), parts)
+                    self._aimed[stage] = (camera, unzoomed, parts)
                 continue
             near = self._bounds(camera.view, hideable).grown(margin)
             wanted = self._bounds(camera.view, [part for part in parts if part.groups])
@@ -66,7 +67,8 @@ class FrameMasks:
             if not hiding.overlap(near).is_empty:
                 wanted = wanted.union(hiding.overlap(near))
             if not (wanted := wanted.overlap(window.grown(margin))).is_empty:
-                self._aimed[stage] = (camera, framing.fit(wanted, window), parts)
+                fitted = unzoomed if stage.cast.uses_window else framing.fit(wanted, window)
+                self._aimed[stage] = (camera, fitted, parts)
         if not self._aimed:
             return
 

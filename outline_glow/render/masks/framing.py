@@ -5,7 +5,8 @@ in turns the pixels that would be wasted into samples, and also looks beyond the
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -33,13 +34,20 @@ class Framing:
     def is_reduced(self) -> bool:
         return min(self.zoom) < 1
 
-    def projection(self, view: View) -> Array:
-        """The projection that draws `covered` on the canvas."""
+    def stage_view(self, view: View) -> View:
+        """The view that draws `covered` on the canvas."""
+        return self._moved(view, self.zoom, self.canvas[:2])
+
+    def summed_view(self, view: View) -> View:
+        """The view whose pixels are those of `mean` and `pick`."""
+        return self._moved(view, (min(self.zoom[0], 1), min(self.zoom[1], 1)), (0, 0))
+
+    def _moved(self, view: View, zooms: tuple[float, float], corner: tuple[int, ...]) -> View:
         change = np.eye(4)
-        for axis, zoom in enumerate(self.zoom):
-            corner = self.canvas[axis] - self.covered[axis] * zoom
-            change[axis, axis], change[axis, 3] = zoom, zoom - 1 + 2 * corner / view.size[axis]
-        return change @ view.projection
+        for axis, zoom in enumerate(zooms):
+            offset = corner[axis] - self.covered[axis] * zoom
+            change[axis, axis], change[axis, 3] = zoom, zoom - 1 + 2 * offset / view.size[axis]
+        return replace(view, projection=change @ view.projection)
 
     def crop(self, picture: Array) -> Array:
         """The used part of a rendered picture, which is the whole frame unless it was cropped."""
@@ -50,38 +58,36 @@ class Framing:
         return picture[:height, :width]
 
     def mean(self, picture: Array) -> Array:
-        """A cropped picture at the main frame's resolution."""
-        for axis, zoom, side in self._axes():
-            if zoom >= 1:
-                picture = sum(strides(picture, axis, zoom), np.float32(0)) / np.float32(zoom)
-                continue
-            places = ((np.arange(side) + 0.5) * zoom - 0.5).clip(0, picture.shape[axis] - 1)
-            low, high = (picture.take(f(places).astype(int), axis) for f in (np.floor, np.ceil))
-            picture = low + (high - low) * np.expand_dims(places % 1, 1 - axis).astype(np.float32)
-        return picture
+        """A cropped picture with the pixels summed that zooming in has split."""
+        return self._summed(np.add, picture) / np.float32(math.prod(map(math.ceil, self.zoom)))
 
-    def highest(self, picture: Array) -> Array:
-        """As `mean`, for values that must not be mixed."""
-        for axis, zoom, side in self._axes():
-            if zoom >= 1:
-                picture = np.maximum.reduce(strides(picture, axis, zoom))
-            else:
-                picture = picture.take(((np.arange(side) + 0.5) * zoom).astype(int), axis)
-        return picture
+    def pick(self, picture: Array) -> Array:
+        """As `mean`, for values that must not be mixed: the central one, unless it is 0."""
+        across, up = map(math.ceil, self.zoom)
+        central = picture[up // 2 :: up, across // 2 :: across]
+        return np.where(central > 0, central, self._summed(np.maximum, picture))
 
-    def extend(self, plane: Array, wraps: bool) -> Array:
-        """From `covered` to `wanted`, so that no line is drawn where the picture ends."""
+    def _summed(self, combine: np.ufunc, picture: Array) -> Array:
+        across, up = map(math.ceil, self.zoom)
+        rows = reduce(combine, (picture[start::up] for start in range(up)))
+        return reduce(combine, (rows[:, start::across] for start in range(across)))
+
+    def restore(self, plane: Array, wraps: bool, blend: bool = False) -> Array:
+        """From a summed picture to the pixels of `wanted`."""
+        for axis, side in enumerate((self.covered.height, self.covered.width)):
+            if (length := plane.shape[axis]) < side:
+                places = ((np.arange(side) + 0.5) * length / side - 0.5).clip(0, length - 1)
+                if blend:
+                    low, high = (
+                        plane.take(f(places).astype(int), axis) for f in (np.floor, np.ceil)
+                    )
+                    plane = low + (high - low) * np.expand_dims(places % 1, 1 - axis).astype("f4")
+                else:
+                    plane = plane.take(places.round().astype(int), axis)
+        # Carrying the picture on keeps the line from being drawn where it ends.
         left, bottom, right, top = np.abs(np.subtract(self.wanted, self.covered))
         plane = np.pad(plane, ((bottom, top), (0, 0)), "edge")
         return np.pad(plane, ((0, 0), (left, right)), "wrap" if wraps else "edge")
-
-    def _axes(self) -> list[tuple[int, float, int]]:
-        return [(0, self.zoom[1], self.covered.height), (1, self.zoom[0], self.covered.width)]
-
-
-def strides(picture: Array, axis: int, zoom: float) -> list[Array]:
-    step = int(zoom)
-    return [picture[:, i::step] if axis else picture[i::step] for i in range(step)]
 
 
 def fit(wanted: Rect, canvas: Rect) -> Framing:

@@ -40,13 +40,14 @@ def ids_by_name(hashes: Array, id_hashes: Array, candidates: Array) -> Array:
 
 
 def ids_by_place(
-    view: View, rect: Rect, parts: Sequence[Part], nearness: Array, hashes: Array, id_hashes: Array
+    view: View, parts: Sequence[Part], nearness: Array, hashes: Array, id_hashes: Array
 ) -> Array:
     """For each pixel the copy whose own box is closest to what the pixel shows, or 0.
 
     Instances share their source's name, and volumes and Workbench have no Cryptomatte at all.
     """
     ids, best = np.zeros(nearness.shape, np.int32), np.full(nearness.shape, np.inf, np.float32)
+    rect = Rect(0, 0, *nearness.shape[::-1])
     to_world = np.linalg.inv(view.world_to_raster)
     for part in parts:
         bounds = screen_boxes(view, part.boxes)

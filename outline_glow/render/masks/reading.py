@@ -1,23 +1,21 @@
 """Turns the passes that a stage rendered into plates."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
-import bpy
 import numpy as np
 
 from ...effect.arrays import Array
 from ...effect.geometry import Part, Plate
-from ...effect.limits import OutlineError
+from ...effect.rect import Rect
+from ...effect.view import View
 from ...scene.camera import Camera
 from ...scene.geometry import Geometry
 from ...scene.groups import Group
 from . import identity, silhouette
-from .exr import read_channels
-from .framing import SAMPLES_PER_PIXEL, Framing
+from .framing import Framing
 from .mask import Mask
+from .render_result import read_passes
 from .stage import Stage
 
 # Engines write 1e10 or so where a ray met nothing.
@@ -34,53 +32,62 @@ def read_mask(
     groups: Sequence[Group],
 ) -> Mask:
     passes = {name: framing.crop(plane) for name, plane in read_passes(stage.scene).items()}
+    if camera.image_circle:
+        passes = carry_past_circle(passes, camera.image_circle, framing.covered)
     alpha = framing.mean(passes["Combined.A"].astype(np.float32))
-    depth = -framing.highest(-passes["Depth.Z"])
-    is_hit = (depth > 0) & (depth < NO_DEPTH)
-    nearness = np.where(is_hit, camera.view.nearness(depth).clip(1e-20, 1), 0).astype(np.float32)
+    nearness = framing.pick(nearness_of(passes["Depth.Z"], camera.view))
+    is_hit = nearness > 0
     # The first sample alone gives depth, and may have missed what later ones met.
     nearness = fill_in(nearness, 3)
 
-    kinds = kinds_by_id(parts) or {(frozenset(), stage.cast.occludes): [0]}
-    each_matters = any(group.style.separate or group.style.use_object_color for group in groups)
+    kinds: dict[Kind, list[int]] = {(frozenset(), stage.cast.occludes): []}
     ids = np.zeros(alpha.shape, np.int32)
-    if any(keys for keys, _ in kinds):
+    if parts and stage.cast.is_ticked:
         hashes = np.zeros(alpha.shape, np.uint32)
         if "CryptoObject00.r" in passes:
-            hashes = framing.highest(passes["CryptoObject00.r"].view("<u4"))
-        ids = identify(camera, framing, parts, geometry, nearness, hashes, alpha, each_matters)
+            hashes = framing.pick(passes["CryptoObject00.r"].view("<u4"))
+        view = None if camera.is_panoramic else framing.summed_view(camera.view)
+        each_matters = any(g.style.separate or g.style.use_object_color for g in groups)
+        ids = identify(view, parts, geometry.names, (alpha, nearness, hashes), each_matters)
+        kinds = kinds_by_id(parts)
 
     is_cycles = stage.scene.render.engine == "CYCLES"
-    is_sharp = is_cycles and not framing.is_reduced
-    coverage = silhouette.clean(
-        alpha, ids, SAMPLES_PER_PIXEL, is_sharp, is_hit if is_cycles else None
-    )
+    coverage = silhouette.clean(alpha, ids, is_hit if is_cycles else None)
     if (lacks_depth := (coverage > 0) & (nearness == 0)).any():
         nearness = np.where(lacks_depth, centre_nearness(camera, parts, geometry)[ids], nearness)
 
     wraps = camera.wraps and framing.canvas.width == camera.view.size[0]
-    coverage, nearness, ids = (framing.extend(plane, wraps) for plane in (coverage, nearness, ids))
+    coverage = framing.restore(coverage.astype(np.float32), wraps, blend=True)
+    if framing.is_reduced:
+        coverage, nearness = silhouette.sharpen(coverage), fill_in(nearness, 1)
+    nearness, ids = framing.restore(nearness, wraps), framing.restore(ids, wraps)
     plates = []
     for kind, members in kinds.items():
         own = coverage * np.isin(ids, members) if len(kinds) > 1 else coverage
         if own.any():
-            plates.append(Plate(own.astype(np.float32), nearness, ids, framing.wanted[:2], *kind))
+            plates.append(Plate(own, nearness, ids, framing.wanted[:2], *kind))
     return Mask(camera.view, plates, stage.owners, read_flow(passes, framing, wraps))
 
 
-def read_passes(scene: bpy.types.Scene) -> dict[str, Array]:
-    """The channels of a scene's render, by names such as "Depth.Z"."""
-    result = next((image for image in bpy.data.images if image.type == "RENDER_RESULT"), None)
-    if result is None:
-        raise OutlineError("Rendered masks need the Render Result image, which is missing")
-    with tempfile.TemporaryDirectory(prefix="outline-glow-") as folder:
-        result.save_render(str(Path(folder, "mask.exr")), scene=scene, quality=0)
-        channels = read_channels(next(Path(folder).iterdir()))
-    # The name is the layer, the pass, with stereoscopy the view, and the channel.
-    return {
-        "{1}.{0}".format(name.split(".")[-1], *name.split(".")[1:]): channels[name]
-        for name in channels
-    }
+def carry_past_circle(
+    passes: dict[str, Array], circle: tuple[float, ...], rect: Rect
+) -> dict[str, Array]:
+    """Replace the opaque black around a fisheye's picture by the picture's own rim."""
+    centre_x, centre_y, radius_x, radius_y = circle
+    y, x = np.ogrid[rect.bottom : rect.top, rect.left : rect.right]
+    x, y = np.float32(x + 0.5 - centre_x), np.float32(y + 0.5 - centre_y)
+    beyond = np.maximum(np.hypot(x / max(radius_x - 1.5, 1), y / max(radius_y - 1.5, 1)), 1)
+    rows = np.floor(y / beyond + (centre_y - rect.bottom)).astype(np.int32)
+    columns = np.floor(x / beyond + (centre_x - rect.left)).astype(np.int32)
+    is_rendered = (rows >= 0) & (rows < rect.height) & (columns >= 0) & (columns < rect.width)
+    index = rows * is_rendered, columns * is_rendered
+    return {name: plane[index] * is_rendered for name, plane in passes.items()}
+
+
+def nearness_of(depth: Array, view: View) -> Array:
+    """0 where nothing was met."""
+    is_hit = (depth > 0) & (depth < NO_DEPTH)
+    return np.where(is_hit, view.nearness(depth).clip(1e-20, 1), 0).astype(np.float32)
 
 
 def kinds_by_id(parts: Sequence[Part]) -> dict[Kind, list[int]]:
@@ -97,27 +104,23 @@ def kinds_by_id(parts: Sequence[Part]) -> dict[Kind, list[int]]:
 
 
 def identify(
-    camera: Camera,
-    framing: Framing,
+    view: View | None,
     parts: Sequence[Part],
-    geometry: Geometry,
-    nearness: Array,
-    hashes: Array,
-    alpha: Array,
+    names: Sequence[str],
+    planes: tuple[Array, Array, Array],
     each_matters: bool,
 ) -> Array:
-    """The id of the copy in each pixel that has any alpha, or lies close to one."""
+    """The id of the copy in each pixel, from alpha, nearness and Cryptomatte."""
+    alpha, nearness, hashes = planes
     candidates = np.unique(np.concatenate([part.ids for part in parts]))
     if len(candidates) == 1:
         return np.full(alpha.shape, candidates[0], np.int32)
-    names = {name: identity.cryptomatte_hash(name) for name in set(geometry.names)}
-    id_hashes = np.array([names[name] for name in geometry.names], np.uint32)
+    by_name = {name: identity.cryptomatte_hash(name) for name in set(names)}
+    id_hashes = np.array([by_name[name] for name in names], np.uint32)
     ids = identity.ids_by_name(hashes, id_hashes, candidates)
     has_twins = len(np.unique(id_hashes[candidates])) < len(candidates)
-    is_open = (has_twins and each_matters) or ((ids == 0) & (alpha > 0)).any()
-    if is_open and not camera.is_panoramic:
-        view, rect = camera.view, framing.covered
-        placed = identity.ids_by_place(view, rect, parts, nearness, hashes, id_hashes)
+    if view and ((has_twins and each_matters) or ((ids == 0) & (alpha > 0)).any()):
+        placed = identity.ids_by_place(view, parts, nearness, hashes, id_hashes)
         ids = np.where(placed > 0, placed, ids)
     ids = fill_in(ids * (alpha > 0), sum(silhouette.NOISE_RADII))
     return np.where(ids > 0, ids, candidates[0]).astype(np.int32)
@@ -151,5 +154,5 @@ def read_flow(passes: dict[str, Array], framing: Framing, wraps: bool) -> Array 
     # X and Y lead to the previous frame; Z and W come from the next.
     for name, scale in zip("XYZW", np.divide((1, 1, -1, -1), framing.zoom * 2), strict=True):
         total = silhouette.box_mean(framing.mean(passes[f"Vector.{name}"] * is_hit), 1)
-        planes.append(framing.extend(total / np.maximum(weight, 1e-6) * np.float32(scale), wraps))
+        planes.append(framing.restore(total / np.maximum(weight, 1e-6) * np.float32(scale), wraps))
     return np.stack(planes, axis=-1).reshape(*planes[0].shape, 2, 2)

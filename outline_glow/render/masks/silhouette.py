@@ -15,15 +15,17 @@ SOFT_DENSITY = 0.6
 THIN_DENSITY = 0.45
 DENSITY_RADIUS = 4
 NOISE_RADII = (1, 2, 4)
-NOISE_SIGMAS = 4.0
+NOISE_SIGMAS = 3.5
+SIGMAS_PER_MEDIAN = 1.48
 
 
-def clean(alpha: Array, ids: Array, samples: int, is_sharp: bool, solid: Array | None) -> Array:
-    """Box-filtered coverage from alpha that is the mean of `samples` samples a pixel.
+def clean(alpha: Array, ids: Array, solid: Array | None) -> Array:
+    """Box-filtered coverage from alpha, in which `ids` tells the objects apart.
 
-    `is_sharp` says that a hard edge in `alpha` is already box-filtered. `solid` marks pixels
-    known to hold a real surface, which keeps wires that are thinner than a pixel.
+    Cycles gives `solid`, the pixels known to hold a real surface, which keeps wires thinner than
+    a pixel. Its hard edges are box-filtered already; the other engines' are softer.
     """
+    is_sharp = solid is not None
     alpha = np.where(alpha > 0.998, 1, alpha * (alpha > 0.002))
     is_partial = (alpha > 0) & (alpha < 1)
     is_crisp = spread(alpha, 1) + spread(-alpha, 1) >= CRISP_CONTRAST
@@ -31,19 +33,25 @@ def clean(alpha: Array, ids: Array, samples: int, is_sharp: bool, solid: Array |
         return alpha
 
     density = box_mean(is_partial.astype(np.float32), DENSITY_RADIUS)
-    is_soft = spread(density > SOFT_DENSITY, 2 * DENSITY_RADIUS)
+    is_core = density > SOFT_DENSITY
+    is_soft = spread(is_core, 2 * DENSITY_RADIUS)
     field = alpha
     if is_soft.any():
-        field = np.where(is_soft, denoise(alpha, samples), alpha)
+        field = np.where(is_soft, denoise(alpha, is_core), alpha)
     # The highest of many noisy values is too high, so soft areas count by their mean.
     peaks = np.full(ids.max() + 1, 2 * FAINTEST, np.float32)
     np.maximum.at(peaks, ids.ravel(), np.where(is_soft, box_mean(field, 2), field).ravel())
-    coverage = contour(field - peaks[spread_ids(ids)] / 2)
-    coverage = np.where(is_crisp & (is_sharp | is_partial == 0), alpha, coverage)
+    coverage = contour(field - peaks[ids] / 2)
+    coverage = np.where(is_crisp & (is_sharp | ~is_partial), alpha, coverage)
     if solid is not None:
         is_thin = spread(solid, 2) & (density < THIN_DENSITY) & ~is_soft
         coverage = np.where(is_thin & (spread(alpha, 1) < CRISP_CONTRAST), alpha, coverage)
     return coverage
+
+
+def sharpen(coverage: Array) -> Array:
+    """Box-filtered again after it was enlarged. Thin wires stay as they are."""
+    return np.where(spread(coverage, 4) < 0.75, coverage, contour(coverage - 0.5))
 
 
 def contour(field: Array) -> Array:
@@ -57,21 +65,19 @@ def contour(field: Array) -> Array:
     return np.where(spread(is_inside, 1) & spread(~is_inside, 1), coverage, is_inside)
 
 
-def denoise(alpha: Array, samples: int) -> Array:
-    """Drops, scale by scale, the detail that sampling noise explains."""
-    kept, smooth, pixels = np.zeros_like(alpha), alpha, 1
+def denoise(alpha: Array, is_core: Array) -> Array:
+    """Drops, scale by scale, the detail that is no stronger than the soft areas' own noise."""
+    kept, smooth = np.zeros_like(alpha), alpha
     for radius in NOISE_RADII:
         smoother = box_mean(smooth, radius)
         detail = smooth - smoother
-        variance = np.maximum(smoother * (1 - smoother), 0) / (samples * pixels)
-        limit = NOISE_SIGMAS**2 * variance
-        kept += detail * (1 - limit / np.maximum(detail**2, 1e-12)).clip(0)
-        smooth, pixels = smoother, (2 * radius + 1) ** 2
+        # Noise is strongest at half opacity, as for tossed coins.
+        scale = np.sqrt(np.maximum(smoother * (1 - smoother), FAINTEST))
+        typical = np.median(np.abs(detail[is_core]) / scale[is_core])
+        limit = NOISE_SIGMAS * SIGMAS_PER_MEDIAN * typical * scale
+        kept += detail * (1 - limit**2 / np.maximum(detail**2, 1e-12)).clip(0)
+        smooth = smoother
     return smooth + kept
-
-
-def spread_ids(ids: Array) -> Array:
-    return np.where(ids > 0, ids, spread(ids, sum(NOISE_RADII)))
 
 
 def box_mean(plane: Array, radius: int) -> Array:

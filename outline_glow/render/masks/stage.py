@@ -10,8 +10,9 @@ from mathutils import Matrix
 
 from ... import compat
 from ...effect.arrays import Array
+from ...effect.view import View
 from ...scene import attributes
-from ...scene.camera import Camera, eye_camera, has_spherical_stereo
+from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
 from .. import marks
 from ..motion import blend_matrices
 from ..shutter import shutter_times
@@ -19,6 +20,7 @@ from .casting import Cast
 from .framing import Framing
 
 NAME = ".Outline Glow Mask"
+LAYER_NAME = "Outline Glow Mask"
 KEY = "outline_glow_mask"
 # Wide enough that no lens falls below the shortest focal length that Blender takes.
 SENSOR_WIDTH = 1000.0
@@ -78,7 +80,7 @@ class Stage:
             copy_settings(source.data.stereo, rig.data.stereo)
             aspect = camera.view.pixel_aspect[0] / camera.view.pixel_aspect[1]
         else:
-            aspect = set_projection(rig.data, framing.projection(camera.view), camera.view.size)
+            aspect = set_projection(rig.data, framing.stage_view(camera.view))
         if not (camera.is_panoramic and has_spherical_stereo(main, source)):
             rig.data.stereo.interocular_distance = 0  # The rig is already where the eye is.
             rig.data.stereo.use_spherical_stereo = False
@@ -100,7 +102,7 @@ class Stage:
         # The vector pass asks for a whole frame before and after, which is beyond the shutter.
         known = max(self.places, key=lambda known: known * time)
         share = time / known if known * time > 1e-6 else 0.0
-        objects = scene.collection.objects
+        objects = depsgraph.objects
         matrices = attributes.read(objects, "matrix_world", np.float32, 16).reshape(-1, 4, 4)
         for row, obj in enumerate(objects):
             if (start := self.places[0].get(uid := obj.original.session_uid)) is not None:
@@ -119,7 +121,7 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
     for path, values in OWN_SETTINGS.items():
         for name, value in values.items() if (target := resolve(scene, path)) else ():
             setattr(target, name, value)
-    if eye and main.render.views_format == "STEREO_3D":
+    if any(has_spherical_stereo(main, camera) for camera in scene_cameras(main)):
         scene.render.use_multiview = True
         for view in scene.render.views:
             view.use = view.name == eye
@@ -135,11 +137,13 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
         scene.collection.objects.link(without_holdout(obj))
     stage = Stage(scene, layer.name, eye, cast, np.array([obj.session_uid for obj in cast.objects]))
     stage.switch(False)
-    scene.view_layers[0].update()  # 5.2 and later crash on a new scene without it.
+    # 5.2 and later crash on a layer whose objects were never listed.
+    len(scene.view_layers[0].objects)
     return stage
 
 
 def set_passes(layer: ViewLayer, cast: Cast, with_motion: bool) -> None:
+    layer.name = LAYER_NAME
     layer.use_pass_z, layer.pass_alpha_threshold = True, DEPTH_ALPHA
     layer.use_pass_vector = with_motion
     first = cast.objects[0]
@@ -188,8 +192,9 @@ def copy_settings(source: Any, target: Any) -> None:
             setattr(target, name, getattr(source, name))
 
 
-def set_projection(data: Any, projection: Array, size: tuple[int, int]) -> float:
-    """Set a camera to an OpenGL projection, given the pixel aspect that is returned."""
+def set_projection(data: Any, view: View) -> float:
+    """Set a camera to a view's projection, given the pixel aspect that is returned."""
+    projection, size = view.projection, view.size
     across, up, (slope, offset) = projection[0, 0], projection[1, 1], projection[2, 2:]
     data.sensor_fit, data.sensor_width = "HORIZONTAL", SENSOR_WIDTH
     if projection[3, 3] == 0:

@@ -6,6 +6,7 @@ from bpy.types import Depsgraph, Scene
 
 from ...scene.camera import eyes
 from .casting import find_casts
+from .render_result import ensure_image
 from .stage import KEY, Stage, build_stage
 
 # By the `session_uid` of the main scene.
@@ -22,7 +23,10 @@ def sync(scene: Scene) -> list[Scene]:
             for cast in find_casts(scene, layer)
             for eye in eyes(scene)
         ]
-    return [stage.scene for stage in _stages[scene.session_uid]]
+    scenes = [stage.scene for stage in _stages[scene.session_uid]]
+    if scenes:
+        ensure_image(scenes[0])
+    return scenes
 
 
 def remove_all() -> None:
@@ -30,9 +34,8 @@ def remove_all() -> None:
     for scene in list(filter(is_mask_scene, bpy.data.scenes)):
         blocks = [obj for obj in scene.collection.objects if KEY in obj]
         blocks += [obj.data or obj.instance_collection for obj in blocks]
-        # Unlike `batch_remove`, this also frees the scene's render result.
-        bpy.data.scenes.remove(scene)
-        bpy.data.batch_remove(blocks)
+        # `scenes.remove` crashes in a render from the command line, where there is no window.
+        bpy.data.batch_remove([scene, *blocks])
 
 
 def is_mask_scene(scene: Scene) -> bool:

@@ -1,0 +1,40 @@
+"""Rendered masks where Blender renders on a thread, and from the command line."""
+
+import subprocess
+
+import bpy
+
+from ...blender import kit, stage, subjects
+from .. import screen
+from .render import press, set_up
+
+
+def cut_to_left_half(obj):
+    def left(tree):
+        place = subjects.node(tree, "ShaderNodeTexCoord").outputs["Object"]
+        x = subjects.node(tree, "ShaderNodeSeparateXYZ", {0: place}).outputs[0]
+        return subjects.node(tree, "ShaderNodeMath", {0: x, 1: 0}, operation="LESS_THAN").outputs[0]
+
+    subjects.cut_out(obj, left)
+
+
+def moving_cut_out():
+    scene, disc, _ = set_up()
+    cut_to_left_half(disc)
+    stage.move(disc, 22, 30, 38)
+    before = stage.snapshot()
+    bpy.context.preferences.view.render_display_type = "NONE"
+    scene.frame_end, scene.render.filepath = 3, f"{screen.FOLDER}/frames/"
+    yield from press("ctrl+F12")
+    seen = {"frames": [kit.read_image(p) for p in sorted((screen.FOLDER / "frames").iterdir())]}
+    seen["unchanged"] = stage.snapshot() == before
+
+    # As in any file that was never rendered, and has no Rendering workspace.
+    bpy.data.images.remove(bpy.data.images["Render Result"])
+    path, scene.render.filepath = screen.FOLDER / "farm.blend", f"{screen.FOLDER}/farm/"
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    addon = next(name for name in bpy.context.preferences.addons.keys() if "outline_glow" in name)  # noqa: SIM118
+    command = [bpy.app.binary_path, "--background", "--addons", addon, path, "--render-anim"]
+    subprocess.run(command, check=True, timeout=120)
+    seen["farm"] = [kit.read_image(p) for p in sorted((screen.FOLDER / "farm").iterdir())]
+    return seen

@@ -1,0 +1,10 @@
+"""Rendered masks from a real window and from Blender's command line."""
+
+
+def test_a_moving_cut_out(window):
+    seen = window("masks.moving_cut_out")
+    assert seen["unchanged"]
+    for frames in (seen["frames"], seen["farm"]):
+        for picture, x in zip(frames, (22, 30, 38), strict=True):
+            # Beside the cut, and not around the half that is cut away.
+            assert picture[24, [x - 12, x - 5, x + 2, x + 12], 0].round(2).tolist() == [1, 0, 1, 0]
