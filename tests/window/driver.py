@@ -19,7 +19,8 @@ def steps(script, arguments):
     kit.new_file()
     yield from screen.redraw()
     module, function = script.rsplit(".", 1)
-    module = importlib.import_module(f".scripts.{module}", __package__)
+    is_brought = (screen.FOLDER / f"{module}.py").exists()
+    module = importlib.import_module(module if is_brought else f"{__package__}.scripts.{module}")
     return (yield from getattr(module, function)(*arguments))
 
 

@@ -55,8 +55,8 @@ def run_in_window(
     """Run the generator `script`, named as "module.function" in `scripts`, and return its result.
 
     It starts in an empty file, with the zip installed in a clean profile. `files` are copied into
-    `screen.FOLDER`. A traceback in Blender's output fails the run, since that is all that an error
-    in a panel or a draw handler leaves.
+    `screen.FOLDER`, and the script's module may be among them. A traceback in Blender's output
+    fails the run, since that is all that an error in a panel or a draw handler leaves.
     """
     blender = system.own_blender()
     root = Path("/") if blender else system.CHROOT
