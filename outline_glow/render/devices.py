@@ -30,9 +30,8 @@ def has_driver(scene: Scene) -> bool:
     return _engine_needs_driver(scene) or bool(_running_driver() or _probed_driver())
 
 
-def wants_context(scene: Scene) -> bool:
-    """Whether the scene's outline should be drawn by the engine that has a GPU context."""
-    choice = scene.outline_glow.device
+def wants_context(choice: str, scene: Scene) -> bool:
+    """Whether to draw with the engine that has a GPU context, after a render of `scene`."""
     if choice == "CPU":
         return False
     if choice == "GPU":

@@ -14,7 +14,6 @@ import bpy
 import numpy as np
 from bpy.types import ID, Scene
 
-from .. import compat
 from ..scene import attributes, groups
 from ..scene.view_transform import read_grade
 from ..ui import animation
@@ -34,19 +33,31 @@ IGNORED = frozenset(
     motion_path animation_visualization pixels packed_file packed_files render_slots resolution
     vertices edges loops polygons loop_triangles loop_triangle_polygons uv_layers vertex_colors
     color_attributes texspace_location texspace_size texture_paint_images texture_paint_slots
-    edit_bones particles position_data internal_links view_center info co_ui""".split()  # noqa: SIM905
+    edit_bones particles position_data internal_links view_center info co_ui is_valid
+    frame_current vertex_normals polygon_normals corner_normals normals""".split()  # noqa: SIM905
 )
 IGNORED_PREFIXES = ("select", "active", "show_expanded", "is_active", "bl_", "uv_layer_")
 IGNORED_IN = {
-    "Node": {"location", "location_absolute", "width", "height"},
-    "Camera": {"angle"},
-    "NodeSocket": {"show_expanded"},
+    ID: {"name"},  # Whatever points at it notes that.
+    bpy.types.Camera: {"angle"},
+    bpy.types.Image: {"file_format"},
+    bpy.types.NlaStrip: {"influence", "strip_time"},
+    bpy.types.Node: {"location", "location_absolute", "width", "height"},
 }
 # They change no silhouette.
 IGNORED_BLOCKS = (Scene, bpy.types.Light, bpy.types.World, bpy.types.Sound)
-NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": np.bool_}
-BULK_LENGTH = 32
-BULK_TYPES = ("Keyframe", "AttributeValue", "Point", "ReadOnly")
+NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "ENUM": np.int32, "BOOLEAN": np.bool_}
+PLAIN_KINDS = {*NUMBER_TYPES, "STRING"}
+# Long lists of plain numbers, which are read a column at a time.
+BULK_TYPES = (
+    "Keyframe",
+    "AttributeValue",
+    "KeyPoint",
+    "SplinePoint",
+    "LatticePoint",
+    "StrokePoint",
+)
+TOPOLOGY = (".corner_vert", ".edge_verts")
 
 
 class Digest(NamedTuple):
@@ -126,8 +137,8 @@ class _Walk:
     def __init__(self, block: ID) -> None:
         self._hash = hashlib.blake2b()
         self._uses: set[int] = set()
-        self._visited: set[tuple[int, str]] = set()
-        self._animated: set[tuple[int, str]] = set()
+        self._visited: set[tuple[int, type]] = set()
+        self._animated: dict[int, set[str]] = {}  # property names, by the address of their owner
         self._block = block
         self._find_animated(block)
 
@@ -140,16 +151,23 @@ class _Walk:
         )
 
     def struct(self, struct: Any, names: Iterable[str] | None = None) -> None:
-        properties = struct.bl_rna.properties
+        address = struct.as_pointer()
         if names is None:
-            identity = (struct.as_pointer(), struct.bl_rna.identifier)
-            if identity in self._visited:
+            if (address, type(struct)) in self._visited:
                 return
-            self._visited.add(identity)
-            names = _relevant(struct)
-        for name in names:
-            if name in properties and (struct.as_pointer(), name) not in self._animated:
-                self._value(getattr(struct, name), properties[name])
+            self._visited.add((address, type(struct)))
+            properties = _relevant(struct)
+        else:
+            known = struct.bl_rna.properties
+            properties = [_describe(known[name]) for name in names if name in known]
+        animated, plain = self._animated.get(address, ()), [type(struct).__name__]
+        for name, kind in properties:
+            if name not in animated:
+                if kind in PLAIN_KINDS:
+                    plain.append(getattr(struct, name))
+                else:
+                    self._value(getattr(struct, name), name, kind)
+        self.note(plain)
         if isinstance(struct, bpy.types.PoseBone | bpy.types.NodesModifier):
             self.custom_values(struct)
 
@@ -157,7 +175,7 @@ class _Walk:
         """Drivers read them, and Geometry Nodes keep their inputs there."""
         with suppress(TypeError):  # It can hold none.
             for key, value in sorted(struct.items(), key=lambda item: item[0]):
-                if (struct.as_pointer(), key) in self._animated or "outline_glow" in key:
+                if key in self._animated.get(struct.as_pointer(), ()) or "outline_glow" in key:
                     continue
                 if isinstance(value, ID):
                     self._pointer(value)
@@ -165,36 +183,28 @@ class _Walk:
                     self.note((key, value.to_list() if hasattr(value, "to_list") else value))
 
     def _find_animated(self, block: Any) -> None:
-        if not getattr(block, "animation_data", None):
-            return
-        sets = [
-            *map(compat.action_curves, animation._action_users(block)),
-            animation._drivers(block),
-        ]
-        for curve in [curve for curves in sets for curve in curves]:
+        for curve in animation.all_curves(block):
             path = curve.data_path
-            if path.endswith('"]'):
-                owner, _, name = path[:-2].rpartition('["')
-            else:
-                owner, _, name = path.rpartition(".")
+            owner, _, name = (
+                path[:-2].rpartition('["') if path[-1:] == "]" else path.rpartition(".")
+            )
             with suppress(ValueError, AttributeError):  # The path leads nowhere.
-                self._animated.add(
-                    ((block.path_resolve(owner) if owner else block).as_pointer(), name)
-                )
+                struct = block.path_resolve(owner) if owner else block
+                self._animated.setdefault(struct.as_pointer(), set()).add(name)
 
-    def _value(self, value: Any, prop: Any) -> None:
-        if prop.type == "POINTER":
+    def _value(self, value: Any, name: str, kind: str) -> None:
+        if kind == "POINTER":
             self._pointer(value)
-        elif prop.type == "COLLECTION":
-            self._collection(value, prop)
-        elif prop.subtype in ("FILE_PATH", "DIR_PATH"):
+        elif kind == "COLLECTION":
+            self._collection(value, name)
+        elif kind == "PATH":
             # Saving elsewhere rewrites paths, and moving a project changes times.
             path = Path(bpy.path.abspath(value, library=self._block.library))
             self.note((path.name, path.is_file() and path.stat().st_size))
-        elif getattr(prop, "is_array", False):
-            self.note(np.array(value))
+        elif kind == "FLAGS":
+            self.note(sorted(value))
         else:
-            self.note(sorted(value) if isinstance(value, set) else value)
+            self.note(np.array(value[:]))
 
     def _pointer(self, value: Any) -> None:
         if isinstance(value, ID) and not value.is_embedded_data:
@@ -206,49 +216,46 @@ class _Walk:
                 self._find_animated(value)
             self.struct(value)
 
-    def _collection(self, items: Any, prop: Any) -> None:
-        if prop.identifier == "attributes":
-            shown = [each for each in items if not each.name.startswith(".") or _is_topology(each)]
+    def _collection(self, items: Any, name: str) -> None:
+        if name == "attributes":
+            shown = [each for each in items if each.name[0] != "." or each.name in TOPOLOGY]
             items = sorted(shown, key=lambda each: each.name)
         self.note(len(items))
-        if len(items) > BULK_LENGTH and any(kind in type(items[0]).__name__ for kind in BULK_TYPES):
-            self._bulk(items)
+        if len(items) and any(word in type(items[0]).__name__ for word in BULK_TYPES):
+            for field, kind in _relevant(items[0]):
+                if dtype := NUMBER_TYPES.get(kind.removesuffix("S")):
+                    width = np.size(getattr(items[0], field))
+                    self.note(attributes.read(items, field, dtype, width))
         else:
             for item in items:
                 self._pointer(item)
 
-    def _bulk(self, items: Any) -> None:
-        for name in _relevant(items[0]):
-            prop = items[0].bl_rna.properties[name]
-            if prop.type in NUMBER_TYPES:
-                width = max(np.size(getattr(items[0], name)), 1)
-                self.note(attributes.read(items, name, NUMBER_TYPES[prop.type], width))
-            elif prop.type == "ENUM":
-                self.note([getattr(item, name) for item in items])
+
+_relevant_by_type: dict[type, list[tuple[str, str]]] = {}
 
 
-def _is_topology(attribute: Any) -> bool:
-    return attribute.name in (".corner_vert", ".edge_verts")
-
-
-_relevant_names: dict[str, list[str]] = {}
-
-
-def _relevant(struct: Any) -> list[str]:
-    kind = struct.bl_rna.identifier
-    if kind not in _relevant_names:
-        ignored = set(IGNORED)
-        for base, names in IGNORED_IN.items():
-            if isinstance(struct, getattr(bpy.types, base)):
-                ignored |= names
-        if isinstance(struct, ID):
-            ignored.add("name")  # Whatever points at it notes that.
-        _relevant_names[kind] = [
-            prop.identifier
+def _relevant(struct: Any) -> list[tuple[str, str]]:
+    """The name and kind of each property that can shape an outline."""
+    if type(struct) not in _relevant_by_type:
+        ignored = IGNORED.union(
+            *(names for base, names in IGNORED_IN.items() if isinstance(struct, base))
+        )
+        _relevant_by_type[type(struct)] = [
+            _describe(prop)
             for prop in struct.bl_rna.properties
             if prop.identifier not in ignored and not prop.identifier.startswith(IGNORED_PREFIXES)
-            if prop.type in ("POINTER", "COLLECTION", "ENUM") or not prop.is_readonly
-            if (not prop.is_runtime and not prop.identifier.endswith("_normals"))
-            or isinstance(struct, bpy.types.PropertyGroup)
+            if not prop.is_readonly or prop.type in ("POINTER", "COLLECTION")
+            if not getattr(prop, "is_deprecated", False)
+            # What add-ons attach comes and goes with them.
+            if not prop.is_runtime or isinstance(struct, bpy.types.PropertyGroup)
         ]
-    return _relevant_names[kind]
+    return _relevant_by_type[type(struct)]
+
+
+def _describe(prop: Any) -> tuple[str, str]:
+    """The kind is its type, with an S for an array, or else PATH or FLAGS."""
+    if prop.subtype in ("FILE_PATH", "DIR_PATH"):
+        return prop.identifier, "PATH"
+    if prop.is_enum_flag:
+        return prop.identifier, "FLAGS"
+    return prop.identifier, prop.type + "S" * getattr(prop, "is_array", False)

@@ -15,7 +15,18 @@ from bpy.types import Depsgraph, Scene
 from .. import compat
 from ..effect.limits import OutlineError
 from ..scene.groups import has_groups
-from . import baked, devices, engines, ledger, main_thread, masks, problems, session, wiring
+from . import (
+    baked,
+    devices,
+    engines,
+    ledger,
+    local_camera,
+    main_thread,
+    masks,
+    problems,
+    session,
+    wiring,
+)
 from .feed import Feed
 from .session import Session
 
@@ -61,6 +72,8 @@ def _start(scene: Scene) -> None:
     problems.clear()
     state.session = Session(scene)
     try:
+        if camera := local_camera.take():
+            ledger.borrow(scene, "camera", camera)
         state.session.wire(_single_layer(scene))
     except Exception as error:  # Whatever it is, the user keeps the render.
         problems.report_error("this render has no outline", error)
@@ -149,7 +162,7 @@ def _on_render_pre(scene: Scene, *_args: object) -> None:
         # A long animation can come to repay the start of a GPU.
         for helper in engines.helpers():
             if helper.feed in state.feeds and helper.feed.device == "AUTO":
-                helper.use_context(devices.wants_context(scene))
+                helper.use_context(devices.wants_context("AUTO", scene))
 
 
 @persistent
@@ -163,8 +176,10 @@ def _on_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
 
 @persistent
 def _on_render_post(scene: Scene, *_args: object) -> None:
+    # In a job we know of single layers, and an undrawn frame means Esc.
+    may_be_skipped = not main_thread.is_render_job_running()
     for feed in state.feeds:
-        if feed.frame and feed.frame.capture and not feed.early_target:
+        if may_be_skipped and feed.frame and feed.frame.capture and not feed.early_target:
             feed.fail(OutlineError(SKIPPED))
         feed.frame = None
     state.feeds = []
@@ -279,7 +294,9 @@ def unregister() -> None:
         getattr(bpy.app.handlers, name).remove(handler)
     bpy.app.timers.unregister(_tick)
     main_thread.release_all()
-    if _clear_up() is not None:
+    if _clear_up() is None:
+        baked.connect_all("")
+    else:
         bpy.app.timers.register(_clear_up, persistent=True)
 
 
@@ -288,7 +305,6 @@ def _clear_up() -> float | None:
         _forget()  # The render goes on with clear outlines, and still needs its scenes.
         return TICK_SECONDS
     stop()
-    baked.connect_all("")
     engines.unregister()
     devices.get.cache_clear()
     return None

@@ -100,7 +100,7 @@ class _RendersFiles:
 
 
 class OUTLINE_GLOW_OT_bake(_RendersFiles, Operator):
-    """Save the frame range's outlines as images, so that the file renders them without the add-on"""
+    """Save the frame range's outlines as images, which render without the add-on"""
 
     bl_idname = "outline_glow.bake"
     bl_label = "Bake Outlines"

@@ -1,29 +1,23 @@
 """The Render sub-panel: device, problems, bake and export."""
 
-import textwrap
-
 import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Context, Depsgraph, Panel, Scene, UILayout
+from bpy.types import Context, Depsgraph, Panel, Scene
 
 from ..scene.groups import has_groups
+from ..ui.panels import GroupPanel, draw_message
 from . import baked, fingerprint, main_thread, operators, problems
 from .baked import Status
 
 CHECK_DELAY_SECONDS = 0.5
-CHARACTER_PIXELS = 7
 
 # Comparing a scene with its bake is too slow for a redraw, so it is done once edits pause.
 _statuses: dict[int, Status] = {}
 _digests: dict[int, fingerprint.Digest] = {}
 
 
-class OUTLINE_GLOW_PT_render(Panel):
+class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
     bl_label = "Render"
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
-    bl_category = "Outline"
-    bl_parent_id = "OUTLINE_GLOW_PT_main"
     bl_options = {"DEFAULT_CLOSED"}
     bl_order = 10
 
@@ -41,26 +35,20 @@ class OUTLINE_GLOW_PT_render(Panel):
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(context.scene.outline_glow, "device")
         for message in problems.latest:
-            _draw_message(layout, context, message, is_alert=True)
+            draw_message(layout, context, message)
         if operators.running:
             layout.progress(factor=operators.running.progress, text="Esc to Cancel")
             return
         if status := shown_status(context.scene):
             message = bpy.app.translations.pgettext_iface(status.value)
-            _draw_message(layout, context, message, is_alert=status != Status.IN_USE)
+            draw_message(
+                layout, context, message, "CHECKMARK" if status == Status.IN_USE else "ERROR"
+            )
         row = layout.row(align=True)
         row.operator("outline_glow.bake", icon="RENDER_ANIMATION")
         if baked.has_bake(context.scene):
             row.operator("outline_glow.bake_free", text="", icon="TRASH")
         layout.operator("outline_glow.export", icon="EXPORT")
-
-
-def _draw_message(layout: UILayout, context: Context, message: str, is_alert: bool) -> None:
-    column = layout.box().column(align=True)
-    column.alert = is_alert
-    width = context.region.width / context.preferences.system.ui_scale / CHARACTER_PIXELS - 6
-    for line in textwrap.wrap(message, max(int(width), 10)):
-        column.label(text=line, translate=False)
 
 
 def shown_status(scene: Scene) -> Status | None:
@@ -74,8 +62,11 @@ def shown_status(scene: Scene) -> Status | None:
 def _check() -> float | None:
     if main_thread.is_render_job_running() or bpy.context.mode != "OBJECT":
         return CHECK_DELAY_SECONDS
+    _statuses.clear()
     for scene in filter(baked.has_bake, bpy.data.scenes):
         _statuses[scene.session_uid] = baked.status(scene, _digests)
+    if not _statuses:
+        _forget()
     operators.redraw_sidebars()
     return None
 
@@ -88,9 +79,6 @@ def _cancel_check() -> None:
 @persistent
 def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _statuses or depsgraph.mode != "VIEWPORT":
-        return
-    if not any(map(baked.has_bake, bpy.data.scenes)):
-        _forget()
         return
     for update in depsgraph.updates:
         _digests.pop(update.id.original.session_uid, None)

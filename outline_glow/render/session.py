@@ -60,7 +60,9 @@ class Session:
             graded_by = None if exact_colors else scene
             device = scene.outline_glow.device
             feed = Feed(scene.session_uid, layer, writer.channels, device, graded_by)
-            helper = engines.add_helper(scene, feed, mask_scenes, devices.wants_context(scene))
+            helper = engines.add_helper(
+                scene, feed, mask_scenes, devices.wants_context(device, scene)
+            )
             helper.target = writer
             wired.feeds.append(feed)
             wired.supplies[Source(scene, layer)] = helper
@@ -109,7 +111,7 @@ class Session:
             if skips_other_scenes or (keeps_data and source.scene == scene):
                 wired.supplies[source] = self._supply_by_files(scene, feed)
             else:
-                use_context = devices.wants_context(source.scene)
+                use_context = devices.wants_context(device, source.scene)
                 wired.supplies[source] = engines.add_helper(scene, feed, mask_scenes, use_context)
         if stack and scene.render.compositor_device == "GPU" and not devices.has_driver(scene):
             problems.report_once("no graphics driver was found, so the compositor uses the CPU")

@@ -10,7 +10,7 @@ from bpy.types import NodeSocket, NodeTree, Scene
 from .. import compat
 from ..scene import versioning
 from . import ledger, routing, scaffold
-from .marks import Role, role_of
+from .marks import Role, is_outline_node, role_of
 from .routing import Source, Spot
 from .scaffold import add_node, feeding
 
@@ -67,14 +67,14 @@ def disconnect(scene: Scene) -> None:
 
 
 def disconnect_all() -> None:
-    if any(map(versioning.is_newer, bpy.data.scenes)):
+    if any(map(_is_newer, bpy.data.scenes)):
         trees = []  # They may hold wiring that we do not understand.
     else:  # A scene may have let go of a tree while it was wired.
         trees = [tree for tree in bpy.data.node_groups if tree.type == "COMPOSITING"]
     for tree in trees:
         _remove_nodes(tree)
     for scene in filter(is_connected, bpy.data.scenes):
-        if not versioning.is_newer(scene):
+        if not _is_newer(scene):
             disconnect(scene)
 
 
@@ -99,6 +99,11 @@ def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, Node
     return picture
 
 
+def _is_newer(scene: Scene) -> bool:
+    # Our properties are gone if the add-on was disabled during the render.
+    return hasattr(scene, "outline_glow") and versioning.is_newer(scene)
+
+
 def _splice(spot: Spot, outputs: Mapping[Channel, NodeSocket]) -> None:
     tree: Any = spot.socket.id_data
     tree.links.new(lay_over(tree, feeding(spot.socket), outputs), spot.socket)
@@ -115,3 +120,7 @@ def _remove_nodes(tree: NodeTree) -> None:
             for target in targets if picture else ():
                 tree.links.new(picture, target)
         tree.nodes.remove(node)
+    for node in filter(is_outline_node, tree.nodes):
+        for socket in node.inputs[1:]:
+            if not socket.hide and not socket.is_linked:  # A link makes Blender show it.
+                socket.hide = True

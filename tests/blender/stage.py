@@ -113,7 +113,9 @@ def render_frames(folder, first, last, scene=None):
     """Ctrl+F12 to EXR files. Returns the pictures in the order of their names."""
     scene = scene or bpy.context.scene
     scene.frame_start, scene.frame_end = first, last
-    kit.assign(scene.render.image_settings, file_format="OPEN_EXR", color_mode="RGBA")
+    # Before 5.0 Python cannot read the pixels of one eye's EXR file.
+    file_format = "PNG" if scene.render.use_multiview else "OPEN_EXR"
+    kit.assign(scene.render.image_settings, file_format=file_format, color_mode="RGBA")
     scene.render.filepath = f"{folder}/"
     bpy.ops.render.render(animation=True, scene=scene.name)
     return [kit.read_image(path) for path in sorted(folder.iterdir())]
@@ -139,7 +141,8 @@ def snapshot():
         if bpy.app.version < (5, 0):
             settings.append(scene.use_nodes)
             # Blender never takes a scene's tree away again, and an unused one does nothing.
-            if scene.node_tree and (scene.use_nodes or len(scene.node_tree.nodes) != 2):
+            kinds = {node.type for node in scene.node_tree.nodes} if scene.node_tree else set()
+            if scene.use_nodes or kinds - {"COMPOSITE", "R_LAYERS", "REROUTE", "VIEWER"}:
                 trees.append(scene.node_tree)
         elif bpy.app.version < (5, 3):
             settings.append(getattr(scene.compositing_node_group, "name", None))

@@ -30,7 +30,8 @@ def test_with_no_graphics_driver_numpy_draws_and_says_so_once(scene, tmp_path):
     scene.outline_glow.device = "GPU"
     wants_gpu = save(tmp_path / "gpu.blend")
     stage.new_compositor()
-    scene.render.compositor_device = "GPU"
+    # Before 5.0 it is not the factory setting, and Blender dies of it before any handler runs.
+    scene.render.compositor_device = "GPU" if bpy.app.version >= (5, 0) else "CPU"
     gpu_compositor = save(tmp_path / "compositor.blend")
     files = [factory, wants_gpu, gpu_compositor]
     temporary = tmp_path / "temporary"

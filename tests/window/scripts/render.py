@@ -1,0 +1,165 @@
+"""Renders started from the window, where Blender runs them on a thread of their own."""
+
+import bpy
+
+from outline_glow.render import baked, engines, operators, panel, problems
+
+from ...blender import kit, stage
+from .. import screen
+
+
+def set_up():
+    for obj in bpy.data.objects:
+        bpy.data.objects.remove(obj)
+    scene = bpy.context.scene
+    kit.assign(scene.render, engine="CYCLES", dither_intensity=0)
+    kit.assign(scene.cycles, samples=4, use_denoising=False, use_adaptive_sampling=False)
+    kit.assign(scene.render.image_settings, file_format="OPEN_EXR", color_mode="RGBA")
+    scene.view_settings.view_transform = "Standard"
+    kit.world((0, 0, 0))
+    with screen.in_viewport():
+        disc, group = stage.ringed_disc()
+    return scene, disc, group
+
+
+def is_rendering():
+    return bpy.app.is_job_running("RENDER")
+
+
+def press(keys, until=None):
+    """Start a render with real keys. Returns once it has ended, or once `until` holds."""
+    started = []
+    bpy.app.handlers.render_init.append(note := lambda *_: started.append(True))
+    yield from screen.move(300, 400)
+    yield from screen.key(keys)
+    yield from screen.wait_until(lambda: started, 30)
+    yield from screen.wait_until(until or (lambda: not is_rendering()))
+    bpy.app.handlers.render_init.remove(note)
+    yield 0.2
+
+
+def cancel():
+    yield from screen.key("Escape")
+    yield from screen.wait_until(lambda: not is_rendering())
+    yield 0.3
+
+
+def render_result():
+    path = screen.FOLDER / "result.exr"
+    bpy.data.images["Render Result"].save_render(str(path))
+    return kit.read_image(path)
+
+
+def stills_and_animations():
+    scene, disc, _ = set_up()
+    seen = {}
+    before = stage.snapshot()
+
+    bpy.context.preferences.view.render_display_type = "AREA"
+    scene.outline_glow.device = "GPU"
+    yield from press("F12")
+    seen["still"] = render_result()
+    seen["on screen"] = yield from screen.shot(screen.region(area_kind="IMAGE_EDITOR"))
+    yield from screen.key("Escape")
+    bpy.context.preferences.view.render_display_type = "NONE"
+    scene.outline_glow.device = "AUTO"
+
+    stage.move(disc, 22, 30, 38)
+    scene.frame_end, scene.render.filepath = 3, f"{screen.FOLDER}/frames/"
+    yield from press("ctrl+F12")
+    seen["frames"] = [kit.read_image(p) for p in sorted((screen.FOLDER / "frames").iterdir())]
+
+    scene.cycles.samples = 10**7
+    yield from press("F12", until=is_rendering)
+    yield from cancel()
+    seen["unchanged after Esc"] = stage.snapshot() == before
+    scene.cycles.samples = 4
+
+    local = kit.link("Local", scene.camera.data, scene.camera.location)
+    local.location.x -= 8
+    kit.assign(screen.space(), use_local_camera=True, camera=local)
+    yield from press("F12")
+    seen["local camera"] = render_result()
+    seen["kept its camera"] = scene.camera.name == "Camera"
+    screen.space().use_local_camera = False
+
+    screen.window().view_layer = scene.view_layers.new("Second")
+    with screen.in_viewport():
+        kit.group(disc, width=5, glow_radius=0, color=stage.GREEN)
+    scene.render.use_single_layer = True
+    yield from press("F12")
+    seen["single layer"] = render_result()
+    seen["problems"] = list(problems.latest)
+    seen["engine is in the menu"] = engines.CpuEngine.is_registered
+    return seen
+
+
+def grading_and_baking():
+    scene, disc, group = set_up()
+    bpy.context.preferences.view.render_display_type = "NONE"
+    seen = {}
+    tree, layers, output = stage.new_compositor()
+    grade = stage.darken(tree, layers.outputs[0])
+    tree.links.new(grade, output)
+    editor = screen.area("DOPESHEET_EDITOR")
+    editor.ui_type = "CompositorNodeTree"
+    before = stage.snapshot()
+
+    def composited():
+        yield 0.5
+        yield from screen.wait_until(lambda: not bpy.app.is_job_running("COMPOSITE"))
+        return render_result()
+
+    yield from press("F12")
+    viewer = screen.area("PROPERTIES")  # Blender composites again only for an image on show.
+    viewer.ui_type = "IMAGE_EDITOR"
+    viewer.spaces.active.image = bpy.data.images["Render Result"]
+    yield from screen.redraw()
+    grade.node.inputs["Exposure"].default_value = -2
+    seen["regraded"] = yield from composited()
+    tree.links.new(layers.outputs[0], output)
+    seen["rewired"] = yield from composited()
+    tree.links.new(grade, output)
+    bpy.ops.wm.save_as_mainfile(filepath=str(screen.FOLDER / "shot.blend"))
+    seen["after saving"] = yield from composited()
+    screen.space().shading.use_compositor = "ALWAYS"
+    yield 0.3
+    seen["unchanged for the viewport compositor"] = stage.snapshot() == before
+    screen.space().shading.use_compositor = "DISABLED"
+
+    folder = screen.FOLDER / "outlines"
+
+    def bake():
+        with screen.in_viewport():
+            bpy.ops.outline_glow.bake("INVOKE_DEFAULT", directory="//outlines")
+
+    scene.frame_end = 100_000
+    bake()
+    yield from screen.wait_until(lambda: operators.running.progress > 0.00003)
+    yield from cancel()
+    seen["left by a cancelled bake"] = list(folder.iterdir()), stage.snapshot() == before
+    scene.frame_end = 3
+    bake()
+    yield from screen.wait_until(lambda: not operators.running)
+    yield from screen.wait_until(lambda: panel.shown_status(scene) == baked.Status.IN_USE, 20)
+    disc.location.x += 1
+    yield from screen.wait_until(lambda: panel.shown_status(scene) == baked.Status.CHANGED, 20)
+    seen["baked"] = len(list(folder.iterdir()))
+    bpy.ops.outline_glow.bake_free()
+
+    kit.assign(group.style, width=2000, glow_radius=2000)
+    scene.outline_glow.show_in_viewport = False
+    quiet = yield from screen.shot()
+    yield from press("F12")
+    seen["failed"] = render_result()
+    seen["pop-up pixels"] = ((yield from screen.shot()) != quiet)[200:].any(axis=2).sum()
+    yield from screen.key("Escape")
+    kit.assign(group.style, width=5, glow_radius=0)
+
+    scene.frame_end, scene.render.filepath = 100_000, f"{screen.FOLDER}/frames/"
+    yield from press("ctrl+F12", until=is_rendering)
+    kit.addon.disable()
+    yield 0.5
+    yield from cancel()
+    seen["unchanged after disabling in a render"] = stage.snapshot() == before
+    return seen
