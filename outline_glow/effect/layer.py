@@ -21,7 +21,7 @@ Shape = Part | Plate
 # Anti-aliasing ramp of the line's edges, in pixels: about as soft as the render engines' filter.
 EDGE_SOFTNESS = 1.25
 # The line reaches this far over the object, to cover the render's own anti-aliased edge.
-RIM = 0.8
+RIM = 1.0
 # How far beyond an edge a seed can still colour a pixel: softness, rim and a thin seed's radius.
 EDGE_REACH = 2.0
 # No seed lies further than this from its pixel's centre, along either axis.
@@ -40,13 +40,16 @@ COPLANAR = 0.25  # a surface this close in front does not hide the object
 LINE_CLEARANCE = 2.0  # nor does one this close hide the line
 TOUCHING = 6.0  # objects this close have no clear order
 APART = 18.0  # and from here on, they do
-# The line lies on the surface behind its seed, even if that surface bends this much nearer.
-DRAPE_SLACK = 1.5
 # A silhouette may be sunk this many pixels into the surface that it stands on.
 SINK = 3.0
+# A surface that seems to run back to a seed's depth is checked this far along the way.
+RUN_PROBE = 0.8
+# Rough ground strays from an even slope by no more than this share of its whole fall.
+GROUND_BUMPS = 0.22
 
-# How often the linear ramp from the line to the radius is squared.
-FALLOFF_SQUARINGS = {"LINEAR": 0, "SMOOTH": 1, "SHARP": 2}
+# The glow is the linear ramp from the line to the radius, raised to this power. Displays lift
+# dark values by about 2.2, so a tail looks soft only above that.
+FALLOFF_POWERS = {"LINEAR": 1.0, "SMOOTH": 2.5, "SHARP": 5.0}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 """The stated limits, and the error for input beyond them."""
 
-from .shot import Shot
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .shot import Shot
 
 MAX_FRAME_SIDE = 32768
 MAX_GROUPS = 128
@@ -12,7 +15,7 @@ class OutlineError(ValueError):
     """The outline cannot be drawn as asked. The message is written for the user."""
 
 
-def check_shot(shot: Shot) -> None:
+def check_shot(shot: "Shot") -> None:
     if max(shot.view.size) > MAX_FRAME_SIDE:
         width, height = shot.view.size
         raise OutlineError(

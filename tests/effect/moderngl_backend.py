@@ -29,7 +29,9 @@ def declarations(program):
 
 class ModernglBackend:
     def __init__(self):
-        self.context = moderngl.create_standalone_context(require=430, backend="egl")
+        self.context = moderngl.create_standalone_context(
+            require=430, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1"
+        )
         self.context.gc_mode = "auto"
 
     def compile(self, program):

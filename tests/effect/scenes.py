@@ -135,3 +135,8 @@ def outer_radii(alpha, x, y, start, stop, rays=720):
     radii = np.arange(start, stop, 0.01)
     profiles = sample(alpha, x + radii * np.cos(angles), y + radii * np.sin(angles))
     return start + ((profiles >= 0.5).sum(axis=1) - 0.5) * 0.01
+
+
+def three_discs(width, height):
+    places = [(0.2, 0.3, 0.2), (0.5, 0.68, 0.22), (0.82, 0.35, 0.15)]
+    return [disc(x * width, y * height, radius * height) for x, y, radius in places]

@@ -26,6 +26,11 @@ class Contours:
     ends: Array
     turns: Array  # 1 where a triangle begins to the right of the edge, -1 where one ends
 
+    @classmethod
+    def joined(cls, parts: list["Contours"]) -> "Contours":
+        columns = zip(*((part.starts, part.ends, part.turns) for part in parts), strict=True)
+        return cls(*(np.concatenate(column, axis=-1) for column in columns))
+
     def touched(self, region: Rect) -> Iterator[tuple[Array, Array]]:
         """Flat indices of the pixels that the edges pass through, and their nearness there."""
         first, counts = _cells(self.starts[1], self.ends[1], region.height)

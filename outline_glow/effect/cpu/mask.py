@@ -40,12 +40,11 @@ class Mask:
 @np.errstate(all="ignore")
 def draw_mask(layer: Layer) -> Mask:
     shape = layer.region.height, layer.region.width
-    subjects = Shapes(layer, layer.subjects, layer.needs_ids)
-    occluders = Shapes(layer, layer.occluders, with_ids=False)
-    marks = np.zeros(shape, bool)
+    occluders = Shapes(layer, layer.occluders)
     others = occluders.draw().nearness if layer.occluders else None
-    if not layer.needs_ids:
-        subjects.set_aside(unobstructed(layer.view, others, occluders.edges))
+    is_plain = None if layer.needs_ids else unobstructed(layer.view, others, occluders.edges)
+    subjects = Shapes(layer, layer.subjects, layer.needs_ids, is_plain)
+    marks = np.zeros(shape, bool)
     own, covered, seen = subjects.sample(others)
     if subjects.batches or subjects.plates:
         marks |= differs_from_neighbour(covered.view(np.uint8) + seen)

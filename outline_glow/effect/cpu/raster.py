@@ -46,7 +46,7 @@ class Pixels:
         table, stride = self.summed_area.ravel(), self.summed_area.shape[1]
         bottom, top, right = bottom * stride, (top + 1) * stride, right + 1
         count = table[top + right] - table[top + left] - table[bottom + right]
-        return triangles.take(np.flatnonzero(count + table[bottom + left]))
+        return triangles.where(count + table[bottom + left] > 0)
 
 
 class Scanlines:

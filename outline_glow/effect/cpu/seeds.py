@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
-from ..layer import LINE_CLEARANCE, SEED_OFFSET, SINK, TOUCHING, Layer
+from ..layer import SEED_OFFSET, TOUCHING, Layer
 from .mask import Mask
 
 # The 3x3 neighbourhood, row by row from the bottom.
@@ -49,8 +49,6 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     shape = mask.shape(layer)
     found = [_edge_seeds(mask, shape, _candidates(shape), mask.moments)]
     if layer.tests_depth:
-        # A seed right beside an occluder cannot see its backdrop, and counts as hidden.
-        found[0].is_visible[backdrops(layer, mask, found[0])[0] < 0] = False
         found.append(_revealed_seeds(layer, mask))
     if layer.separates:
         found.append(_overlap_seeds(layer, mask, shape))
@@ -61,32 +59,6 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     return seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
 
 
-def backdrops(layer: Layer, mask: Mask, seeds: Seeds) -> tuple[Array, Array, Array]:
-    """The plane of the surface that each seed stands on or before: nearness and its two slopes.
-
-    The line may lie on that plane, which is how it shows on the floor in front of an object.
-    Where that surface stands in front of the seed, its nearness is given as -1.
-    """
-    column, row = seeds.column + _step(2 * seeds.normal_x), seeds.row + _step(2 * seeds.normal_y)
-    assert mask.occluders is not None
-    around = mask.occluders[0].take(_around(mask.cover.shape, row, column))
-    centre = around[CENTRE]
-
-    def slope(before: Array, after: Array) -> Array:
-        # The gentler side, so that the edge of another surface is not taken for a slope.
-        first, second = centre - before, after - centre
-        return np.where(np.abs(first) < np.abs(second), first, second)
-
-    slope_x, slope_y = slope(around[3], around[5]), slope(around[1], around[7])
-    base = centre + slope_x * (seeds.x - column - 0.5) + slope_y * (seeds.y - row - 0.5)
-    steepness = np.abs(slope_x) + np.abs(slope_y)
-    tolerance = LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness) + SINK * steepness
-    is_blocked = base > seeds.nearness + tolerance
-    carries = (centre > 0) & ~is_blocked
-    base = ((base + 1.5 * steepness) * carries - is_blocked).astype(np.float32)
-    return base, slope_x * carries, slope_y * carries
-
-
 def _candidates(coverage: Array) -> Array:
     """The pixels that may hold a seed: those partly covered, and full ones beside an empty one."""
     covered = coverage > 0
@@ -95,7 +67,7 @@ def _candidates(coverage: Array) -> Array:
 
 def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | None = None) -> Seeds:
     row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
-    return _place(mask, row, column, shape.take(_around(shape.shape, row, column)), moments)[0]
+    return _place(mask, row, column, shape.take(neighbours(shape.shape, row, column)), moments)[0]
 
 
 def _revealed_seeds(layer: Layer, mask: Mask) -> Seeds:
@@ -103,7 +75,7 @@ def _revealed_seeds(layer: Layer, mask: Mask) -> Seeds:
     assert mask.occluders is not None
     candidates = _candidates(mask.visible) & (mask.cover >= 0.5)
     seeds = _edge_seeds(mask, mask.visible, candidates)
-    around = _around(mask.cover.shape, seeds.row, seeds.column)
+    around = neighbours(mask.cover.shape, seeds.row, seeds.column)
     # What hides the other subject is behind this one; else the edge is only an occluder's.
     front = mask.occluders[0].take(around).max(axis=0)
     is_behind = front < seeds.nearness - TOUCHING * layer.view.pixel_depth(seeds.nearness)
@@ -115,7 +87,7 @@ def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:
     assert mask.ids is not None and mask.share is not None
     candidates = (differs_from_neighbour(mask.ids) | (mask.share < mask.cover)) & (shape >= 0.5)
     row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
-    around = _around(shape.shape, row, column)
+    around = neighbours(shape.shape, row, column)
     ids, cover, share = (image.take(around) for image in (mask.ids, mask.cover, mask.share))
     own = ids[CENTRE]
     other = np.where((ids != own) & (cover >= 0.5), ids, 0).max(axis=0)
@@ -144,9 +116,12 @@ def _place(
     along_x = np.abs(slope_x) >= np.abs(slope_y)
     inward = CENTRE + np.where(along_x, np.where(slope_x < 0, -1, 1), np.where(slope_y < 0, -3, 3))
     inner = np.take_along_axis(around, inward[None], axis=0)[0]
+    # Thin: no more than a pixel across along one axis, and not the fringe of something solid.
     across = np.minimum(np.maximum(around[3], around[5]), np.maximum(around[1], around[7]))
-    is_thin = (coverage > 0) & ((inner < 0.5) | (across < coverage / 2)) & (around.min(axis=0) == 0)
-    is_thin &= coverage >= 0.6 * around.max(axis=0)
+    highest = around.max(axis=0)
+    is_thin = (across + coverage <= 1) & (total < 3.3) & (around.min(axis=0) == 0)
+    is_thin &= coverage >= np.where(highest == 1, 1, 0.6 * highest)
+    is_thin &= coverage > 0
     # Of two neighbours on either side of one half, the one nearer to it holds the seed.
     sides = around[SIDES]
     is_edge = np.where(
@@ -163,14 +138,14 @@ def _place(
     total = np.maximum(total, 1e-6)
     if moments is not None:
         thin = np.flatnonzero(is_thin)
-        near = _around(mask.cover.shape, row[thin], column[thin])
+        near = neighbours(mask.cover.shape, row[thin], column[thin])
         moment_x[thin] += moments[0].take(near).sum(axis=0)
         moment_y[thin] += moments[1].take(near).sum(axis=0)
     offset_x = np.where(is_thin, moment_x / total, normal_x * depth).clip(-SEED_OFFSET, SEED_OFFSET)
     offset_y = np.where(is_thin, moment_y / total, normal_y * depth).clip(-SEED_OFFSET, SEED_OFFSET)
 
     pixel = row * mask.cover.shape[1] + column
-    inner_pixel = _flat(mask.cover.shape, row + AROUND_Y[inward], column + AROUND_X[inward])
+    inner_pixel = flat_index(mask.cover.shape, row + AROUND_Y[inward], column + AROUND_X[inward])
     owner = np.where(inner >= 0.5, inner_pixel, pixel)
     seeds = Seeds(
         column,
@@ -189,14 +164,10 @@ def _place(
     return seeds.take(kept), kept
 
 
-def _step(offset: Array) -> Array:
-    return np.floor(offset + 0.5).astype(np.intp)
-
-
-def _flat(shape: tuple[int, ...], row: Array, column: Array) -> Array:
+def flat_index(shape: tuple[int, ...], row: Array, column: Array) -> Array:
     """Clamped, so that the region's border is never an edge."""
     return row.clip(0, shape[0] - 1) * shape[1] + column.clip(0, shape[1] - 1)
 
 
-def _around(shape: tuple[int, ...], row: Array, column: Array) -> Array:
-    return _flat(shape, row + AROUND_Y[:, None], column + AROUND_X[:, None])
+def neighbours(shape: tuple[int, ...], row: Array, column: Array) -> Array:
+    return flat_index(shape, row + AROUND_Y[:, None], column + AROUND_X[:, None])

@@ -15,33 +15,29 @@ from .triangles import Triangles, project
 
 
 class Shapes:
-    """Triangles set aside need no depth test, and are filled from their contours."""
+    """Triangles that `is_plain` picks need no depth test, and are kept only as their contours."""
 
-    def __init__(self, layer: Layer, shapes: Sequence[Shape], with_ids: bool) -> None:
+    def __init__(
+        self,
+        layer: Layer,
+        shapes: Sequence[Shape],
+        with_ids: bool = False,
+        is_plain: Callable[[Triangles], Array] | None = None,
+    ) -> None:
         self.view, self.region, self.with_ids = layer.view, layer.region, with_ids
         self.plates = [
             s for s in shapes if isinstance(s, Plate) and not s.rect.overlap(self.region).is_empty
         ]
         self.batches: list[Triangles] = []
-        for shape in shapes:
-            if isinstance(shape, Part):
-                self.batches += project(shape, self.view, self.region)
-        self.plain: Contours | None = None
-
-    def set_aside(self, is_plain: Callable[[Triangles], Array]) -> None:
-        found, rest = [], []
-        for batch in self.batches:
-            plain = is_plain(batch) & (batch.stencil is None)
+        contours = []
+        parts = (shape for shape in shapes if isinstance(shape, Part))
+        for batch in (batch for part in parts for batch in project(part, self.view, self.region)):
+            plain = is_plain(batch) if is_plain and not batch.stencil else np.zeros(1, bool)
             if plain.any():
-                found.append(
-                    find_contours(batch if plain.all() else batch.take(np.flatnonzero(plain)))
-                )
+                contours.append(find_contours(batch.where(plain)))
             if not plain.all():
-                rest.append(batch.take(np.flatnonzero(~plain)))
-        self.batches = rest
-        if found:
-            columns = zip(*((c.starts, c.ends, c.turns) for c in found), strict=True)
-            self.plain = Contours(*(np.concatenate(column, axis=-1) for column in columns))
+                self.batches.append(batch.where(~plain))
+        self.plain = Contours.joined(contours) if contours else None
 
     @cached_property
     def edges(self) -> list[tuple[Array, Array]]:

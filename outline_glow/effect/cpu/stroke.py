@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import DRAPE_SLACK, EDGE_SOFTNESS, FALLOFF_SQUARINGS, LINE_CLEARANCE, RIM, Layer
+from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINE_CLEARANCE, RIM, Layer
 from ..palette import GLOW, LINE
 from .field import Field, search, units
+from .ground import is_ground
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
 from .mask import Mask
 from .nearest import Grid
-from .seeds import Seeds, backdrops
+from .seeds import Seeds
 from .strip import Strip
 
 
@@ -21,7 +22,11 @@ def falloff(layer: Layer, squares: Array, fade: tuple[float, float]) -> Array:
     strength -= fade[0]
     strength *= -fade[1]
     strength.clip(0, 1, out=strength)
-    for _ in range(FALLOFF_SQUARINGS[layer.style.glow_falloff]):
+    power = FALLOFF_POWERS[layer.style.glow_falloff]
+    # Several times faster than a general power.
+    if power > 1:
+        strength *= strength * np.sqrt(strength)
+    if power > 2.5:
         strength *= strength
     return strength
 
@@ -87,10 +92,6 @@ class Stroke:
         return Field(self.layer, self.seeds)
 
     @cached_property
-    def _backdrops(self) -> tuple[Array, Array, Array]:
-        return backdrops(self.layer, self.mask, self.seeds)
-
-    @cached_property
     def _farthest_around(self) -> Array:
         return self.field.spread(self.seeds.nearness, np.minimum, 1)
 
@@ -133,8 +134,11 @@ class Stroke:
         kept = np.flatnonzero(~inside | (x * x + y * y < (self.metrics.edge_reach + 1) ** 2))
         pixels, seed, inside = pixels[kept], seed[kept], inside[kept]
         distance, ramp, side = self._distances(strip, pixels, seed)
-        inside = np.where(distance < 1, side < 0, inside | self._is_covered(strip, pixels, seed))
-        return pixels, seed, np.where(inside, -distance, distance), ramp
+        inside |= self._is_covered(strip, pixels, seed)
+        if self.layer.separates:
+            # Coverage does not tell the two sides of an overlap apart.
+            inside &= ~(self.seeds.is_overlap[seed] & (distance < 1) & (side > 0))
+        return pixels, seed, np.where(inside, -distance - self.seeds.radius[seed], distance), ramp
 
     def _is_covered(self, strip: Strip, pixels: Array, seed: Array) -> Array:
         """Pixels on a hidden part of the shape that lie inward of their seed."""
@@ -162,15 +166,15 @@ class Stroke:
         if not self.layer.tests_depth:
             return showing
         nearness = self.seeds.nearness
-        clearance = LINE_CLEARANCE * self.layer.view.pixel_depth(nearness)
-        doubtful = np.flatnonzero(strip.front[pixels] > (nearness + clearance)[seed])
-        pixels, seed = pixels[doubtful], seed[doubtful]
-        x, y = self._offsets(strip, pixels, seed)
-        base, slope_x, slope_y = (array[seed] for array in self._backdrops)
-        draped = base + DRAPE_SLACK * np.maximum(slope_x * x + slope_y * y, 0)
-        limit = np.maximum(nearness[seed], draped) + clearance[seed]
-        passed = strip.occluders.take(pixels, axis=1) <= limit
-        showing[doubtful] = passed.sum(axis=0, dtype=np.uint8) / np.float32(len(passed))
+        limits = nearness + LINE_CLEARANCE * self.layer.view.pixel_depth(nearness)
+        behind = np.flatnonzero(strip.front[pixels] > limits[seed])
+        pixels, seed = pixels[behind], seed[behind]
+        (row, column), corner = strip.split(pixels), self.layer.target.within(self.layer.region)
+        place = row + corner[0].start, column + corner[1].start
+        offsets = self._offsets(strip, pixels, seed)
+        passed = strip.occluders.take(pixels, axis=1) <= limits[seed]
+        passed |= is_ground(self.layer, self.mask, *place, *offsets, nearness[seed])
+        showing[behind] = passed.sum(axis=0, dtype=np.uint8) / np.float32(len(passed))
         return showing
 
     def _tint(self, ink: int, coverage: Array, seed: Array) -> Array:

@@ -27,7 +27,10 @@ class Triangles:
     ids: Array
     stencil: Stencil | None
 
-    def take(self, index: Array) -> Triangles:
+    def where(self, chosen: Array) -> Triangles:
+        if chosen.all():
+            return self
+        index = np.flatnonzero(chosen)
         arrays = (self.x, self.y, self.values, self.area, self.ids)
         x, y, values, area, ids = (array.take(index, axis=-1) for array in arrays)
         return Triangles(x, y, values, area, ids, self.stencil)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..layer import FALLOFF_SQUARINGS, Layer
+from ..layer import FALLOFF_POWERS, Layer
 from ..rect import Rect
 
 # Everything travels as floats, four to a row; none may straddle two rows, so the widest go first.
@@ -17,7 +17,8 @@ NAMES_BY_TYPE = {
     "ivec2": "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
     "node_count recipe_size",
     "float": "far_nearness sample_weight max_unit line_gap line_outer line_reach edge_reach "
-    "full_reach cell_size inner_reach field_reach field_weight field_ceiling field_variance falloff_squarings blur_spread "
+    "full_reach cell_size inner_reach field_reach "
+    "field_weight field_ceiling field_variance falloff_power blur_spread "
     "box_step",
     "int": "box_iterations object_count size_count",
     "bool": "has_ids has_occluders has_fill has_extras is_first is_additive shows_hidden_color",
@@ -97,7 +98,7 @@ def pack(layer: Layer, canvas: Rect, is_first: bool, has_extras: bool, samples: 
         "field_weight": metrics.field_weight,
         "field_ceiling": metrics.field_ceiling,
         "field_variance": metrics.field_variance,
-        "falloff_squarings": FALLOFF_SQUARINGS[style.glow_falloff],
+        "falloff_power": FALLOFF_POWERS[style.glow_falloff],
         "blur_spread": style.blur_spread,
         "box_step": metrics.box_step,
         "box_iterations": style.box_iterations,

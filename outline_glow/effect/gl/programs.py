@@ -123,7 +123,7 @@ def mask() -> Program:
 @cache
 def seeds(tests_depth: bool, separates: bool) -> Program:
     textures = ("mask", "surface", "occluders", "object_sizes", "seeds_image", "blocks_image")
-    source = _source("seed backdrop seeds", tests_depth=tests_depth, separates=separates)
+    source = _source("seed seeds", tests_depth=tests_depth, separates=separates)
     return Program(source, textures, group_size=(4, 8))
 
 
@@ -163,7 +163,7 @@ def recipe(is_box: bool) -> Program:
 def shade(**switches: bool) -> Program:
     textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe ramps"
     return Program(
-        _source("seed nearest backdrop classic ink stroke shade", **switches),
+        _source("seed nearest ground classic ink stroke shade", **switches),
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),
         group_size=(16, 16) if switches["is_classic"] else (8, 16),
     )

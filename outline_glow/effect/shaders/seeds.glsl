@@ -72,10 +72,14 @@ Seed place(ivec2 pixel, int subject, float id)
                           (slope.y < 0.0 ? below.y : above.y);
   vec3 lowest = min(below, min(middle, above));
   vec3 highest = max(below, max(middle, above));
+  vec3 sums = below + middle + above;
+  float total = sums.x + sums.y + sums.z;
+  /* Thin: no more than a pixel across along one axis, and not the fringe of something solid. */
   float across = min(max(middle.x, middle.z), max(below.y, above.y));
-  bool is_thin = coverage > 0.0 && (inner < 0.5 || across < 0.5 * coverage) &&
+  float most = max(highest.x, max(highest.y, highest.z));
+  bool is_thin = across + coverage <= 1.0 && total < 3.3 && coverage > 0.0 &&
                  min(lowest.x, min(lowest.y, lowest.z)) == 0.0 &&
-                 coverage >= 0.6 * max(highest.x, max(highest.y, highest.z));
+                 coverage >= (most == 1.0 ? 1.0 : 0.6 * most);
   /* Of two neighbours on either side of one half, the one nearer to it holds the seed. */
   float lowest_side = min(min(middle.x, middle.z), min(below.y, above.y));
   float highest_side = max(max(middle.x, middle.z), max(below.y, above.y));
@@ -89,8 +93,6 @@ Seed place(ivec2 pixel, int subject, float id)
   seed.pixel = pixel;
   seed.point = vec2(pixel) + 0.5;
   if (is_thin) {
-    vec3 sums = below + middle + above;
-    float total = sums.x + sums.y + sums.z;
     vec2 moment = vec2(sums.z - sums.x, dot(above - below, vec3(1.0)));
     for (int i = subject == OF_SHAPE ? 0 : 9; i < 9; i++) {
       moment += surface_at(neighbour(pixel, i)).zw;
@@ -222,10 +224,6 @@ void main()
 #if TESTS_DEPTH
     if (!exists(seed)) {
       seed = place_revealed(pixel);
-    }
-    else if (draped_nearness(seed, pixel) < 0.0) {
-      /* A seed right beside an occluder cannot see its backdrop, and counts as hidden. */
-      seed.is_visible = false;
     }
 #endif
 #if SEPARATES

@@ -45,9 +45,9 @@ float showing(Seed seed, Spot spot)
 {
 #if TESTS_DEPTH
   vec4 in_front = spot.in_front - LINE_CLEARANCE * pixel_depth(seed.nearness);
-  if (max(max(in_front.x, in_front.y), max(in_front.z, in_front.w)) > seed.nearness) {
-    float limit = max(seed.nearness, draped_nearness(seed, spot.pixel));
-    return dot(step(in_front, vec4(limit)), vec4(0.25));
+  float share = dot(step(in_front, vec4(seed.nearness)), vec4(0.25));
+  if (share < 1.0 && !is_ground(seed, spot.pixel)) {
+    return share;
   }
 #endif
   return 1.0;
@@ -67,8 +67,7 @@ Ink tint_of(int kind, float coverage, Seed seed)
 float falloff(float square, vec2 fade)
 {
   float strength = clamp((fade.x - sqrt(square)) * fade.y, 0.0, 1.0);
-  strength *= falloff_squarings > 0.0 ? strength : 1.0;
-  return strength * (falloff_squarings > 1.0 ? strength : 1.0);
+  return strength > 0.0 ? pow(strength, falloff_power) : 0.0;
 }
 
 /* The smoothed squared distance: a quadratic B-spline through the field's nodes. */
@@ -201,8 +200,10 @@ Ink draw_stroke(Spot spot, bool visible_only)
   if (name != NO_SEED) {
     Seed seed = load_seed(name);
     vec3 found = distances(seed, spot.pixel);
-    bool is_inside = found.x < 1.0 ? found.z < 0.0 : spot.interior >= 0.5 || is_covered(seed, spot);
-    vec2 coverage = bands(seed, is_inside ? -found.x : found.x, found.y);
+    bool is_inside = spot.interior >= 0.5 || is_covered(seed, spot);
+    /* Coverage does not tell the two sides of an overlap apart. */
+    is_inside = is_inside && !(seed.beside != 0u && found.x < 1.0 && found.z > 0.0);
+    vec2 coverage = bands(seed, is_inside ? -found.x - seed.radius : found.x, found.y);
     ink = tint_of(LINE, coverage.x * showing(seed, spot), seed);
     beyond = seed.beside == 0u ? coverage.y : 0.0;
   }

@@ -1,0 +1,54 @@
+/* Tells the ground from an occluder. Both are nearer than the silhouette, but the ground runs back
+ * to it without a step, and the outline lies on it. Each of two tests is blind where the other sees. */
+
+vec2 offset_from(Seed seed, ivec2 pixel)
+{
+  return vec2(pixel) + 0.5 - seed.point;
+}
+
+float occluder_at(ivec2 pixel)
+{
+  return texelFetch(occluders, in_region(pixel), 0).r;
+}
+
+/* Flat ground: its plane reaches the seed's depth on the way there, and it does not end first.
+ * This holds before a wall, and for a hidden seed. */
+bool is_flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
+{
+  vec2 before = centre - vec2(occluder_at(pixel - ivec2(1, 0)), occluder_at(pixel - ivec2(0, 1)));
+  vec2 after = vec2(occluder_at(pixel + ivec2(1, 0)), occluder_at(pixel + ivec2(0, 1))) - centre;
+  /* The gentler side, so that the edge of another surface is not taken for a slope. */
+  vec2 slope = vec2(abs(before.x) < abs(after.x) ? before.x : after.x,
+                    abs(before.y) < abs(after.y) ? before.y : after.y);
+  vec2 offset = offset_from(seed, pixel);
+  float drop = centre - seed.nearness;
+  float whole_way = dot(slope, offset);
+  vec2 stride = floor(0.5 - RUN_PROBE * clamp(drop / max(whole_way, 1e-30), 0.0, 1.0) * offset);
+  float shortfall = centre + dot(slope, stride) - occluder_at(pixel + ivec2(stride));
+  return drop <= whole_way + SINK * (abs(slope.x) + abs(slope.y)) &&
+         shortfall <= clearance + drop * (1.0 - RUN_PROBE) / 2.0;
+}
+
+/* Hilly or rough ground: it recedes about evenly, all the way to behind the seed. */
+bool is_even_ground(Seed seed, ivec2 pixel, float centre, float clearance)
+{
+  vec2 offset = offset_from(seed, pixel);
+  float behind = occluder_at(pixel + ivec2(floor(0.5 - offset)));
+  float fall = centre - behind;
+  float slack = clearance + max(fall, 0.0) / max(length(offset), 4.0);
+  bool is_even = behind > 0.0 && behind <= seed.nearness + slack;
+  for (int quarter = 1; quarter < 4; quarter++) {
+    float share = float(quarter) / 4.0;
+    float so_far = centre - occluder_at(pixel + ivec2(floor(0.5 - share * offset)));
+    is_even = is_even && abs(so_far - share * fall) <= GROUND_BUMPS * fall + clearance;
+  }
+  return is_even;
+}
+
+bool is_ground(Seed seed, ivec2 pixel)
+{
+  float centre = occluder_at(pixel);
+  float clearance = LINE_CLEARANCE * pixel_depth(seed.nearness);
+  return centre > 0.0 && (is_flat_ground(seed, pixel, centre, clearance) ||
+                          is_even_ground(seed, pixel, centre, clearance));
+}
