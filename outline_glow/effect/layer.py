@@ -40,8 +40,8 @@ COPLANAR = 0.25  # a surface this close in front does not hide the object
 LINE_CLEARANCE = 2.0  # nor does one this close hide the line
 TOUCHING = 6.0  # objects this close have no clear order
 APART = 18.0  # and from here on, they do
-# A silhouette may be sunk this many pixels into the surface that it stands on.
-SINK = 3.0
+# A silhouette may be sunk this many pixels into the ground; its outline is gone at twice that.
+SINK = 2.5
 # A surface that seems to run back to a seed's depth is checked this far along the way.
 RUN_PROBE = 0.8
 # Rough ground strays from an even slope by no more than this share of its whole fall.

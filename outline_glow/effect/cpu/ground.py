@@ -12,10 +12,10 @@ from .mask import Mask
 from .seeds import flat_index
 
 
-def is_ground(
+def ground_share(
     layer: Layer, mask: Mask, row: Array, column: Array, x: Array, y: Array, nearness: Array
 ) -> Array:
-    """For pixels of the region. `x` and `y` lead to each from its seed, which has `nearness`."""
+    """1 on ground, 0 on an occluder. `x` and `y` lead to each pixel from its seed at `nearness`."""
 
     def at(across: Array | int, up: Array | int) -> Array:
         assert mask.occluders is not None
@@ -39,8 +39,8 @@ def is_ground(
     drop, whole_way = centre - nearness, slope_x * x + slope_y * y
     across, up = steps(RUN_PROBE * (drop / np.maximum(whole_way, 1e-30)).clip(0, 1))
     shortfall = centre + slope_x * across + slope_y * up - at(across, up)
-    found = drop <= whole_way + SINK * (np.abs(slope_x) + np.abs(slope_y))
-    found &= shortfall <= clearance + drop * ((1 - RUN_PROBE) / 2)
+    sunk = (drop - whole_way) / np.maximum(np.abs(slope_x) + np.abs(slope_y), 1e-30)
+    flat = (2 - sunk / SINK).clip(0, 1) * (shortfall <= clearance + drop * ((1 - RUN_PROBE) / 2))
 
     # Hilly or rough ground: it recedes about evenly, all the way to behind the seed.
     end = at(*steps(1))
@@ -51,4 +51,4 @@ def is_ground(
         is_even &= (
             np.abs(centre - at(*steps(share)) - share * fall) <= GROUND_BUMPS * fall + clearance
         )
-    return (centre > 0) & (found | is_even)
+    return np.maximum(flat, is_even) * (centre > 0)

@@ -68,15 +68,17 @@ def draw_mask(layer: Layer) -> Mask:
         visible = refined(seen, seen_fine)
         samples = np.repeat(others[None], SAMPLES_PER_ROUND, axis=0)
         samples.reshape(len(samples), -1)[:, pixels.index] = others_fine[: len(samples)]
-    own.nearness.ravel()[pixels.index] = own_fine.nearness.max(axis=0)
-    for index, nearness in subjects.plain_edges:
-        np.maximum.at(own.nearness.ravel(), index, nearness)
+    alike = covered_fine
     if own.ids is not None and own_fine.ids is not None:
         first = DRAWING_ORDER[covered_fine[DRAWING_ORDER].argmax(axis=0)]
         first_ids = np.take_along_axis(own_fine.ids, first[None], axis=0)
         own.ids.ravel()[pixels.index] = first_ids[0]
-        if layer.separates:
-            share = refined(covered, covered_fine & (own_fine.ids == first_ids))
+        alike = covered_fine & (own_fine.ids == first_ids)
+        share = refined(covered, alike) if layer.separates else None
+    on_edge = ~alike.all(axis=0) | (seen_fine != seen_fine[0]).any(axis=0)
+    own.nearness.ravel()[pixels.index[on_edge]] = own_fine.nearness.max(axis=0)[on_edge]
+    for index, nearness in subjects.plain_edges:
+        np.maximum.at(own.nearness.ravel(), index, nearness)
     of_cover, of_visible = map(np.float32, layer.shape_weights)
     moments = np.zeros((2, *shape), np.float32)
     outlined = of_cover * covered_fine + of_visible * seen_fine

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINE_CLEARANCE, RIM, Layer
 from ..palette import GLOW, LINE
 from .field import Field, search, units
-from .ground import is_ground
+from .ground import ground_share
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
 from .mask import Mask
 from .nearest import Grid
@@ -173,8 +173,8 @@ class Stroke:
         place = row + corner[0].start, column + corner[1].start
         offsets = self._offsets(strip, pixels, seed)
         passed = strip.occluders.take(pixels, axis=1) <= limits[seed]
-        passed |= is_ground(self.layer, self.mask, *place, *offsets, nearness[seed])
-        showing[behind] = passed.sum(axis=0, dtype=np.uint8) / np.float32(len(passed))
+        ground = ground_share(self.layer, self.mask, *place, *offsets, nearness[seed])
+        showing[behind] = np.maximum(passed.sum(axis=0, dtype=np.uint8) / len(passed), ground)
         return showing
 
     def _tint(self, ink: int, coverage: Array, seed: Array) -> Array:

@@ -13,7 +13,7 @@ float occluder_at(ivec2 pixel)
 
 /* Flat ground: its plane reaches the seed's depth on the way there, and it does not end first.
  * This holds before a wall, and for a hidden seed. */
-bool is_flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
+float flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
 {
   vec2 before = centre - vec2(occluder_at(pixel - ivec2(1, 0)), occluder_at(pixel - ivec2(0, 1)));
   vec2 after = vec2(occluder_at(pixel + ivec2(1, 0)), occluder_at(pixel + ivec2(0, 1))) - centre;
@@ -25,8 +25,9 @@ bool is_flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
   float whole_way = dot(slope, offset);
   vec2 stride = floor(0.5 - RUN_PROBE * clamp(drop / max(whole_way, 1e-30), 0.0, 1.0) * offset);
   float shortfall = centre + dot(slope, stride) - occluder_at(pixel + ivec2(stride));
-  return drop <= whole_way + SINK * (abs(slope.x) + abs(slope.y)) &&
-         shortfall <= clearance + drop * (1.0 - RUN_PROBE) / 2.0;
+  float sunk = (drop - whole_way) / max(abs(slope.x) + abs(slope.y), 1e-30);
+  bool goes_on = shortfall <= clearance + drop * (1.0 - RUN_PROBE) / 2.0;
+  return goes_on ? clamp(2.0 - sunk / SINK, 0.0, 1.0) : 0.0;
 }
 
 /* Hilly or rough ground: it recedes about evenly, all the way to behind the seed. */
@@ -45,10 +46,11 @@ bool is_even_ground(Seed seed, ivec2 pixel, float centre, float clearance)
   return is_even;
 }
 
-bool is_ground(Seed seed, ivec2 pixel)
+/* 1 on ground, 0 on an occluder. */
+float ground_share(Seed seed, ivec2 pixel)
 {
   float centre = occluder_at(pixel);
   float clearance = LINE_CLEARANCE * pixel_depth(seed.nearness);
-  return centre > 0.0 && (is_flat_ground(seed, pixel, centre, clearance) ||
-                          is_even_ground(seed, pixel, centre, clearance));
+  float share = centre > 0.0 ? flat_ground(seed, pixel, centre, clearance) : 0.0;
+  return share == 1.0 || is_even_ground(seed, pixel, centre, clearance) ? 1.0 : share;
 }

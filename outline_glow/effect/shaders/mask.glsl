@@ -28,6 +28,10 @@ void main()
       shares += vec4(1.0, seen, float(id == front.y), outlined) * sample_weight;
     }
   }
+  /* Within one surface, numpy knows only the first sample; both devices then use that. */
+  if (shares.z == 1.0 && fract(shares.y) == 0.0) {
+    front.x = texelFetch(subjects, pixel, 0).r;
+  }
   imageStore(mask_image, pixel, shares);
   /* `surface` is read only where something is covered. */
   if (shares.x > 0.0) {

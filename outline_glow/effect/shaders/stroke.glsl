@@ -46,8 +46,8 @@ float showing(Seed seed, Spot spot)
 #if TESTS_DEPTH
   vec4 in_front = spot.in_front - LINE_CLEARANCE * pixel_depth(seed.nearness);
   float share = dot(step(in_front, vec4(seed.nearness)), vec4(0.25));
-  if (share < 1.0 && !is_ground(seed, spot.pixel)) {
-    return share;
+  if (share < 1.0) {
+    return max(share, ground_share(seed, spot.pixel));
   }
 #endif
   return 1.0;
