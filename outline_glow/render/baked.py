@@ -12,11 +12,10 @@ from bpy.types import Image, Scene
 from ..scene import versioning
 from . import fingerprint, problems, routing, wiring
 from .feed import channels_for, has_outline
+from .marks import BAKE_KEY, has_bake
 from .routing import Source
 from .sequences import SequenceSupply, numbered
 from .session import FRAME_SETTINGS
-
-KEY = "_outline_glow_bake"
 
 
 class Status(Enum):
@@ -25,9 +24,9 @@ class Status(Enum):
     CHANGED = "Bake out of date: the scene has changed"
     INCOMPLETE = "Bake out of date: frames are missing"
 
-
-def has_bake(scene: Scene) -> bool:
-    return KEY in scene and not versioning.is_newer(scene)
+    @property
+    def is_stale(self) -> bool:
+        return self in (Status.CHANGED, Status.INCOMPLETE)
 
 
 def wanted_channels(scene: Scene) -> dict[str, list[wiring.Channel]]:
@@ -47,13 +46,13 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
         for eye, image in by_eye.items()
     ]
     free(scene, keep={_prefix(entry["image"]) for entry in entries})
-    scene[KEY] = {"digest": digest, "images": entries}
+    scene[BAKE_KEY] = {"digest": digest, "images": entries}
 
 
 def free(scene: Scene, keep: frozenset[Path] | set[Path] = frozenset()) -> None:
     """Forget the bake, and delete its files unless a copy of the scene has them too."""
     images = {entry["image"] for entry in _entries(scene) if entry.get("image")}
-    scene.pop(KEY, None)
+    scene.pop(BAKE_KEY, None)
     for image in images:
         if not image.users and not image.library:
             prefix = _prefix(image)
@@ -69,7 +68,7 @@ def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> 
     wanted = {
         (layer, each) for layer, channels in wanted_channels(scene).items() for each in channels
     }
-    if not wanted <= held or fingerprint.of_scene(scene, known) != scene[KEY]["digest"]:
+    if not wanted <= held or fingerprint.of_scene(scene, known) != scene[BAKE_KEY]["digest"]:
         return Status.CHANGED
     frames = range(scene.frame_start, scene.frame_end + 1)
     for image in (entry.get("image") for entry in _entries(scene)):
@@ -114,7 +113,7 @@ def _frame(scene: Scene) -> list[object]:
 
 
 def _entries(scene: Scene) -> list[Any]:
-    return list(scene[KEY]["images"]) if KEY in scene else []
+    return list(scene[BAKE_KEY]["images"]) if BAKE_KEY in scene else []
 
 
 def _images(source: Source) -> dict[str, dict[str, Image]]:

@@ -17,7 +17,7 @@ from mathutils import Color
 from ..effect.arrays import Array
 from ..effect.limits import OutlineError
 from ..scene import camera, groups
-from . import baked, engines, fingerprint, handlers, image_files, problems
+from . import baked, engines, fingerprint, image_files, lifecycle, problems
 from .marks import Role, mark
 from .sequences import SequenceWriter, eye_tag, numbered
 from .session import Session, check_frame_size
@@ -50,7 +50,7 @@ class FileRender:
             writer.folder.mkdir(parents=True, exist_ok=True)
             if not os.access(writer.folder, os.W_OK):
                 raise OutlineError(f'The folder "{writer.folder}" cannot be written to')
-        handlers.stop()
+        lifecycle.stop()
         problems.clear()
         view = bpy.context.preferences.view
         display = view.render_display_type
@@ -61,7 +61,7 @@ class FileRender:
             call: Any = "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT"
             bpy.ops.render.render(call, animation=True, scene=copy.name)
         except BaseException:
-            handlers.stop()
+            lifecycle.stop()
             raise
         finally:
             if as_job:
@@ -69,7 +69,7 @@ class FileRender:
 
     def finish(self) -> bool:
         """Whether every frame was written. False if the user cancelled."""
-        handlers.stop()
+        lifecycle.stop()
         if any(feed.failures for feed in self.feeds):
             raise OutlineError(problems.latest[-1])
         return self.progress == 1
@@ -94,13 +94,13 @@ class FileRender:
         # Blender settles on the engine as the render starts. From then on the scene names the
         # user's again, because cameras, materials and blur differ from engine to engine.
         engine, copy.render.engine = copy.render.engine, engines.StandInEngine.bl_idname
-        handlers.adopt(session, lambda: setattr(copy.render, "engine", engine))
+        lifecycle.adopt(session, lambda: setattr(copy.render, "engine", engine))
         return copy
 
 
 class Bake(FileRender):
     def __init__(self, scene: Scene, folder: Path) -> None:
-        handlers.stop()
+        lifecycle.stop()
         self.digest = fingerprint.of_scene(scene)
         # With the digest in its names, no bake overwrites one that another file relies on.
         writers = {

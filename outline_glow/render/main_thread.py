@@ -14,6 +14,7 @@ from ..effect.limits import OutlineError
 
 # The main thread never comes if it is itself waiting for the job to end, as it does on quitting.
 PATIENCE_SECONDS = 60
+TICK_SECONDS = 0.05
 
 
 @dataclass

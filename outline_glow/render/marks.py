@@ -3,9 +3,12 @@
 from enum import StrEnum
 from typing import Any
 
-from bpy.types import ID, Node
+from bpy.types import ID, Node, Scene
+
+from ..scene import versioning
 
 KEY = "outline_glow_role"
+BAKE_KEY = "_outline_glow_bake"
 
 
 class Role(StrEnum):
@@ -31,3 +34,7 @@ def role_of(thing: ID | Node | None) -> str | None:
 
 def is_outline_node(node: Node) -> bool:
     return node.type == "GROUP" and role_of(node.node_tree) == Role.OUTLINE_NODE
+
+
+def has_bake(scene: Scene) -> bool:
+    return BAKE_KEY in scene and not versioning.is_newer(scene)

@@ -1,4 +1,4 @@
-"""Bake, export, and adding the compositor node."""
+"""Bake, export, and adding the compositor node. Each imports its work late, for a quick start."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,17 +11,20 @@ from .. import compat
 from ..effect.limits import OutlineError
 from ..scene.groups import has_groups
 from ..ui.editing import is_editable
-from . import baked, baking, main_thread, outline_node
+from . import main_thread
+from .marks import has_bake
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
+
+    from .baking import FileRender
 
     Result = set[OperatorReturnItems]
 
 DEFAULT_FOLDER = "//outlines/"
 
 # The bake or export that the window is running, for the panel's progress bar.
-running: baking.FileRender | None = None
+running: "FileRender | None" = None
 
 
 class _RendersFiles:
@@ -106,7 +109,9 @@ class OUTLINE_GLOW_OT_bake(_RendersFiles, Operator):
     bl_label = "Bake Outlines"
     bl_options = {"UNDO"}
 
-    def prepare(self, context: Context, folder: Path) -> baking.FileRender:
+    def prepare(self, context: Context, folder: Path) -> "FileRender":
+        from . import baking
+
         if not is_editable(context.scene):
             raise OutlineError("A linked scene is baked in its own file")
         return baking.Bake(context.scene, folder)
@@ -127,7 +132,9 @@ class OUTLINE_GLOW_OT_export(_RendersFiles, Operator):
         ),
     )
 
-    def prepare(self, context: Context, folder: Path) -> baking.FileRender:
+    def prepare(self, context: Context, folder: Path) -> "FileRender":
+        from . import baking
+
         extension = "png" if self.file_format == "PNG" else "exr"
         return baking.Export(context.scene, context.view_layer, folder, extension)
 
@@ -141,9 +148,11 @@ class OUTLINE_GLOW_OT_bake_free(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return baked.has_bake(context.scene) and is_editable(context.scene)
+        return has_bake(context.scene) and is_editable(context.scene)
 
     def execute(self, context: Context) -> "Result":
+        from . import baked
+
         try:
             baked.free(context.scene)
         except OSError as error:
@@ -164,6 +173,8 @@ class OUTLINE_GLOW_OT_node_add(Operator):
         return _edited_tree(context) is not None
 
     def execute(self, context: Context) -> "Result":
+        from . import outline_node
+
         tree = _edited_tree(context)
         for other in tree.nodes:
             other.select = False

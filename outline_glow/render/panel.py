@@ -1,19 +1,25 @@
 """The Render sub-panel: device, problems, bake and export."""
 
+from typing import TYPE_CHECKING
+
 import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Panel, Scene
 
 from ..scene.groups import has_groups
 from ..ui.panels import GroupPanel, draw_message
-from . import baked, fingerprint, main_thread, operators, problems
-from .baked import Status
+from . import main_thread, operators, problems
+from .marks import has_bake
+
+if TYPE_CHECKING:
+    from .baked import Status
+    from .fingerprint import Digest
 
 CHECK_DELAY_SECONDS = 0.5
 
 # Comparing a scene with its bake is too slow for a redraw, so it is done once edits pause.
-_statuses: dict[int, Status] = {}
-_digests: dict[int, fingerprint.Digest] = {}
+_statuses: dict[int, "Status"] = {}
+_digests: dict[int, "Digest"] = {}
 
 
 class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
@@ -23,11 +29,11 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return has_groups(context.scene) or baked.has_bake(context.scene)
+        return has_groups(context.scene) or has_bake(context.scene)
 
     def draw_header_preset(self, context: Context) -> None:
         status = shown_status(context.scene)
-        if problems.latest or status in (Status.CHANGED, Status.INCOMPLETE):
+        if problems.latest or (status and status.is_stale):
             self.layout.label(icon="ERROR")
 
     def draw(self, context: Context) -> None:
@@ -41,18 +47,16 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
             return
         if status := shown_status(context.scene):
             message = bpy.app.translations.pgettext_iface(status.value)
-            draw_message(
-                layout, context, message, "CHECKMARK" if status == Status.IN_USE else "ERROR"
-            )
+            draw_message(layout, context, message, "ERROR" if status.is_stale else "CHECKMARK")
         row = layout.row(align=True)
         row.operator("outline_glow.bake", icon="RENDER_ANIMATION")
-        if baked.has_bake(context.scene):
+        if has_bake(context.scene):
             row.operator("outline_glow.bake_free", text="", icon="TRASH")
         layout.operator("outline_glow.export", icon="EXPORT")
 
 
-def shown_status(scene: Scene) -> Status | None:
-    if not baked.has_bake(scene):
+def shown_status(scene: Scene) -> "Status | None":
+    if not has_bake(scene):
         return None
     if scene.session_uid not in _statuses and not bpy.app.timers.is_registered(_check):
         bpy.app.timers.register(_check)
@@ -62,8 +66,10 @@ def shown_status(scene: Scene) -> Status | None:
 def _check() -> float | None:
     if main_thread.is_render_job_running() or bpy.context.mode != "OBJECT":
         return CHECK_DELAY_SECONDS
+    from . import baked  # Late, for a quick start.
+
     _statuses.clear()
-    for scene in filter(baked.has_bake, bpy.data.scenes):
+    for scene in filter(has_bake, bpy.data.scenes):
         _statuses[scene.session_uid] = baked.status(scene, _digests)
     if not _statuses:
         _forget()

@@ -153,12 +153,13 @@ def remove_everything() -> None:
     wiring.disconnect_all()
     masks.remove_all()
     engines.forget_helpers()
-    for scene in _temporary(bpy.data.scenes):
+    scenes = _temporary(bpy.data.scenes)
+    for scene in scenes:
         scene.render.use_persistent_data = False  # This frees the engine that points at it.
-        bpy.data.scenes.remove(scene)  # Unlike `batch_remove`, this frees its render result.
-    for blocks in (bpy.data.cameras, bpy.data.images):
-        for block in _temporary(blocks):
-            blocks.remove(block)  # A camera takes its object along.
+    cameras = [scene.camera for scene in scenes if scene.camera]
+    # `scenes.remove` crashes on the command line, where the context has no window.
+    if ours := _temporary([*scenes, *cameras, *bpy.data.cameras, *bpy.data.images]):
+        bpy.data.batch_remove(ours)
 
 
 def _temporary(blocks: Iterable[Any]) -> list[Any]:

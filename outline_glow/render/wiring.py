@@ -101,7 +101,7 @@ def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, Node
 
 def _is_newer(scene: Scene) -> bool:
     # Our properties are gone if the add-on was disabled during the render.
-    return hasattr(scene, "outline_glow") and versioning.is_newer(scene)
+    return hasattr(Scene, "outline_glow") and versioning.is_newer(scene)
 
 
 def _splice(spot: Spot, outputs: Mapping[Channel, NodeSocket]) -> None:

@@ -15,6 +15,7 @@ RENDER_FILE = """
             lambda scene, graph: graph.mode == "RENDER" and rendered.append(scene.name))
         np.save(path, kit.render())
         print("rendered", rendered)
+        bpy.app.handlers.frame_change_post.pop()  # The bpy module would crash on it at exit.
 """
 
 

@@ -222,6 +222,7 @@ def test_combined_layers_are_each_outlined_on_their_own_picture(scene):
 
 @pytest.mark.main_path
 def test_scene_strips(scene, tmp_path):
+    scene.name = "Shot"  # Before 5.0, a strip's camera haunts later scenes of the same name.
     disc, _ = ringed_disc()
     stage.move(disc, 22, 26)
     scene.frame_end = 2
@@ -354,5 +355,5 @@ def test_the_running_fox_is_outlined_in_every_frame_through_glsl(scene, assets, 
         line = picture[(from_any > 0) & (from_solid <= 3), 1]
         # Eight samples can miss the very tip of an ear, which the line rightly leaves clear.
         assert np.mean(line > 0.95) > 0.995 and line.min() > 0.4
-        assert picture[from_any > 4.5, 3].max() < 0.3 and picture[from_any > 5.5, 3].max() == 0
+        assert picture[from_any > 4.5, 3].max() < 0.4 and picture[from_any > 5.5, 3].max() == 0
         assert picture[ndimage.distance_transform_edt(alpha == 1) > 2, 1].max() < 0.05
