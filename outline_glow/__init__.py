@@ -18,13 +18,11 @@ MODULES: list[str] = [
     "ui.translations",
 
     # Viewport
-    "viewport.scenery",
     "viewport.handler",
     "viewport.playblast",
 
     # Final render
-    "scene.geometry",
-    "render.masks",
+    "scene.render_cache",
     "render.local_camera",
     "render.handlers",
     "render.operators",

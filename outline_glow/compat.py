@@ -46,6 +46,11 @@ def material_nodes(material: Any) -> Any:
     return material.node_tree if VERSION >= (5, 0) or material.use_nodes else None
 
 
+def mirrors_motion_vectors(camera: Any) -> bool:
+    """Before 4.3 the vector pass of a fisheye has left and right swapped."""
+    return VERSION < (4, 3) and camera.type == "PANO" and "FISHEYE" in camera.panorama_type
+
+
 def honours_material_override(engine: str) -> bool:
     return engine != EEVEE or VERSION >= (5, 0)
 

@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
 
 from ..effect import layout
 from ..effect.arrays import Array
 from ..effect.geometry import Part
 from ..effect.view import View
-from . import attributes
+from . import attributes, render_cache
 from .groups import Group
 from .instances import Source, Ticks, copy_boxes, scan
 from .meshes import Surface
@@ -21,9 +19,6 @@ from .shapes import Copies, Reader, gather
 from .stencils import Stencils
 
 PERSISTENT_ID_LENGTH = 8
-RENDER_EDGES = ("render_init", "render_complete", "render_cancel", "load_pre")
-
-_stencils = Stencils()
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +36,7 @@ def extract(
     depsgraph: bpy.types.Depsgraph, groups: Sequence[Group], views: Sequence[View]
 ) -> Geometry:
     """The groups' objects and what may hide them in one of the views; with no view, everything."""
-    reader, ticks = Reader(depsgraph, _stencils), Ticks(groups)
+    reader, ticks = Reader(depsgraph, Stencils(render_cache.images)), Ticks(groups)
     sources = scan(depsgraph) if groups else []
     keys = {source: ticks.of(source) for source in sources}
 
@@ -111,19 +106,3 @@ def copy_keys(depsgraph: bpy.types.Depsgraph, rows: Array, owners: Array) -> Arr
     for step in paths[rows].T:
         keys = keys * 1_000_000_007 + step
     return keys
-
-
-@persistent
-def forget_images(*_: Any) -> None:
-    _stencils.clear()
-
-
-def register() -> None:
-    for name in RENDER_EDGES:
-        getattr(bpy.app.handlers, name).append(forget_images)
-
-
-def unregister() -> None:
-    for name in RENDER_EDGES:
-        getattr(bpy.app.handlers, name).remove(forget_images)
-    forget_images()

@@ -65,10 +65,9 @@ def scan(depsgraph: bpy.types.Depsgraph) -> list[Source]:
 
     matrices = np.empty((row + 1, 4, 4), np.float32)
     depsgraph.object_instances.foreach_get("matrix_world", matrices.reshape(-1))
-    matrices = matrices.transpose(0, 2, 1)
     for source, rows in found:
         source.rows = np.array(rows)
-        source.matrices = matrices.take(source.rows, axis=0)
+        source.matrices = matrices[source.rows].transpose(0, 2, 1)
     return [source for source, _ in found]
 
 

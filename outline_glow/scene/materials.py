@@ -42,6 +42,7 @@ class Sight:
 
     scene: bpy.types.Scene
     view_layer: bpy.types.ViewLayer | None = None
+    culls_backfaces: bool = False  # whatever the materials say, as Solid shading can
     _looks: dict[bpy.types.Material | None, Look] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -59,7 +60,7 @@ class Sight:
             for layer in layers:
                 layers += layer.children
                 if layer.holdout or layer.indirect_only:
-                    values.append((layer.name, layer.holdout, len(layer.collection.all_objects)))
+                    values.append((layer.name, layer.holdout, len(layer.collection.objects)))
         return values
 
     def object_look(self, obj: bpy.types.Object, owner: bpy.types.Object) -> Look:
@@ -81,7 +82,9 @@ class Sight:
 
     def look(self, material: bpy.types.Material | None) -> Look:
         if material not in self._looks:
-            self._looks[material] = self._read(material)
+            look = self._read(material)
+            is_culled = look.backface_culling or self.culls_backfaces
+            self._looks[material] = look._replace(backface_culling=is_culled)
         return self._looks[material]
 
     def _read(self, material: bpy.types.Material | None) -> Look:

@@ -23,11 +23,13 @@ LINE_RADIUS_SCALE = 0.02
 class Reader:
     """Reads each piece of geometry once. Valid until the depsgraph is evaluated again."""
 
-    def __init__(self, depsgraph: bpy.types.Depsgraph, stencils: Stencils) -> None:
+    def __init__(
+        self, depsgraph: bpy.types.Depsgraph, stencils: Stencils, culls_backfaces: bool = False
+    ) -> None:
         self.depsgraph = depsgraph
         self.stencils = stencils
         self.is_render = depsgraph.mode == "RENDER"
-        self.sight = Sight(depsgraph.scene_eval, depsgraph.view_layer_eval)
+        self.sight = Sight(depsgraph.scene_eval, depsgraph.view_layer_eval, culls_backfaces)
         self._shapes: dict[Any, list[Surface]] = {}
 
     def look(self, source: Source) -> Look:

@@ -1,5 +1,6 @@
 """Images that cut surfaces out, as the effect's stencils."""
 
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,32 +15,25 @@ CRISP_SIDE = 1024
 
 
 class Stencils:
-    """Keeps stencils from frame to frame, as reading an image's pixels is slow."""
+    """Keeps texels from frame to frame, as reading an image's pixels is slow."""
 
-    def __init__(self) -> None:
-        self._texels: dict[tuple[Any, ...], Array | None] = {}
-        self._latest: dict[tuple[Any, ...], tuple[bytes, Stencil]] = {}
+    def __init__(self, store: dict[Any, Any]) -> None:
+        self._store = store  # by keys that start with the image's `session_uid`
 
     def clear(self) -> None:
-        self._texels.clear()
-        self._latest.clear()
+        self._store.clear()
 
     def holds(self, image_uid: int) -> bool:
-        return any(key[0] == image_uid for key in self._texels)
+        return any(key[0] == image_uid for key in self._store)
 
     def get(self, cutout: Lookup) -> Stencil | None:
         """None if the image is missing."""
         sampler = cutout.sampler
         key = (sampler.image.session_uid, sampler.channel, sampler.interpolation)
-        if key not in self._texels:
-            self._texels[key] = read_texels(sampler)
-        texels = self._texels[key]
-        if texels is None:
-            return None
-        key, table = (*key, sampler.extension), cutout.table.tobytes()
-        if key not in self._latest or self._latest[key][0] != table:
-            self._latest[key] = table, make_stencil(texels, cutout)
-        return self._latest[key][1]
+        if key not in self._store:
+            # An animated threshold asks for another stencil on every frame.
+            self._store[key] = lru_cache(maxsize=8)(partial(make_stencil, read_texels(sampler)))
+        return self._store[key](cutout)
 
 
 def read_texels(sampler: Sampler) -> Array | None:
@@ -68,7 +62,9 @@ def read_texels(sampler: Sampler) -> Array | None:
     return np.ascontiguousarray(texels, np.float32)
 
 
-def make_stencil(texels: Array, cutout: Lookup) -> Stencil:
+def make_stencil(texels: Array | None, cutout: Lookup) -> Stencil | None:
+    if texels is None:
+        return None
     extension: Any = cutout.sampler.extension
     is_there = cutout.table > 0.5
     steps = np.flatnonzero(np.diff(is_there))

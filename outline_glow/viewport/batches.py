@@ -44,7 +44,7 @@ class Batch:
     parts: list[Part] | None = None
 
     def without(self, gone: set[Entry]) -> "Batch":
-        if gone.isdisjoint(self.copies):
+        if self.copies.keys().isdisjoint(gone):
             return self
         return Batch({e: chosen for e, chosen in self.copies.items() if e not in gone}, self.box)
 

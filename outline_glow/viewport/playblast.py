@@ -10,9 +10,7 @@ from bpy.types import Context, Event, Menu, Operator, Scene
 
 from .. import compat
 from ..effect.limits import OutlineError
-from ..scene import camera
 from ..scene.groups import saved_groups
-from . import snapshot
 
 IMAGE_NAME = "Viewport Render with Outlines"
 
@@ -20,6 +18,15 @@ IMAGE_NAME = "Viewport Render with Outlines"
 def can_playblast(context: Context) -> bool:
     is_idle = not bpy.app.is_job_running("RENDER")
     return bool(context.region_data and saved_groups(context.view_layer)) and is_idle
+
+
+def take_image(context: Context, name: str) -> bpy.types.Image:
+    from . import snapshot  # on first use, to keep enabling the add-on quick
+
+    picture = snapshot.take(context)
+    image: Any = bpy.data.images.new(name, picture.shape[1], picture.shape[0], alpha=True)
+    image.pixels.foreach_set(picture.ravel())
+    return image
 
 
 class OUTLINE_GLOW_OT_playblast_image(Operator):
@@ -33,7 +40,7 @@ class OUTLINE_GLOW_OT_playblast_image(Operator):
 
     def execute(self, context: Context) -> set[Any]:
         try:
-            image = snapshot.as_image(snapshot.take(context), IMAGE_NAME)
+            image = take_image(context, IMAGE_NAME)
         except OutlineError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
@@ -107,7 +114,7 @@ class OUTLINE_GLOW_OT_playblast_animation(Operator):
                 self.capture(context, self.frames[len(self.files)])
                 return {"RUNNING_MODAL"}
             if self.files:
-                write_output(context.scene, self.frames, self.files)
+                write_output(context.scene, self.frames, self.files, self.size)
                 self.report({"INFO"}, context.scene.render.frame_path(frame=self.frames[-1]))
         except Exception as error:  # Whatever it is, the frame and the timer must be put back.
             self.cancel(context)
@@ -120,8 +127,9 @@ class OUTLINE_GLOW_OT_playblast_animation(Operator):
         context.scene.frame_set(frame)
         context.workspace.status_text_set(f"{len(self.files) + 1} / {len(self.frames)}")
         path = Path(self.folder.name, f"{len(self.files)}.tga")
-        image = snapshot.as_image(snapshot.take(context), path.name)
+        image = take_image(context, path.name)
         try:
+            self.size = image.size[0], image.size[1]
             image.file_format = "TARGA"
             image.save(filepath=str(path))
         finally:
@@ -137,14 +145,16 @@ class OUTLINE_GLOW_OT_playblast_animation(Operator):
             context.scene.frame_set(self.frame_before[0], subframe=self.frame_before[1])
 
 
-def write_output(scene: Scene, frames: Sequence[int], files: Sequence[Path]) -> None:
+def write_output(
+    scene: Scene, frames: Sequence[int], files: Sequence[Path], size: tuple[int, int]
+) -> None:
     """Have a copy of the scene play the pictures, so that every output setting applies."""
     player: Any = scene.copy()
     try:
         for view_layer in player.view_layers:
             view_layer.outline_glow.groups.clear()
         player.animation_data_clear()
-        show_unchanged(player)
+        show_unchanged(player, size)
         strips = compat.sequencer_strips(player)
         for strip in [strip for strip in strips if strip.type != "SOUND"]:
             strips.remove(strip)
@@ -160,10 +170,10 @@ def write_output(scene: Scene, frames: Sequence[int], files: Sequence[Path]) -> 
         bpy.data.scenes.remove(player)
 
 
-def show_unchanged(scene: Any) -> None:
+def show_unchanged(scene: Any, size: tuple[int, int]) -> None:
     """Switch off all that would alter pictures that are finished."""
     render, view = scene.render, scene.view_settings
-    render.resolution_x, render.resolution_y = camera.frame_size(scene)
+    render.resolution_x, render.resolution_y = size
     render.resolution_percentage, render.dither_intensity = 100, 0
     render.use_compositing = render.use_border = render.use_multiview = False
     render.use_sequencer = True

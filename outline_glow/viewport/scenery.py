@@ -19,6 +19,10 @@ SHOWN_TYPES = "mesh curve surf meta font curves pointcloud volume grease_pencil 
 shown_types = attrgetter(*(f"show_object_viewport_{kind}" for kind in SHOWN_TYPES.split()))
 
 
+def culls_backfaces(space: Any) -> bool:
+    return space.shading.type == "SOLID" and space.shading.show_backface_culling
+
+
 class Scenery:
     """All of a shot but its view."""
 
@@ -39,7 +43,7 @@ class Scenery:
         groups = read_groups(view_layer.depsgraph.scene_eval, view_layer)
         latest = [scene.background_set, *Sight(scene, view_layer).settings()]
         if latest != settings:
-            self.stage = Stage()
+            self.stage = Stage(culls_backfaces(context.space_data))
         if groups:
             self.stage.refresh(context, groups)
             paint = color.viewport_paint(scene)
@@ -63,7 +67,8 @@ _sceneries: dict[tuple[int, Hashable], Scenery] = {}
 
 def _key(view_layer: bpy.types.ViewLayer, space: Any) -> tuple[int, Hashable]:
     is_local = space.local_view or space.use_local_collections
-    return hash(view_layer.depsgraph), (hash(space) if is_local else 0, shown_types(space))
+    filters = (hash(space) if is_local else 0, shown_types(space), culls_backfaces(space))
+    return hash(view_layer.depsgraph), filters
 
 
 def current(context: bpy.types.Context) -> Scenery:
@@ -98,7 +103,7 @@ def _evaluated(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -
     if _sceneries and depsgraph and depsgraph.mode == "VIEWPORT":
         for (depsgraph_hash, _), scenery in _sceneries.items():
             if depsgraph_hash == hash(depsgraph):
-                scenery.stage.note(depsgraph.updates)
+                scenery.stage.note(depsgraph)
                 scenery.is_stale = True
 
 

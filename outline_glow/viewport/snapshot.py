@@ -13,7 +13,7 @@ from ..effect.limits import OutlineError
 from ..effect.view import View
 from ..scene import camera
 from ..scene.color import OVERLAY_GAMMA
-from . import handler, scenery, views
+from . import handler, pictures, scenery, views
 
 
 def playblast_view(context: bpy.types.Context) -> View:
@@ -33,15 +33,16 @@ def playblast_view(context: bpy.types.Context) -> View:
 
 def take(context: bpy.types.Context) -> Array:
     """(height, width, 4) as displayed, from 0 to 1, with straight alpha."""
+    handler.started()
     view = playblast_view(context)
     if max(view.size) > gpu.capabilities.max_texture_size_get():
         raise OutlineError("The output resolution is too large for the graphics card")
     picture = draw_scene(context, view)
     shown = scenery.current(context)
     shots = [shown.shot(context, view)] if shown.styles else []
-    for tile in draw_frame(shots, handler.device(), view.rect, extras=True):
+    for tile in draw_frame(shots, pictures.device(), view.rect, extras=True):
         behind = picture[tile.rect.within(view.rect)]
-        alpha = behind[..., 3:] + (1 - behind[..., 3:]) * tile.alpha[..., None]  # type: ignore[index]
+        alpha = behind[..., 3:] + (1 - behind[..., 3:]) * tile.alpha[..., None]
         light = behind[..., :3] ** OVERLAY_GAMMA * behind[..., 3:]
         light = light * (1 - tile.overlay[..., 3:]) + tile.overlay[..., :3]
         behind[..., :3] = np.clip(light / np.maximum(alpha, 1e-6), 0, 1) ** (1 / OVERLAY_GAMMA)
@@ -62,12 +63,6 @@ def draw_scene(context: bpy.types.Context, view: View) -> Array:
             do_color_management=True,
             draw_background=not context.scene.render.film_transparent,
         )
-        return handler.device().resources.backend.read(offscreen.texture_color).clip(0, 1)
+        return pictures.device().resources.backend.read(offscreen.texture_color).clip(0, 1)
     finally:
         offscreen.free()
-
-
-def as_image(picture: Array, name: str) -> bpy.types.Image:
-    image: Any = bpy.data.images.new(name, picture.shape[1], picture.shape[0], alpha=True)
-    image.pixels.foreach_set(picture.ravel())
-    return image

@@ -24,7 +24,8 @@ from .batches import Batch, Entry, make_batches
 class Stage:
     """What one depsgraph shows. It holds only original data, as evaluation frees the copies."""
 
-    def __init__(self) -> None:
+    def __init__(self, culls_backfaces: bool = False) -> None:
+        self._culls_backfaces = culls_backfaces
         self.parts: list[Part] = []  # a new list whenever it differs
         self.object_colors: Array = np.zeros((1, 3), np.float32)
         self._entries: dict[SourceKey, Entry] = {}
@@ -35,19 +36,22 @@ class Stage:
         self._id_ranges: dict[tuple[int, ...], range] = {}
         self._instancing: set[int] = set()  # objects that own or supply instances or hair
         self._looks: dict[int, Look] = {}  # of the materials read so far
-        self._stencils = Stencils()
+        self._stencils = Stencils({})
         self._ticks = Ticks(())
         self._members: dict[int, frozenset[int]] = {}
-        self._visible: Sequence[bpy.types.Object] | None = None
+        self._visible: set[bpy.types.Object] | None = None
         self._reader: Reader | None = None
         # What changed since `refresh`, by `session_uid`.
         self._updated: dict[int, Any] = {}
         self._reshaped: set[int] = set()
+        self._is_scene_edited = True
 
-    def note(self, updates: Iterable[bpy.types.DepsgraphUpdate]) -> None:
+    def note(self, depsgraph: bpy.types.Depsgraph) -> None:
         """Call after every evaluation."""
         self._reader = None
-        for update in updates:
+        if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION"))):
+            self._is_scene_edited = True
+        for update in depsgraph.updates:
             changed = update.id.original
             if isinstance(changed, bpy.types.Object | bpy.types.Material | bpy.types.Image):
                 self._updated[changed.session_uid] = changed
@@ -57,7 +61,7 @@ class Stage:
 
     def refresh(self, context: bpy.types.Context, groups: Sequence[Group]) -> None:
         depsgraph = context.view_layer.depsgraph
-        reader = self._reader = Reader(depsgraph, self._stencils)
+        reader = self._reader = Reader(depsgraph, self._stencils, self._culls_backfaces)
         members = {group.key: group.members for group in groups}
         is_reticked = members != self._members
         if is_reticked:
@@ -65,9 +69,9 @@ class Stage:
         updated = [each.evaluated_get(depsgraph) for each in existing(self._updated.values())]
         objects = [each for each in updated if isinstance(each, bpy.types.Object)]
         restyled = self._restyled_materials(updated, reader)
-        visible = context.visible_objects
+        visible = self._visible_now(context, objects)
         gone: set[Entry] = set()
-        if restyled or visible != self._visible or any(map(self._affects_instances, objects)):
+        if restyled or visible is not self._visible or any(map(self._affects_instances, objects)):
             self._visible = visible
             hidden = set(context.view_layer.objects).difference(visible)
             sources = [each for each in instances.scan(depsgraph) if each.owner not in hidden]
@@ -103,6 +107,17 @@ class Stage:
             needed = layout.may_hide(view, styles, self._subjects, self._unread_boxes)
             if needed.any():
                 self._read([self._unread[index] for index in np.flatnonzero(needed)], depsgraph)
+
+    def _visible_now(self, context: Any, updated: Sequence[Any]) -> set[bpy.types.Object]:
+        """The same set as before if it is equal. Listing a large scene is too slow for playback."""
+        known, space = self._visible, context.space_data
+        if known is not None and not self._is_scene_edited:
+            originals = (obj.original for obj in updated)
+            if all(obj.visible_get(viewport=space) == (obj in known) for obj in originals):
+                return known
+        self._is_scene_edited = False
+        visible = set(context.visible_objects)
+        return known if known is not None and visible == known else visible
 
     def _affects_instances(self, obj: Any) -> bool:
         uid = obj.original.session_uid
@@ -182,7 +197,9 @@ class Stage:
             yield Copies(entry.surfaces or (), entry.look, entry.groups, matrices, ids)
 
     def _read(self, batches: Sequence[Batch], depsgraph: Any) -> None:
-        reader = self._reader = self._reader or Reader(depsgraph, self._stencils)
+        reader = self._reader = self._reader or Reader(
+            depsgraph, self._stencils, self._culls_backfaces
+        )
         for batch in batches:
             if batch.parts is None:
                 batch.parts = merge_small(part for _, part in gather(self._copies(batch, reader)))

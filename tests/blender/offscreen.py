@@ -1,4 +1,4 @@
-"""The 3D viewport of a Blender with no window, for the versions that have no windowed build here."""
+"""The 3D viewport of a Blender with no window, to run the draw handler on every version."""
 
 from contextlib import contextmanager
 
@@ -6,7 +6,7 @@ import bpy
 import gpu
 from mathutils import Euler
 
-from outline_glow.viewport import handler
+from outline_glow.viewport import handler, pictures
 
 
 @contextmanager
@@ -39,7 +39,7 @@ def canvas():
 
 
 def read(texture):
-    return handler.device().resources.backend.read(texture)
+    return pictures.device().resources.backend.read(texture)
 
 
 def redraw():

@@ -14,7 +14,7 @@ from outline_glow.blender_gpu import BlenderBackend
 from outline_glow.effect.geometry import Mesh, Part
 from outline_glow.scene import instances
 from outline_glow.scene.shapes import Reader
-from outline_glow.viewport import handler, scenery
+from outline_glow.viewport import handler, pictures, scenery
 from outline_glow.viewport.batches import clusters
 
 from . import kit, offscreen, subjects
@@ -94,6 +94,35 @@ def test_occluder_is_read_only_once_it_can_hide(viewport, calls):
     assert calls["surfaces"] == 1
 
 
+@pytest.mark.parametrize("make", [kit.box, subjects.scatter, subjects.nested_scatter])
+def test_keyframed_visibility(scene, viewport, make):
+    obj = make()
+    for frame in (1, 2, 3):
+        obj.hide_viewport = frame == 2
+        obj.keyframe_insert("hide_viewport", frame=frame)
+    kit.group(obj, **LINE)
+    for frame in (1, 2, 3, 2):
+        scene.frame_set(frame)
+        assert offscreen.redraw().any() == (frame != 2)
+
+
+def test_edit_just_before_a_change_of_frame(scene, viewport):
+    box = kit.box()
+    kit.group(box, **LINE)
+    assert offscreen.redraw().any()
+    box.hide_set(True)
+    scene.frame_set(2)
+    assert not offscreen.redraw().any()
+
+
+def test_wall_that_solid_shading_culls_hides_nothing(viewport):
+    kit.group(kit.box(), **LINE)
+    kit.box(size=(20, 20, 20)).data.flip_normals()
+    assert not offscreen.redraw().any()
+    bpy.context.space_data.shading.show_backface_culling = True
+    assert offscreen.redraw().any()
+
+
 def test_scene_with_no_groups_costs_nothing(viewport, calls):
     kit.group(kit.box())
     assert offscreen.redraw().any()
@@ -103,12 +132,21 @@ def test_scene_with_no_groups_costs_nothing(viewport, calls):
     assert not scenery._sceneries
 
 
+def test_disabling_frees_everything_and_enabling_draws_again(viewport):
+    kit.group(kit.box(), **LINE)
+    before = offscreen.redraw()
+    kit.addon.disable()
+    assert not scenery._sceneries and not pictures._pictures
+    kit.addon.enable()
+    assert before.any() and np.array_equal(offscreen.redraw(), before)
+
+
 def test_playback_holds_on_to_nothing(scene, viewport):
     def held():
         gc.collect()
         alive = sum(isinstance(each, Mesh | Part) for each in gc.get_objects())
         stage = scenery.current(bpy.context).stage
-        return alive, len(handler.device().resources._uploads), len(stage.object_colors)
+        return alive, len(pictures.device().resources._uploads), len(stage.object_colors)
 
     box, particles = kit.box(), subjects.particles()
     box.modifiers.new("Wave", "WAVE")
@@ -204,6 +242,7 @@ def drawn_triangles(stage):
 
 def everything_drawn():
     bpy.context.view_layer.update()
+    handler.started()
     stage = scenery.current(bpy.context).stage
     stage._read(stage._batches, bpy.context.view_layer.depsgraph)
     return drawn_triangles(stage)

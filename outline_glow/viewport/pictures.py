@@ -1,0 +1,119 @@
+"""Runs the passes when something changed, and shows each viewport its latest picture."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+from ..blender_gpu import BlenderBackend
+from ..effect.gl.device import Canvas, GlslDevice
+from ..effect.shot import Shot
+from ..render import problems
+from . import scenery, views
+from .present import Presenter
+
+# Each sample draws the geometry again: (samples a pixel, up to this many triangles).
+SAMPLE_BUDGETS = ((16, 250_000), (8, 1_000_000))
+FEWEST_SAMPLES = 4
+# These replace the data that the caches point at.
+RESETS = ("load_pre", "undo_post", "redo_post")
+
+
+@dataclass(frozen=True)
+class Picture:
+    viewpoint: tuple[Any, ...]
+    shot: Shot | None = None
+    canvas: Canvas | None = None
+
+
+_pictures: dict[tuple[int, str], Picture] = {}  # by region and stereo eye
+_reported: set[type[Exception]] = set()
+
+
+@cache
+def device() -> GlslDevice:
+    return GlslDevice(BlenderBackend())
+
+
+@cache
+def presenter() -> Presenter:
+    return Presenter()
+
+
+def release(context: bpy.types.Context) -> None:
+    """Free what was kept for the context's viewport."""
+    if _pictures and _pictures.pop(picture_key(context), None):
+        scenery.release(context)
+        device().resources.free_unused()
+
+
+def draw(context: bpy.types.Context) -> None:
+    try:
+        canvas = current_picture(context).canvas
+        if canvas:
+            size = (context.region.width, context.region.height)
+            presenter().draw(canvas.texture, canvas.rect, size)
+    except Exception as error:
+        if type(error) not in _reported:
+            _reported.add(type(error))
+            problems.report_error("the viewport cannot show the outlines", error)
+            bpy.app.timers.register(problems.announce)
+
+
+def picture_key(context: bpy.types.Context) -> tuple[int, str]:
+    return hash(context.region), context.space_data.stereo_3d_eye
+
+
+def current_picture(context: bpy.types.Context) -> Picture:
+    shown, viewpoint, key = scenery.current(context), views.viewpoint(context), picture_key(context)
+    old = _pictures.get(key)
+    if old is None:
+        forget_closed_regions(context)
+    elif old.viewpoint == viewpoint and old.shot and shown.is_shown_by(old.shot):
+        return old
+    _pictures[key] = Picture(viewpoint)
+    if shown.styles and (view := views.region_view(context)):
+        shot = shown.shot(context, view)
+        triangles = sum(part.triangle_count for part in shot.parts)
+        samples = next((n for n, most in SAMPLE_BUDGETS if triangles <= most), FEWEST_SAMPLES)
+        canvas = device().draw(shot, view.rect, samples, reuse=old.canvas if old else None)
+        _pictures[key] = Picture(viewpoint, shot, canvas)
+    return _pictures[key]
+
+
+def forget_closed_regions(context: bpy.types.Context) -> None:
+    areas = [area for window in context.window_manager.windows for area in window.screen.areas]
+    regions = {hash(region) for area in areas if area.type == "VIEW_3D" for region in area.regions}
+    for key in [key for key in _pictures if key[0] not in regions]:
+        del _pictures[key]
+
+
+@persistent
+def forget_all(*_: Any) -> None:
+    _pictures.clear()
+    scenery.release_all()
+
+
+@persistent
+def forget_errors(*_: Any) -> None:
+    _reported.clear()
+
+
+def register() -> None:
+    scenery.register()
+    for name in RESETS:
+        getattr(bpy.app.handlers, name).append(forget_all)
+    bpy.app.handlers.load_pre.append(forget_errors)
+
+
+def unregister() -> None:
+    bpy.app.handlers.load_pre.remove(forget_errors)
+    for name in RESETS:
+        getattr(bpy.app.handlers, name).remove(forget_all)
+    scenery.unregister()
+    forget_all()
+    forget_errors()
+    device.cache_clear()
+    presenter.cache_clear()

@@ -1,0 +1,141 @@
+"""The viewport in a real window, judged against what Blender itself drew there."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+WIDTH = 6
+
+
+def only(picture, channel):
+    """Where one of red, green and blue prevails."""
+    return picture[..., channel].astype(int) - np.delete(picture, channel, axis=2).max(axis=2) > 60
+
+
+def assert_outlined(picture, width=WIDTH, shape=None):
+    """All the background within `width` of the blue shape is red, and nothing further away is."""
+    red, green = only(picture, 0), only(picture, 1)
+    shape = only(picture, 2) if shape is None else shape
+    assert shape.sum() > 100
+    distance = ndimage.distance_transform_edt(~shape)
+    clear_of_green = ~ndimage.binary_dilation(green, iterations=2)
+    assert red[(distance > 1.5) & (distance <= width) & clear_of_green].all()
+    assert not red[distance > width + 3.5].any()
+
+
+@pytest.fixture(scope="module")
+def shots(window):
+    return window("viewport.tour", size=(640, 480))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("perspective", "orbited", "orthographic", "local view", "after local view"),
+        *(f"quad view {index}" for index in range(4)),
+        *("switched on", "moved", "ticked by a script", "hidden", "subdivided", "Edit mode"),
+        *("Sculpt mode", "Sculpt mode with Multires", "deleted", "undone", "playing"),
+        *(
+            "text and scatter",
+            "edited text and scatter",
+            "typing",
+            "solid",
+            "Cycles",
+            "Material Preview",
+        ),
+    ],
+)
+def test_line_follows_what_is_on_screen(shots, name):
+    assert_outlined(shots[name])
+
+
+@pytest.mark.parametrize("name", ["X-ray", "wireframe"])
+def test_line_needs_no_depth_buffer(shots, name):
+    assert_outlined(shots[name], shape=only(shots["solid"], 2))
+
+
+def test_line_is_twice_as_wide_on_a_hidpi_screen(shots):
+    assert_outlined(shots["HiDPI"], 2 * WIDTH)
+
+
+def test_overlay_switch_hides_the_line(shots):
+    assert only(shots["switched off"], 2).any()
+    assert not only(shots["switched off"], 0).any()
+
+
+@pytest.mark.parametrize("name", ["behind a pillar", "orbited behind a pillar"])
+def test_line_stays_off_an_occluder(shots, name):
+    assert_outlined(shots[name])
+    assert ndimage.label(only(shots[name], 0))[1] == 2
+    assert ndimage.label(only(shots[name], 1))[1] == 1
+
+
+def test_line_crosses_a_material_that_became_see_through(shots):
+    assert ndimage.label(only(shots["behind a see-through pillar"], 0))[1] == 1
+
+
+@pytest.mark.parametrize("name", ["hair, points and Grease Pencil", "reopened"])
+def test_line_around_things_with_no_triangles(shots, name):
+    red = only(shots[name], 0)
+    red[:20] = red[-20:] = False
+    inside = ndimage.binary_fill_holes(red)
+    blue = only(shots[name], 2)
+    assert blue.sum() > 1000
+    assert inside[blue].all()
+    assert ndimage.label(inside)[1] >= 6
+
+
+def line_share(picture):
+    """The line's thickness, across and up, as a share of the square that it surrounds."""
+    row, column = (round(each) for each in ndimage.center_of_mass(only(picture, 2)))
+    red, _, blue = np.moveaxis((picture / 255) ** 2.2, 2, 0)
+    # The line covers one pixel of the square on each side.
+    return [(red[i].sum() / 2 - 1) / (blue[i].sum() + 2) for i in (row, np.s_[:, column])]
+
+
+@pytest.mark.parametrize("name", ["camera view 0", "camera view 15", "camera render"])
+def test_camera_view_has_the_size_of_the_render(shots, name):
+    # The frame is 750 pixel widths tall and shows 7.5 scene units, so the card spans 200.
+    assert line_share(shots[name]) == pytest.approx([25 / 200] * 2, abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def playblasts(window):
+    return window("viewport.playblasts", size=(640, 480))
+
+
+def test_playblast_image_is_blenders_own_with_the_line(playblasts):
+    still = playblasts["still"][..., :3]
+    assert_outlined(still, shape=only(playblasts["Blender's own"][..., :3], 2))
+    assert playblasts["shown"] == ["Viewport Render with Outlines"]
+
+
+def test_playblast_has_the_colours_of_the_viewport(playblasts):
+    def colours(picture):
+        picture = picture[..., :3]
+        return [np.median(picture[mask], axis=0) for mask in (only(picture, 0), np.s_[30, 20:40])]
+
+    for name in ("still", "1.png", "movie"):
+        np.testing.assert_allclose(
+            colours(playblasts[name]), colours(playblasts["viewport"]), atol=3
+        )
+
+
+def test_playblast_keeps_the_line_on_transparent_film(playblasts):
+    alpha = playblasts["transparent"][..., 3]
+    assert alpha[0, 0] == 0
+    assert np.median(alpha[only(playblasts["still"][..., :3], 0)]) == 255
+
+
+def test_playblast_animation_follows_the_frames(playblasts):
+    frames = [playblasts[f"{frame}.png"][..., :3] for frame in (1, 3, 5)]
+    for frame in frames:
+        assert_outlined(frame)
+    assert (np.diff([ndimage.center_of_mass(only(frame, 2))[1] for frame in frames]) > 30).all()
+    assert playblasts["movie length"] == 3
+    assert_outlined(playblasts["movie"][..., :3])
+
+
+def test_escape_keeps_the_frames_so_far_and_leaves_nothing_behind(playblasts):
+    assert 1 <= playblasts["stopped length"] < 1000
+    assert playblasts["left"] == (1, 2, [])
