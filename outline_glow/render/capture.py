@@ -141,7 +141,8 @@ class LayerCapture:
         return self.instants[time].cameras[eye].view
 
     def _find_unblurred(self, depsgraph: Depsgraph) -> None:
-        for obj in (*depsgraph.objects, *self.camera_objects.values()):
+        cameras = [obj.evaluated_get(depsgraph) for obj in self.camera_objects.values()]
+        for obj in (*depsgraph.objects, *cameras):
             settings, uid = obj.cycles, obj.original.session_uid
             if not settings.use_motion_blur:
                 self.unmoved.add(uid)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,19 +55,15 @@ def plan(
         if len(own := own[overlaps(own, frame)]):
             areas[frozenset([key])] = around(own)
 
-    clusters = []
+    clusters, moves = [], [bool(track.moving_arrays) for track in tracks]
     for keys, area in join_overlapping(areas).items():
-        near = np.flatnonzero(overlaps(rects, area))
-        is_subject = np.array([bool(tracks[index].part.groups & keys) for index in near])
+        is_near = overlaps(rects, area)
+        is_subject = is_near & [bool(track.part.groups & keys) for track in tracks]
         # A floor is out of focus somewhere in most pictures, yet blurs no outline.
-        is_before = backs[near] < backs[near[is_subject]].max()
-        telling = [
-            tracks[index]
-            for index, matters in zip(near, is_subject | is_before, strict=True)
-            if matters or tracks[index].moving_arrays
-        ]
-        count = count_shots(timeline, telling, aperture)
-        clusters.append(Cluster(keys, count, [tracks[index] for index in near]))
+        is_before = backs < backs[is_subject].max()
+        telling = compress(tracks, is_near & (is_subject | is_before | moves))
+        count = count_shots(timeline, list(telling), aperture)
+        clusters.append(Cluster(keys, count, list(compress(tracks, is_near))))
     sharp = frozenset().union(*(cluster.keys for cluster in clusters if cluster.shot_count == 1))
     blurred = [cluster for cluster in clusters if cluster.shot_count > 1]
     return [Cluster(sharp, 1, tracks), *blurred] if sharp else blurred
@@ -87,7 +84,7 @@ def swept_rects(timeline: Timeline, aperture: Aperture | None) -> tuple[Array, A
         return rects, -(corners(boxes) @ view.world_to_camera[2, :3]).min(axis=1)
 
 
-def overlaps(rects: Array, other: Array) -> Array:
+def overlaps(rects: Array, other: Array) -> Any:
     return ((rects[..., :2] < other[2:]) & (rects[..., 2:] > other[:2])).all(axis=-1)
 
 

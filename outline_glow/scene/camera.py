@@ -85,13 +85,13 @@ def scene_cameras(scene: Scene) -> list[Object]:
     return cameras + [eye_camera(scene, eye) for eye in eyes(scene) if scene.camera]
 
 
-def is_panoramic(scene: Scene, obj: Object) -> bool:
+def is_panoramic(scene: Scene, obj: Any) -> bool:
     if obj.type != "CAMERA" or scene.render.engine != "CYCLES":
         return False
     return obj.data.type in {"PANO", "CUSTOM"} or has_spherical_stereo(scene, obj)
 
 
-def has_spherical_stereo(scene: Scene, obj: Object) -> bool:
+def has_spherical_stereo(scene: Scene, obj: Any) -> bool:
     render = scene.render
     return (
         render.engine == "CYCLES"
@@ -107,7 +107,7 @@ def render_view(scene: Scene, eye: str = "") -> View:
     return read_camera(scene, eye_camera(scene, eye), eye).view
 
 
-def read_camera(scene: Scene, obj: Object, eye: str = "") -> Camera:
+def read_camera(scene: Scene, obj: Any, eye: str = "") -> Camera:
     """The picture through `obj`. Pass the evaluated scene and object to get animated values."""
     render, size = scene.render, frame_size(scene)
     shorter = min(render.pixel_aspect_x, render.pixel_aspect_y)

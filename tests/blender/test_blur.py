@@ -207,14 +207,21 @@ def test_persistent_data_blurs_every_frame(scene, tmp_path, mask):
         np.testing.assert_allclose(picture[..., 0], np.roll(plain, shift, axis=1), atol=0.08)
 
 
-@pytest.mark.parametrize("mask", MASKS)
-def test_eevee_blurs_as_cycles_does(scene, mask):
-    disc, _ = ringed_disc((50, 30, 0), mask=mask)
-    animate(disc, "location", (50, 30, 0), (40, 12, 0))
+def test_eevee_gives_the_same_lines_as_cycles(scene):
+    """Each frame of EEVEE takes seconds here, so one holds all that differs between engines."""
+    camera = lens(3.5)
+    pair = [kit.disc((x, 0.4, 0), 0.2) for x in (-1, -0.2)]
+    pair[0].color, pair[1].color = (1, 0, 0, 1), (0, 1, 0, 1)
+    truth.group(*pair, mask="RENDERED", use_object_color=True)
+    plain, _ = ringed_disc((0.7, -0.3, 0), pixel=0.036)
+    for obj in (pair[0], plain):
+        animate(obj, "location", obj.location[:], (0.8, -0.4, 0))
     scene.render.motion_blur_position = "START"
-    wanted = truth.line()
+    wanted = kit.render()[..., :2]
     scene.render.engine, scene.eevee.taa_render_samples = compat.EEVEE, 1
-    np.testing.assert_allclose(truth.line(), wanted, atol=0.08)
+    camera.data.type = "PANO"  # EEVEE draws it as a perspective.
+    assert wanted.max(axis=(0, 1)).min() > 0.5
+    np.testing.assert_allclose(kit.render()[..., :2], wanted, atol=0.08)
 
 
 def lens(focus, **settings):

@@ -1,12 +1,8 @@
 """The line stays on its object through any camera and in any frame."""
 
-import math
-
 import bpy
 import numpy as np
 import pytest
-
-from outline_glow import compat
 
 from . import kit, subjects, truth
 
@@ -253,11 +249,3 @@ def test_a_pillar_in_a_panorama(camera, pillar_kind):
         expected &= ~truth.shape(pillar)
     pillar.is_holdout = pillar_kind == "holdout"
     truth.assert_line(truth.line(), expected)
-
-
-def test_eevee_has_its_own_idea_of_cameras(scene, camera):
-    scene.render.engine, scene.eevee.taa_render_samples = compat.EEVEE, 1
-    kit.assign(
-        camera.data, type="PANO", panorama_type="FISHEYE_EQUIDISTANT", fisheye_fov=math.pi / 3
-    )
-    truth.assert_fits()

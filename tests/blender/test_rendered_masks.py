@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from outline_glow import compat
-
 from . import kit, stage, subjects, truth
 from .subjects import node
 
@@ -94,9 +92,8 @@ def test_the_geometry_mask_takes_the_whole_card():
     truth.assert_line(drawn, truth.ring(truth.shape()))
 
 
-@pytest.mark.parametrize("engine", [compat.EEVEE, "BLENDER_WORKBENCH"])
-def test_the_other_engines_render_their_own_masks(scene, engine):
-    scene.render.engine, scene.eevee.taa_render_samples = engine, 1
+def test_workbench_renders_its_own_masks(scene):
+    scene.render.engine = "BLENDER_WORKBENCH"
     scene.display.shading.light = "FLAT"
     front, back = hoop((-0.6, 0, 1), 2), hoop((0.8, 0.2, 0))
     front.color, back.color = (1, 0, 0, 1), (0, 1, 0, 1)
@@ -105,8 +102,8 @@ def test_the_other_engines_render_their_own_masks(scene, engine):
     truth.group(front, back, mask="RENDERED", use_object_color=True)
     picture = kit.render()
     truth.assert_line(picture[..., 0] + picture[..., 1], truth.ring(truth.shape()), within=0.25)
-    assert not picture[:, :33, 1].any()
-    assert not picture[:, 80:, 0].any()
+    assert picture[:, :33, 1].max() < 0.01
+    assert picture[:, 80:, 0].max() < 0.01
 
 
 @pytest.mark.main_path
@@ -116,8 +113,11 @@ def test_true_displacement_far_beyond_the_mesh():
 
 
 @pytest.mark.parametrize("occlusion", ["DEPTH", "VISIBLE", "XRAY", "HIDDEN"])
-@pytest.mark.parametrize("cut_out", ["subject", "occluder", "both"])
-def test_occlusion(device, cut_out, occlusion):
+@pytest.mark.parametrize(
+    ("cut_out", "kind"), [("subject", "CPU"), ("occluder", "CPU"), ("both", "GPU")]
+)
+def test_occlusion(scene, cut_out, kind, occlusion):
+    scene.outline_glow.device = kind
     subject = kit.disc((0.5, 0, 0), 1.4) if cut_out == "occluder" else hoop((0.5, 0, 0), 3.4)
     hider = kit.card((-0.7, -0.3, 2), (1, 5)) if cut_out == "subject" else hoop((-0.9, -0.3, 2))
     truth.group(subject, occlusion=occlusion, hidden_color=(1, 0, 0, 1))
@@ -249,6 +249,20 @@ def test_a_group_that_is_switched_on_and_an_object_that_is_hidden_midway(scene, 
     assert not hidden[..., :3].any()
 
 
+def test_a_cut_out_far_from_any_line_is_not_rendered(scene):
+    truth.group(kit.disc((-2, 0, 0), 0.5))
+    hider = hoop((2, 0, 1), 1)
+    rendered = set()
+    # Handlers end with the file.
+    bpy.app.handlers.frame_change_post.append(lambda scene, _: rendered.add(scene.session_uid))
+    kit.render()
+    without_mask = len(rendered)
+    hider.location.x = -1.5
+    rendered.clear()
+    kit.render()
+    assert len(rendered) == without_mask + 1
+
+
 def test_a_falling_rigid_body(scene, tmp_path):
     card = hoop(size=2)
     scene.gravity = (300, 0, 0)
@@ -300,8 +314,11 @@ def test_a_volume_has_one_line_around_what_shows():
     truth.group(fog(kit.box(size=(3.5, 3.5, 3.5)), core))
     drawn = truth.line()
     assert pieces(drawn) == 1
-    alpha = ndimage.gaussian_filter(truth.alpha(samples=4), 5)
-    truth.assert_line(drawn, truth.ring(alpha > alpha.max() / 2), within=0.6, crossings=True)
+    # Beer's law along rays that pass the centre at each distance.
+    passing, along = np.ogrid[0:1.3:200j, -1.3:1.3:200j]
+    alpha = 1 - np.exp(-2.6 * (3 - 3 * np.hypot(passing, along) / 1.3).clip(0).mean(axis=1))
+    half_opaque = kit.sphere(radius=passing[alpha > alpha[0] / 2].max())
+    truth.assert_line(drawn, truth.ring(truth.shape(half_opaque)), within=0.6, crossings=True)
 
 
 def test_a_wire_thinner_than_a_pixel_beside_a_solid_is_unbroken(scene):

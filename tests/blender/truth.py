@@ -30,7 +30,9 @@ def line(**options):
 def each_eye():
     """One picture for each view, in the order of their file names."""
     render = bpy.context.scene.render
-    kit.assign(render.image_settings, file_format="OPEN_EXR", color_mode="RGBA")
+    # Before 5.0 Python gets no pixels from an EXR file of one named view.
+    kit.assign(render.image_settings, file_format="PNG", color_mode="RGBA")
+    bpy.context.scene.view_settings.view_transform = "Raw"
     with tempfile.TemporaryDirectory() as folder:
         render.filepath = str(Path(folder, "frame"))
         bpy.ops.render.render(write_still=True)
@@ -54,7 +56,7 @@ def unoutlined():
     return changed(*((group.style, "enabled", False) for group in groups))
 
 
-def alpha(*only, render=kit.render, samples=1):
+def alpha(*only, render=kit.render):
     """The whole frame's alpha at `FINE` times the resolution, of some objects or of all."""
     scene = bpy.context.scene
     hidden = [obj for obj in scene.objects if only and obj not in only and obj != scene.camera]
@@ -64,7 +66,7 @@ def alpha(*only, render=kit.render, samples=1):
             (scene.render, "resolution_percentage", scene.render.resolution_percentage * FINE),
             (scene.render, "film_transparent", True),
             (scene.render, "use_border", False),
-            (scene.cycles, "samples", samples),  # The first goes through the pixel's centre.
+            (scene.cycles, "samples", 1),  # The first goes through the pixel's centre.
             (scene.cycles, "pixel_filter_type", "BOX"),
             *((obj, "hide_render", True) for obj in hidden),
         ),
@@ -93,7 +95,7 @@ def distance(inside, aspect=(1, 1)):
 
 def ring(inside, width=WIDTH, aspect=(1, 1)):
     """The fine samples that a line around the shape covers."""
-    return (distance(~inside, aspect) <= RIM) & (distance(inside, aspect) <= width)
+    return (distance(~inside) <= RIM) & (distance(inside, aspect) <= width)
 
 
 def occluded_line(occlusion, subject, occluder):

@@ -7,6 +7,6 @@ that matter, and `reading` turns the picture into plates for the effect.
 
 from .frame import FrameMasks
 from .mask import Mask
-from .stages import is_mask_scene, register, remove_all, sync, unregister
+from .stages import remove_all, sync
 
-__all__ = ["FrameMasks", "Mask", "is_mask_scene", "register", "remove_all", "sync", "unregister"]
+__all__ = ["FrameMasks", "Mask", "remove_all", "sync"]

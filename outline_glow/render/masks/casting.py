@@ -72,7 +72,7 @@ def rendered_objects(branch: LayerCollection) -> set[Object]:
 
 def troupes(objects: set[Object]) -> Iterator[list[Object]]:
     """Sets of objects that draw as one, each with the object that owns the result first."""
-    found = defaultdict(list)
+    found: dict[Object | str, list[Object]] = defaultdict(list)
     for obj in sorted(objects, key=lambda obj: obj.name):
         is_empty = obj.type == "EMPTY" and obj.instance_type == "NONE"
         # Grease Pencil is drawn in screen space, which the stage's camera would distort.

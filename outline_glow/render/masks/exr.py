@@ -24,7 +24,8 @@ def read_channels(path: Path, is_wanted: Callable[[str], bool]) -> dict[str, Arr
 
 def channel_views(data: mmap) -> Iterator[tuple[str, Array]]:
     is_multipart = struct.unpack_from("<i", data, 4)[0] & MULTIPART_FLAG
-    headers, position = [], 8
+    headers: list[dict[str, bytes]] = []
+    position = 8
     while not headers or (is_multipart and data[position]):
         header, position = read_header(data, position)
         headers.append(header)

@@ -21,7 +21,7 @@ from .framing import Framing
 from .mask import Mask
 from .reading import read_mask
 from .stage import Stage
-from .stages import stages_of
+from .stages import rest_stages
 
 # Pixels around a cast's boxes, for the engine's filter and for the cleaning of soft alpha.
 PADDING = 3
@@ -30,14 +30,12 @@ NOTHING = Rect(1 << 30, 1 << 30, -1 << 30, -1 << 30)
 
 class FrameMasks:
     def __init__(self, depsgraph: Depsgraph) -> None:
-        self._stages = stages_of(depsgraph)
+        self._stages = rest_stages(depsgraph)
         self._aimed: dict[Stage, tuple[Camera, Framing, list[Part]]] = {}
         self._groups: Sequence[Group] = ()
         self._geometry: Geometry | None = None
         self.exist = bool(self._stages)
         self.displace = any(stage.cast.displaces for stage in self._stages)
-        for stage in self._stages:
-            stage.switch(False)
 
     def aim(
         self,

@@ -1,10 +1,12 @@
 """Turns the passes that a stage rendered into plates."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
+from ... import compat
 from ...effect.arrays import Array
 from ...effect.geometry import Part, Plate
 from ...effect.rect import Rect
@@ -18,8 +20,6 @@ from .mask import Mask
 from .render_result import read_passes
 from .stage import Stage
 
-# Engines write 1e10 or so where a ray met nothing.
-NO_DEPTH = 1e9
 Kind = tuple[frozenset[int], bool]  # a plate's `groups` and `occludes`
 
 
@@ -35,7 +35,10 @@ def read_mask(
     if camera.image_circle:
         passes = carry_past_circle(passes, camera.image_circle, framing.covered)
     alpha = framing.mean(passes["Combined.A"].astype(np.float32))
-    nearness = framing.pick(nearness_of(passes["Depth.Z"], camera.view))
+    depth = passes["Depth.Z"]
+    has_depth = (depth > 0) & (depth < empty_depth(depth, stage.lens.clip_end))
+    nearness = np.where(has_depth, camera.view.nearness(depth).clip(1e-20, 1), 0)
+    nearness = framing.pick(nearness.astype(np.float32))
     is_hit = nearness > 0
     # The first sample alone gives depth, and may have missed what later ones met.
     nearness = fill_in(nearness, 3)
@@ -66,7 +69,10 @@ def read_mask(
         own = coverage * np.isin(ids, members) if len(kinds) > 1 else coverage
         if own.any():
             plates.append(Plate(own, nearness, ids, framing.wanted[:2], *kind))
-    return Mask(camera.view, plates, stage.owners, read_flow(passes, framing, wraps))
+    flow = read_flow(passes, has_depth, framing, wraps)
+    if flow is not None and compat.mirrors_motion_vectors(stage.lens):
+        flow[..., 0] *= -1
+    return Mask(camera.view, plates, stage.owners, flow)
 
 
 def carry_past_circle(
@@ -75,7 +81,7 @@ def carry_past_circle(
     """Replace the opaque black around a fisheye's picture by the picture's own rim."""
     centre_x, centre_y, radius_x, radius_y = circle
     y, x = np.ogrid[rect.bottom : rect.top, rect.left : rect.right]
-    x, y = np.float32(x + 0.5 - centre_x), np.float32(y + 0.5 - centre_y)
+    x, y = (x + 0.5 - centre_x).astype(np.float32), (y + 0.5 - centre_y).astype(np.float32)
     beyond = np.maximum(np.hypot(x / max(radius_x - 1.5, 1), y / max(radius_y - 1.5, 1)), 1)
     rows = np.floor(y / beyond + (centre_y - rect.bottom)).astype(np.int32)
     columns = np.floor(x / beyond + (centre_x - rect.left)).astype(np.int32)
@@ -84,10 +90,10 @@ def carry_past_circle(
     return {name: plane[index] * is_rendered for name, plane in passes.items()}
 
 
-def nearness_of(depth: Array, view: View) -> Array:
-    """0 where nothing was met."""
-    is_hit = (depth > 0) & (depth < NO_DEPTH)
-    return np.where(is_hit, view.nearness(depth).clip(1e-20, 1), 0).astype(np.float32)
+def empty_depth(depth: Array, clip_end: float) -> float:
+    """What the pass holds where nothing is: 1e10, or in EEVEE roughly the far clip distance."""
+    highest = float(depth.max())
+    return highest * 0.999 if highest > clip_end / 2 else math.inf
 
 
 def kinds_by_id(parts: Sequence[Part]) -> dict[Kind, list[int]]:
@@ -145,10 +151,12 @@ def fill_in(plane: Array, reach: int) -> Array:
     return plane
 
 
-def read_flow(passes: dict[str, Array], framing: Framing, wraps: bool) -> Array | None:
+def read_flow(
+    passes: dict[str, Array], has_depth: Array, framing: Framing, wraps: bool
+) -> Array | None:
     if "Vector.X" not in passes:
         return None
-    is_hit = (passes["Depth.Z"] < NO_DEPTH).astype(np.float32)
+    is_hit = has_depth.astype(np.float32)
     weight = silhouette.box_mean(framing.mean(is_hit), 1)
     planes = []
     # X and Y lead to the previous frame; Z and W come from the next.

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...effect.arrays import Array
 
+ROUNDING = 0.01
 FAINTEST = 0.02
 # A sharp edge goes from clear to opaque within three pixels, but for some noise.
 CRISP_CONTRAST = 0.9
@@ -26,7 +27,7 @@ def clean(alpha: Array, ids: Array, solid: Array | None) -> Array:
     a pixel. Its hard edges are box-filtered already; the other engines' are softer.
     """
     is_sharp = solid is not None
-    alpha = np.where(alpha > 0.998, 1, alpha * (alpha > 0.002))
+    alpha = np.where(alpha > 1 - ROUNDING, 1, alpha * (alpha > ROUNDING))
     is_partial = (alpha > 0) & (alpha < 1)
     is_crisp = spread(alpha, 1) + spread(-alpha, 1) >= CRISP_CONTRAST
     if is_sharp and not (is_partial & ~is_crisp).any():

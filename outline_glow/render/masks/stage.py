@@ -45,13 +45,14 @@ SHARED_SETTINGS = {
 OWN_SETTINGS = {
     "render": {"film_transparent": True, "filter_size": 1.0, "use_compositing": False},
     "cycles": {
+        "samples": 1,
         "max_bounces": 0,
         "use_denoising": False,
         "use_adaptive_sampling": False,
         "use_auto_tile": False,
         "pixel_filter_type": "BOX",
     },
-    "eevee": {"use_shadows": False},
+    "eevee": {"use_shadows": False, "taa_render_samples": 1},
 }
 
 
@@ -66,24 +67,28 @@ class Stage:
     places: dict[float, dict[int, Array]] = field(default_factory=dict)
     frame: float = 0.0
 
+    @property
+    def lens(self) -> Any:
+        return self.scene.camera.data
+
     def switch(self, is_on: bool) -> None:
         # Unlike assignment this sends no update, so it is safe on the render's thread.
         self.scene.view_layers.foreach_set("use", [is_on])
 
     def aim(self, main: Scene, camera: Camera, framing: Framing) -> None:
         """Main thread. `main` is the evaluated scene."""
-        scene, rig = self.scene, self.scene.camera
-        rig.matrix_world = Matrix(np.linalg.inv(camera.view.world_to_camera).tolist())
+        scene, lens = self.scene, self.lens
+        source: Any = eye_camera(main, self.eye)
+        scene.camera.matrix_world = Matrix(np.linalg.inv(camera.view.world_to_camera).tolist())
         if camera.is_panoramic:
-            source = eye_camera(main, self.eye)
-            copy_settings(source.data, rig.data)
-            copy_settings(source.data.stereo, rig.data.stereo)
+            copy_settings(source.data, lens)
+            copy_settings(source.data.stereo, lens.stereo)
             aspect = camera.view.pixel_aspect[0] / camera.view.pixel_aspect[1]
         else:
-            aspect = set_projection(rig.data, framing.stage_view(camera.view))
-        if not (camera.is_panoramic and has_spherical_stereo(main, source)):
-            rig.data.stereo.interocular_distance = 0  # The rig is already where the eye is.
-            rig.data.stereo.use_spherical_stereo = False
+            aspect = set_projection(lens, framing.stage_view(camera.view))
+        if not has_spherical_stereo(main, source):
+            # The stage's camera is already where the eye is.
+            lens.stereo.interocular_distance, lens.stereo.use_spherical_stereo = 0, False
         scene.render.pixel_aspect_x, scene.render.pixel_aspect_y = (
             max(aspect, 1),
             max(1 / aspect, 1),
@@ -95,7 +100,7 @@ class Stage:
     def place_objects(self, depsgraph: Depsgraph) -> None:
         """Put the evaluated objects where the main scene had them.
 
-        Rigid bodies move only in their own scene, and a rig cannot hold a sheared matrix.
+        Rigid bodies move only in their own scene, and a lone object cannot hold a sheared matrix.
         """
         scene = depsgraph.scene_eval
         time = scene.frame_current + scene.frame_subframe - self.frame
@@ -114,6 +119,9 @@ class Stage:
 def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
     scene = own(bpy.data.scenes.new(NAME))
     for path, names in SHARED_SETTINGS.items():
+        # Merely looking at an add-on's settings would add them to the user's scene.
+        if path == "cycles_curves" and not has_hair_settings(main):
+            continue
         source, target = resolve(main, path), resolve(scene, path)
         for name in names.split():
             if hasattr(source, name):
@@ -132,14 +140,16 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
     set_passes(scene.view_layers[0], cast, bool(shutter_times(main, layer)))
     scene.view_layers[0].material_override = layer.material_override
 
-    scene.camera = own(bpy.data.objects.new(NAME, rig_data(main.camera)))
+    scene.camera = own(bpy.data.objects.new(NAME, new_lens(main.camera)))
     for obj in (scene.camera, *cast.objects):
         scene.collection.objects.link(without_holdout(obj))
-    stage = Stage(scene, layer.name, eye, cast, np.array([obj.session_uid for obj in cast.objects]))
-    stage.switch(False)
     # 5.2 and later crash on a layer whose objects were never listed.
     len(scene.view_layers[0].objects)
-    return stage
+    return Stage(scene, layer.name, eye, cast, np.array([obj.session_uid for obj in cast.objects]))
+
+
+def has_hair_settings(scene: Scene) -> bool:
+    return scene.render.engine == "CYCLES" and scene.is_property_set("cycles_curves", ghost=False)
 
 
 def set_passes(layer: ViewLayer, cast: Cast, with_motion: bool) -> None:
@@ -152,7 +162,7 @@ def set_passes(layer: ViewLayer, cast: Cast, with_motion: bool) -> None:
     layer.pass_cryptomatte_depth = 2
 
 
-def rig_data(camera: Object | None) -> ID:
+def new_lens(camera: Any) -> ID:
     """A custom camera brings its shader along. All else is set on each frame."""
     is_custom = camera and camera.type == "CAMERA" and camera.data.type == "CUSTOM"
     data = own(camera.data.copy() if is_custom else bpy.data.cameras.new(NAME))

@@ -1,7 +1,9 @@
 """The stages that exist, which is only while a render runs."""
 
+from collections.abc import Callable
+from itertools import chain
+
 import bpy
-from bpy.app.handlers import persistent
 from bpy.types import Depsgraph, Scene
 
 from ...scene.camera import eyes
@@ -26,39 +28,46 @@ def sync(scene: Scene) -> list[Scene]:
     scenes = [stage.scene for stage in _stages[scene.session_uid]]
     if scenes:
         ensure_image(scenes[0])
+        for handlers, handler in hooks():
+            if handler not in handlers:
+                handlers.append(handler)
     return scenes
 
 
 def remove_all() -> None:
     _stages.clear()
-    for scene in list(filter(is_mask_scene, bpy.data.scenes)):
-        blocks = [obj for obj in scene.collection.objects if KEY in obj]
-        blocks += [obj.data or obj.instance_collection for obj in blocks]
+    for handlers, handler in hooks():
+        if handler in handlers:
+            handlers.remove(handler)
+    for scene in [scene for scene in bpy.data.scenes if scene.get(KEY)]:
+        objects = [obj for obj in scene.collection.objects if obj.get(KEY)]
+        contents = [obj.data or obj.instance_collection for obj in objects]
         # `scenes.remove` crashes in a render from the command line, where there is no window.
-        bpy.data.batch_remove([scene, *blocks])
+        bpy.data.batch_remove([scene, *objects, *contents])
 
 
-def is_mask_scene(scene: Scene) -> bool:
-    return KEY in scene
+def rest_stages(depsgraph: Depsgraph) -> list[Stage]:
+    """Switch off all that this frame has shown no need for so far. Returns one view layer's."""
+    stages, name = _stages.get(depsgraph.scene.session_uid, ()), depsgraph.view_layer.name
+    for stage in stages:
+        if stage.layer_name == name or not stage.places:
+            stage.switch(False)
+    return [stage for stage in stages if stage.layer_name == name]
 
 
-def stages_of(depsgraph: Depsgraph) -> list[Stage]:
-    stages = _stages.get(depsgraph.scene.session_uid, ())
-    return [stage for stage in stages if stage.layer_name == depsgraph.view_layer.name]
+def wake_stages(*_: object) -> None:
+    """5.3 leaves out a scene that is switched off as the frame begins, whatever happens later."""
+    for stage in chain(*_stages.values()):
+        stage.places = {}
+        stage.switch(True)
 
 
-@persistent
 def place_objects(scene: Scene, depsgraph: Depsgraph) -> None:
-    for stages in _stages.values():
-        for stage in stages:
-            if stage.places and stage.scene == depsgraph.scene:
-                stage.place_objects(depsgraph)
+    for stage in chain(*_stages.values()):
+        if stage.places and stage.scene == depsgraph.scene:
+            stage.place_objects(depsgraph)
 
 
-def register() -> None:
-    bpy.app.handlers.frame_change_post.append(place_objects)
-
-
-def unregister() -> None:
-    bpy.app.handlers.frame_change_post.remove(place_objects)
-    _stages.clear()
+def hooks() -> list[tuple[list[Callable[..., None]], Callable[..., None]]]:
+    handlers = bpy.app.handlers
+    return [(handlers.frame_change_post, place_objects), (handlers.render_post, wake_stages)]
