@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import importlib.util
 import os
 import subprocess
 import sys
@@ -40,6 +41,8 @@ def uv():
     """uv finds or fetches each Python, and shares downloads between the environments."""
     done = ROOT / ".venv/uv/ready"
     if not done.exists():
+        if not importlib.util.find_spec("ensurepip"):  # Debian packages it separately.
+            system.install(["python3-venv"])
         call(sys.executable, "-m", "venv", "--clear", done.parent)
         call(program("uv"), "-m", "pip", "install", "--quiet", "uv>=0.7")
         done.touch()
