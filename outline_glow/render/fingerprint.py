@@ -34,7 +34,7 @@ IGNORED = frozenset(
     vertices edges loops polygons loop_triangles loop_triangle_polygons uv_layers vertex_colors
     color_attributes texspace_location texspace_size texture_paint_images texture_paint_slots
     edit_bones particles position_data internal_links view_center info co_ui is_valid
-    frame_current vertex_normals polygon_normals corner_normals normals""".split()  # noqa: SIM905
+    frame_current vertex_normals polygon_normals corner_normals normals node_warnings trail_count""".split()  # noqa: SIM905
 )
 IGNORED_PREFIXES = ("select", "active", "show_expanded", "is_active", "bl_", "uv_layer_")
 IGNORED_IN = {
@@ -46,16 +46,13 @@ IGNORED_IN = {
 }
 # They change no silhouette.
 IGNORED_BLOCKS = (Scene, bpy.types.Light, bpy.types.World, bpy.types.Sound)
+EXTENDED_BY_ADDONS = (ID, bpy.types.PoseBone, bpy.types.Bone, bpy.types.Node)
 NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "ENUM": np.int32, "BOOLEAN": np.bool_}
 PLAIN_KINDS = {*NUMBER_TYPES, "STRING"}
 # Long lists of plain numbers, which are read a column at a time.
 BULK_TYPES = (
-    "Keyframe",
-    "AttributeValue",
-    "KeyPoint",
-    "SplinePoint",
-    "LatticePoint",
-    "StrokePoint",
+    *("Keyframe", "AttributeValue", "ShapeKeyPoint", "ShapeKeyBezierPoint"),
+    *("SplinePoint", "LatticePoint", "StrokePoint", "CurvePoint", "CurveSlice", "ReadOnly"),
 )
 TOPOLOGY = (".corner_vert", ".edge_verts")
 
@@ -179,11 +176,13 @@ class _Walk:
                     continue
                 if isinstance(value, ID):
                     self._pointer(value)
+                elif isinstance(value, int):  # Reopening turns some booleans into numbers.
+                    self.note((key, int(value)))
                 elif not hasattr(value, "keys") and not isinstance(value, list):
                     self.note((key, value.to_list() if hasattr(value, "to_list") else value))
 
     def _find_animated(self, block: Any) -> None:
-        for curve in animation.all_curves(block):
+        for curve in animation.all_curves(block) if hasattr(block, "animation_data") else ():
             path = curve.data_path
             owner, _, name = (
                 path[:-2].rpartition('["') if path[-1:] == "]" else path.rpartition(".")
@@ -221,7 +220,7 @@ class _Walk:
             shown = [each for each in items if each.name[0] != "." or each.name in TOPOLOGY]
             items = sorted(shown, key=lambda each: each.name)
         self.note(len(items))
-        if len(items) and any(word in type(items[0]).__name__ for word in BULK_TYPES):
+        if len(items) and type(items[0]).__name__.endswith(BULK_TYPES):
             for field, kind in _relevant(items[0]):
                 if dtype := NUMBER_TYPES.get(kind.removesuffix("S")):
                     width = np.size(getattr(items[0], field))
@@ -247,7 +246,7 @@ def _relevant(struct: Any) -> list[tuple[str, str]]:
             if not prop.is_readonly or prop.type in ("POINTER", "COLLECTION")
             if not getattr(prop, "is_deprecated", False)
             # What add-ons attach comes and goes with them.
-            if not prop.is_runtime or isinstance(struct, bpy.types.PropertyGroup)
+            if not (prop.is_runtime and isinstance(struct, EXTENDED_BY_ADDONS))
         ]
     return _relevant_by_type[type(struct)]
 

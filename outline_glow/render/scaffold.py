@@ -1,5 +1,6 @@
 """Gives a scene a compositor with an output for as long as our nodes need one."""
 
+import warnings
 from typing import Any
 
 import bpy
@@ -89,16 +90,20 @@ def _add_output(tree: NodeTree) -> NodeSocket:
 def _add_effect(scene: Scene, shown: Source, trees: list[NodeTree]) -> None:
     effects = scene.compositor_effects
     tree, output = _new_tree()
-    if trees:
+    if trees and compat.compositor_outputs(trees[-1]):
         picture = add_node(tree, "NodeGroupInput", Role.SCAFFOLD)
     else:
         picture = add_render_layers(tree, shown, Role.SCAFFOLD)
-        for effect in effects:
-            ledger.borrow(scene, effect.path_from_id("enable_for_render"), False)
+    for effect in () if trees else effects:
+        ledger.borrow(scene, effect.path_from_id("enable_for_render"), False)
     tree.links.new(picture.outputs[0], output)
     active = effects.active
     effect = effects.new(NAME)
     effect.node_group, effect.enable_for_preview = tree, False
+    if scene.library:
+        # The effect refuses a local tree there; this older name for the same thing does not.
+        with warnings.catch_warnings(action="ignore"):
+            scene.compositing_node_group = tree
     if active:
         effects.active = active
 

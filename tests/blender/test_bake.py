@@ -175,6 +175,21 @@ def test_a_change_puts_a_bake_out_of_date(scene, moving, change, tmp_path):
 
 
 @pytest.mark.main_path
+def test_a_geometry_nodes_input_puts_a_bake_out_of_date(scene, moving, tmp_path):
+    tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    key = tree.interface.new_socket("Size", socket_type="NodeSocketFloat").identifier
+    modifier = moving[0].modifiers.new("Nodes", "NODES")
+    modifier.node_group = tree
+    bake(tmp_path)
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, key).value = 2.0
+    else:
+        modifier[key] = 2.0
+    assert baked.status(scene) == Status.CHANGED
+
+
+@pytest.mark.main_path
 def test_a_stale_bake_is_never_used(scene, moving, tmp_path, capfd):
     bake(tmp_path)
     moving[1].style.width = 8
