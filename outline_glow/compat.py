@@ -46,6 +46,18 @@ def material_nodes(material: Any) -> Any:
     return material.node_tree if VERSION >= (5, 0) or material.use_nodes else None
 
 
+def stand_in_lens(engine: str) -> tuple[float, float, float]:
+    """Focal length and clip range of an object that is no camera but is looked through."""
+    if engine != "CYCLES":
+        return 35.0, 0.1, 100.0
+    return 35.0 if VERSION >= (5, 3) else 50.0, 1e-5, 1e5
+
+
+def renders_panoramas(engine: str) -> bool:
+    """The others draw a panoramic camera as a perspective."""
+    return engine == "CYCLES" or (engine == EEVEE and VERSION >= (5, 3))
+
+
 def mirrors_motion_vectors(camera: Any) -> bool:
     """Before 4.3 the vector pass of a fisheye has left and right swapped."""
     return VERSION < (4, 3) and camera.type == "PANO" and "FISHEYE" in camera.panorama_type

@@ -14,9 +14,6 @@ from ..effect.limits import OutlineError
 from ..effect.rect import Rect
 from ..effect.view import View
 
-# Focal length and clip range of an object that is no camera but is looked through.
-CYCLES_STAND_IN = (50.0, 1e-5, 1e5)
-RASTER_STAND_IN = (35.0, 0.1, 100.0)
 STAND_IN_SENSOR = 36.0
 # EEVEE scales the aperture of an orthographic camera by this, and Cycles does not.
 EEVEE_ORTHO_APERTURE = 0.04
@@ -86,9 +83,12 @@ def scene_cameras(scene: Scene) -> list[Object]:
 
 
 def is_panoramic(scene: Scene, obj: Any) -> bool:
-    if obj.type != "CAMERA" or scene.render.engine != "CYCLES":
-        return False
-    return obj.data.type in {"PANO", "CUSTOM"} or has_spherical_stereo(scene, obj)
+    kind, engine = obj.data.type if obj.type == "CAMERA" else None, scene.render.engine
+    return (
+        (kind == "PANO" and compat.renders_panoramas(engine))
+        or (kind == "CUSTOM" and engine == "CYCLES")
+        or has_spherical_stereo(scene, obj)
+    )
 
 
 def has_spherical_stereo(scene: Scene, obj: Any) -> bool:
@@ -125,7 +125,8 @@ def read_camera(scene: Scene, obj: Any, eye: str = "") -> Camera:
     panoramic = is_panoramic(scene, obj)
     projection = camera_projection(data, sides, shift, panoramic)
     view = View(size, np.linalg.inv(placement), projection, aspect, scale)
-    aperture = read_aperture(scene, data, placement)
+    has_lens = not panoramic or render.engine == "CYCLES"
+    aperture = read_aperture(scene, data, placement) if has_lens else None
     if panoramic and data.type == "PANO":
         wraps = math.isclose(longitudes(data), math.tau, rel_tol=1e-4)
         return Camera(view, aperture, True, wraps, image_circle(data, view, sides))
@@ -180,7 +181,7 @@ def sensor_fit(data: Any, sides: tuple[float, float]) -> tuple[float, float]:
 
 
 def stand_in_projection(obj: Any, engine: str, sides: tuple[float, float]) -> Array:
-    lens, near, far = CYCLES_STAND_IN if engine == "CYCLES" else RASTER_STAND_IN
+    lens, near, far = compat.stand_in_lens(engine)
     if obj.type == "LIGHT":
         # Every light has a cone angle, but Python sees it on spot lights alone.
         lens = 16 / math.tan(getattr(obj.data, "spot_size", math.radians(45)) / 2)

@@ -219,7 +219,8 @@ def test_eevee_gives_the_same_lines_as_cycles(scene):
     scene.render.motion_blur_position = "START"
     wanted = kit.render()[..., :2]
     scene.render.engine, scene.eevee.taa_render_samples = compat.EEVEE, 1
-    camera.data.type = "PANO"  # EEVEE draws it as a perspective.
+    if bpy.app.version < (5, 3):
+        camera.data.type = "PANO"  # EEVEE draws it as a perspective.
     assert wanted.max(axis=(0, 1)).min() > 0.5
     np.testing.assert_allclose(kit.render()[..., :2], wanted, atol=0.08)
 

@@ -32,11 +32,12 @@ def each_eye():
     render = bpy.context.scene.render
     # Before 5.0 Python gets no pixels from an EXR file of one named view.
     kit.assign(render.image_settings, file_format="PNG", color_mode="RGBA")
-    bpy.context.scene.view_settings.view_transform = "Raw"
     with tempfile.TemporaryDirectory() as folder:
         render.filepath = str(Path(folder, "frame"))
         bpy.ops.render.render(write_still=True)
-        return np.array([kit.read_image(path) for path in sorted(Path(folder).iterdir())])
+        pictures = np.array([kit.read_image(path) for path in sorted(Path(folder).iterdir())])
+    pictures[..., :3] **= 2.2
+    return pictures
 
 
 @contextmanager

@@ -36,22 +36,25 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
         for group in groups.saved_groups(layer)
         if (style := groups.find_style(scene, group))
     ]
-    is_forced = any(is_panoramic(scene, camera) for camera in scene_cameras(scene))
-    if not ticks or not (is_forced or any(mask != "GEOMETRY" for _, mask in ticks)):
-        return []
     survey = Survey(materials.Sight(scene, layer))
+    wishes = {mask for _, mask in ticks}
+    is_forced = any(is_panoramic(scene, camera) for camera in scene_cameras(scene))
+    if not ticks or not (
+        is_forced or "RENDERED" in wishes or ("AUTO" in wishes and survey.inexact)
+    ):
+        return []
     casts: dict[tuple[frozenset[int], bool], Cast] = {}
     for troupe in troupes(rendered_objects(layer.layer_collection)):
         lead, uids = troupe[0], [obj.session_uid for obj in troupe]
-        look = survey.sight.object_look(lead, lead)
         keys = frozenset(i for i, (members, _) in enumerate(ticks) if not members.isdisjoint(uids))
-        keys = keys if look.shows else frozenset()
         wishes = {ticks[key][1] for key in keys}
         is_wanted = is_forced or "RENDERED" in wishes
         if not is_wanted and (
             wishes == {"GEOMETRY"} or not survey.draws_any(troupe, survey.inexact)
         ):
             continue
+        if not survey.sight.object_look(lead, lead).shows:
+            keys = frozenset()
         occludes = materials.occludes(lead, survey.sight)
         # These two have no alpha of their own, so their triangles have to do.
         is_blank = lead.is_shadow_catcher or (lead.is_holdout and survey.sight.engine != "CYCLES")
@@ -73,7 +76,7 @@ def rendered_objects(branch: LayerCollection) -> set[Object]:
 def troupes(objects: set[Object]) -> Iterator[list[Object]]:
     """Sets of objects that draw as one, each with the object that owns the result first."""
     found: dict[Object | str, list[Object]] = defaultdict(list)
-    for obj in sorted(objects, key=lambda obj: obj.name):
+    for obj in objects:
         is_empty = obj.type == "EMPTY" and obj.instance_type == "NONE"
         # Grease Pencil is drawn in screen space, which the stage's camera would distort.
         if is_empty or obj.type in WITHOUT_GEOMETRY or obj.type == compat.PENCIL_TYPE:
@@ -84,7 +87,9 @@ def troupes(objects: set[Object]) -> Iterator[list[Object]]:
             found[family_of(obj)].append(obj)
         else:
             found[obj].insert(0, obj)
-    yield from found.values()
+    for key, troupe in found.items():
+        # The metaball with the shortest name holds its family's surface.
+        yield sorted(troupe, key=lambda obj: obj.name) if isinstance(key, str) else troupe
 
 
 def reads_window(tree: NodeTree | None) -> bool:
@@ -108,10 +113,13 @@ class Survey:
     @cached_property
     def inexact(self) -> set[ID]:
         """The materials and objects whose triangles give the wrong silhouette."""
-        look = self.sight.look
+        sight = self.sight
+        # A bare mesh is exact if its materials are, unless the view layer overrides them.
+        is_overridden = materials.look_needs_engine(sight.look(None))
+        objects = (o for o in bpy.data.objects if o.modifiers or o.type != "MESH" or is_overridden)
         return {
-            *(each for each in bpy.data.materials if materials.look_needs_engine(look(each))),
-            *(obj for obj in bpy.data.objects if materials.needs_engine(obj, self.sight)),
+            *(each for each in bpy.data.materials if materials.look_needs_engine(sight.look(each))),
+            *(obj for obj in objects if materials.needs_engine(obj, sight)),
         }
 
     @cached_property
