@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
@@ -13,7 +14,7 @@ from ..effect.geometry import Part
 from ..effect.view import View
 from . import attributes, render_cache
 from .groups import Group
-from .instances import Source, Ticks, copy_boxes, scan
+from .instances import Source, Ticks, copy_boxes, owner_color, scan
 from .meshes import Surface
 from .shapes import Copies, Reader, gather
 from .stencils import Stencils
@@ -53,7 +54,7 @@ def extract(
         styles = {group.key: group.style for group in groups}
         boxes = copy_boxes(others)
         # A box with a NaN in it tells nothing about the finite vertices.
-        may_hide = ~np.isfinite(boxes).all(axis=(1, 2)) | (not views)
+        may_hide: Any = ~np.isfinite(boxes).all(axis=(1, 2)) | (not views)
         for view in views:
             may_hide |= layout.may_hide(view, styles, subjects, boxes)
         edges = np.cumsum([0, *(len(source.rows) for source in others)])
@@ -72,13 +73,14 @@ def describe(depsgraph: bpy.types.Depsgraph, taken: dict[Source, Copies]) -> Geo
     for source, copies in taken.items():
         ids = np.searchsorted(rows, copies.ids).astype(np.int32)
         numbered.append(copies._replace(ids=ids))
-        colors[ids] = source.owner.evaluated_get(depsgraph).color[:3]
+        colors[ids] = owner_color(source, depsgraph)
         owners[ids], names[ids] = source.key.owner, source.obj.name
         for index, surface in enumerate(copies.surfaces):
             if surface not in labels:
                 labels[surface] = (geometry_label(source), index)
 
-    parts, keys = [], []
+    parts = []
+    keys: list[Hashable] = []
     repeats: Counter[Hashable] = Counter()
     for surface, part in gather(numbered):
         key = (labels[surface], part.groups, part.occludes)

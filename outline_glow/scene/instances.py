@@ -123,6 +123,11 @@ def object_box(obj: Any) -> Array:
     return np.array((corners[0][:], corners[6][:]))
 
 
+def owner_color(source: Source, depsgraph: bpy.types.Depsgraph) -> tuple[float, ...]:
+    owner: Any = source.owner.evaluated_get(depsgraph)
+    return owner.color[:3]
+
+
 def copy_boxes(sources: Sequence[Source]) -> Array:
     """(copies, 2, 3) world-space boxes of all copies, source after source."""
     counts = [len(source.matrices) for source in sources]

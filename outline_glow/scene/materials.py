@@ -63,7 +63,7 @@ class Sight:
                     values.append((layer.name, layer.holdout, len(layer.collection.objects)))
         return values
 
-    def object_look(self, obj: bpy.types.Object, owner: bpy.types.Object) -> Look:
+    def object_look(self, obj: Any, owner: Any) -> Look:
         """What the visibility switches make of `obj`, placed by `owner`."""
         if self.engine == "BLENDER_WORKBENCH":
             shading = self.scene.display.shading
@@ -87,7 +87,7 @@ class Sight:
             self._looks[material] = look._replace(backface_culling=is_culled)
         return self._looks[material]
 
-    def _read(self, material: bpy.types.Material | None) -> Look:
+    def _read(self, material: Any) -> Look:
         if self.engine == "BLENDER_WORKBENCH":
             shading = self.scene.display.shading
             is_used = material and shading.color_type in {"MATERIAL", "TEXTURE"}
@@ -201,8 +201,8 @@ def is_volume(obj: Any) -> bool:
 
 
 def look_needs_engine(look: Look) -> bool:
-    width, height = look.cutout.sampler.image.size if look.cutout else (0, 0)
-    return not look.is_exact or width * height > MAX_STENCIL_PIXELS
+    size: Any = look.cutout.sampler.image.size if look.cutout else (0, 0)
+    return not look.is_exact or size[0] * size[1] > MAX_STENCIL_PIXELS
 
 
 def occludes(obj: bpy.types.Object, sight: Sight) -> bool:
@@ -214,7 +214,7 @@ def occludes(obj: bpy.types.Object, sight: Sight) -> bool:
 
 def needs_engine(obj: bpy.types.Object, sight: Sight) -> bool:
     """Whether our triangles would give the wrong silhouette for the object's own geometry."""
-    data = obj.data
+    data: Any = obj.data
     if is_volume(obj) or has_much_hair(obj):
         return True
     if obj.type == "CURVES":

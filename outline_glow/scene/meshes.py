@@ -34,7 +34,7 @@ def mesh_surfaces(
     positions = attributes.positions(data)
     surfaces = []
     for look, chosen in split_by_look(data, corners, looks):
-        stencil = look.cutout and stencils.get(look.cutout)
+        stencil = stencils.get(look.cutout) if look.cutout else None
         if look.cutout and stencil:
             points, triangles = positions[vertices], chosen
             uvs = texture_coordinates(data, points, look.cutout.sampler)

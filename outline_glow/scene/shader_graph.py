@@ -100,7 +100,7 @@ def mix(factor: Value, a: Value, b: Value) -> Value:
 
 
 def brightness(value: Any) -> float:
-    return float(value if np.isscalar(value) else np.dot(value[:3], LUMINANCE))
+    return float(value if isinstance(value, int | float) else np.dot(value[:3], LUMINANCE))
 
 
 def origin(socket: Any, path: tuple[Any, ...]) -> Outlet:
@@ -240,7 +240,7 @@ class Graph:
             node.image.original, channel, node.extension, node.interpolation, "UV", "", identity
         )
         placed = place(sampler, node.inputs["Vector"], path)
-        return placed and Lookup(placed, LEVELS)
+        return Lookup(placed, LEVELS) if placed else None
 
 
 def place(sampler: Sampler, socket: Any, path: tuple[Any, ...]) -> Sampler | None:

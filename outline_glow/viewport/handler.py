@@ -9,6 +9,8 @@ import bpy
 from ..scene import changes
 from ..scene.groups import saved_groups
 
+OVERLAYS: Any = bpy.types.VIEW3D_PT_overlay
+
 _handles: list[Any] = []
 
 
@@ -46,13 +48,13 @@ def redraw_viewports() -> None:
 
 def register() -> None:
     _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", "POST_VIEW"))
-    bpy.types.VIEW3D_PT_overlay.append(draw_switch)
+    OVERLAYS.append(draw_switch)
     changes.subscribe(redraw_viewports)
 
 
 def unregister() -> None:
     changes.unsubscribe(redraw_viewports)
-    bpy.types.VIEW3D_PT_overlay.remove(draw_switch)
+    OVERLAYS.remove(draw_switch)
     bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
     if has_started():
         started().unregister()

@@ -13,6 +13,7 @@ from ..effect.limits import OutlineError
 from ..scene.groups import saved_groups
 
 IMAGE_NAME = "Viewport Render with Outlines"
+VIEW_MENU: Any = bpy.types.VIEW3D_MT_view
 
 
 def can_playblast(context: Context) -> bool:
@@ -20,7 +21,7 @@ def can_playblast(context: Context) -> bool:
     return bool(context.region_data and saved_groups(context.view_layer)) and is_idle
 
 
-def take_image(context: Context, name: str) -> bpy.types.Image:
+def take_image(context: Context, name: str) -> Any:
     from . import snapshot  # on first use, to keep enabling the add-on quick
 
     picture = snapshot.take(context)
@@ -44,7 +45,7 @@ class OUTLINE_GLOW_OT_playblast_image(Operator):
         except OutlineError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        earlier = bpy.data.images.get((IMAGE_NAME, None))
+        earlier: Any = bpy.data.images.get((IMAGE_NAME, None))
         # One that the user has saved or packed is theirs.
         if earlier != image and not (earlier.filepath or earlier.packed_file):
             earlier.user_remap(image)
@@ -200,9 +201,9 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 
 def register() -> None:
     _register_classes()
-    bpy.types.VIEW3D_MT_view.append(draw_entries)
+    VIEW_MENU.append(draw_entries)
 
 
 def unregister() -> None:
-    bpy.types.VIEW3D_MT_view.remove(draw_entries)
+    VIEW_MENU.remove(draw_entries)
     _unregister_classes()

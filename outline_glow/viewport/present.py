@@ -35,13 +35,14 @@ class Presenter:
 
     def draw(self, texture: gpu.types.GPUTexture, rect: Rect, size: tuple[int, int]) -> None:
         """Blend the texture's bottom left corner over `rect` of a region of this size."""
-        blend, depth_test = gpu.state.blend_get(), gpu.state.depth_test_get()
-        gpu.state.blend_set("ALPHA_PREMULT")
-        gpu.state.depth_test_set("NONE")
+        state: Any = gpu.state
+        blend, depth_test = state.blend_get(), state.depth_test_get()
+        state.blend_set("ALPHA_PREMULT")
+        state.depth_test_set("NONE")
         self._shader.bind()
         self._shader.uniform_float("rect", (rect.left, rect.bottom, rect.width, rect.height))
         self._shader.uniform_float("region_size", size)
         self._shader.uniform_sampler("overlay", texture)
         self._quad.draw(self._shader)
-        gpu.state.blend_set(blend)
-        gpu.state.depth_test_set(depth_test)
+        state.blend_set(blend)
+        state.depth_test_set(depth_test)

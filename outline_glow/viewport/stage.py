@@ -49,7 +49,7 @@ class Stage:
     def note(self, depsgraph: bpy.types.Depsgraph) -> None:
         """Call after every evaluation."""
         self._reader = None
-        if any(map(depsgraph.id_type_updated, ("SCENE", "COLLECTION"))):
+        if depsgraph.id_type_updated("SCENE") or depsgraph.id_type_updated("COLLECTION"):
             self._is_scene_edited = True
         for update in depsgraph.updates:
             changed = update.id.original
@@ -143,7 +143,7 @@ class Stage:
     ) -> Entry:
         """`old` itself if it still holds."""
         groups = self._ticks.of(source)
-        color = source.owner.evaluated_get(reader.depsgraph).color[:3] if groups else ()
+        color = instances.owner_color(source, reader.depsgraph) if groups else ()
         entry = Entry(source, groups, reader.look(source), color)
         if old:
             is_reshaped = source.key.obj in self._reshaped or (

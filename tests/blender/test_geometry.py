@@ -3,8 +3,10 @@
 import bpy
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
-from outline_glow.scene import geometry, materials
+from outline_glow.scene import geometry, materials, solids
 from outline_glow.scene.camera import render_view
 from outline_glow.scene.groups import read_groups
 
@@ -155,7 +157,13 @@ def test_degenerate_objects_change_nothing(scene, capfd):
         lost.data.vertices.foreach_set("co", np.full(24, np.nan, np.float32))
         nothing = [kit.mesh([], []), kit.mesh([(0, 0, 0)], []), kit.link("Empty", None)]
         bare = kit.link("Bare", bpy.data.hair_curves.new("Bare"))
-        odd = [flat, lost, far, bare, *nothing]
+        bald, pointless = subjects.emitter(type="HAIR", count=0), subjects.point_cloud()
+        pointless.data.clear_geometry()
+        blank = subjects.grease_pencil()
+        for material in blank.data.materials:
+            material.grease_pencil.hide = True
+        air = kit.link("Air", bpy.data.volumes.new("Air"))
+        odd = [flat, lost, far, bare, bald, pointless, blank, air, *nothing]
     outline(box, *odd)
     assert_fits_on_both_devices(scene, shape)
     assert "Outline Glow" not in capfd.readouterr().err
@@ -188,3 +196,16 @@ def test_engine_is_needed_only_for_shapes_without_triangles(scene):
     assert not any(materials.needs_engine(make(), sight) for make in KINDS)
     assert materials.needs_engine(kit.link("Smoke", bpy.data.volumes.new("Smoke")), sight)
     assert materials.needs_engine(subjects.emitter(type="HAIR", count=50_000), sight)
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1, max_size=5))
+def test_tubes_keep_to_their_own_strands(strands):
+    counts, is_cyclic = (np.array(column) for column in zip(*strands, strict=True))
+    heights = np.repeat(np.arange(len(counts)) * 10, counts)
+    steps = np.arange(len(heights))
+    points = np.column_stack([steps, steps % 2, heights]).astype(np.float32)
+    points, counts = solids.smoothed(*solids.closed(points, counts, is_cyclic))
+    mesh = solids.tubes(points, np.ones(len(points), np.float32), counts)
+    assert len(mesh.triangles) == 32 * np.maximum(counts - 1, 0).sum()
+    assert (np.ptp(mesh.positions[mesh.triangles, 2], axis=1) < 2.1).all()

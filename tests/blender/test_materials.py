@@ -71,10 +71,24 @@ def through_a_group(tree):
     return node(tree, "ShaderNodeGroup", {0: reroute.outputs[0]}, node_tree=inner).outputs[0]
 
 
-CUT_OUTS = [alpha, colour, alpha_clip, inverted_and_clipped, mapped_twice, through_a_group]
+def remapped_channel(tree):
+    green = node(tree, "ShaderNodeSeparateColor", {0: texture(tree)["Color"]}).outputs["Green"]
+    ranged = node(tree, "ShaderNodeMapRange", {0: green, "From Max": 0.3}).outputs[0]
+    mixed = node(tree, "ShaderNodeMix", {0: ranged, 2: -0.2, 3: 1.2}).outputs[0]
+    return node(tree, "ShaderNodeClamp", {0: mixed}).outputs[0]
 
 
-@pytest.mark.parametrize("build", [pytest.param(alpha, marks=pytest.mark.main_path), *CUT_OUTS[1:]])
+def second_uv_map(tree):
+    layer = bpy.data.objects["Card"].data.uv_layers.new(name='Other "one"')
+    layer.data.foreach_set("uv", (1, 0, 1, 1.3, 0, 1.3, 0, 0))
+    return texture(tree, node(tree, "ShaderNodeUVMap", uv_map='Other "one"').outputs[0])["Alpha"]
+
+
+CUT_OUTS = [colour, alpha_clip, inverted_and_clipped, mapped_twice, through_a_group]
+CUT_OUTS += [remapped_channel, second_uv_map]
+
+
+@pytest.mark.parametrize("build", [pytest.param(alpha, marks=pytest.mark.main_path), *CUT_OUTS])
 def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)
@@ -84,6 +98,18 @@ def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
     for device in ("CPU", "GPU"):
         scene.outline_glow.device = device
         assert_fits(painted(), shape, slack=2)
+
+
+def test_stencil_comes_close_for_generated_coordinates_and_unfiltered_images():
+    def build(tree):
+        generated = node(tree, "ShaderNodeTexCoord").outputs["Generated"]
+        return texture(tree, generated, interpolation="Closest")["Alpha"]
+
+    card = kit.card(size=(3.4, 3.4))
+    subjects.cut_out(card, build)
+    shape = engine_shape()
+    outline(card)
+    assert_fits(painted(), shape, slack=2)
 
 
 def test_each_slot_has_its_own_cut_out():
