@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
-from bpy.types import Collection, Scene, ViewLayer
+from bpy.types import Collection, Scene, ViewLayer, bpy_struct
 
 from ..effect.arrays import Array
 from ..effect.limits import MAX_GROUPS
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from ..ui.properties import GroupSettings
     from ..ui.style_properties import StyleSettings
 
-_COLORS = [field.name for field in fields(Style) if isinstance(field.default, tuple)]
-_SCALARS = [field.name for field in fields(Style) if field.name not in _COLORS]
+COLOR_NAMES = [field.name for field in fields(Style) if isinstance(field.default, tuple)]
+_SCALAR_NAMES = [field.name for field in fields(Style) if field.name not in COLOR_NAMES]
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,18 @@ class Group:
     members: frozenset[int]  # the `session_uid` of each original object
 
 
+def scene_of(part: bpy_struct) -> Scene:
+    """The scene that a view layer, group or style is stored in."""
+    return cast(Scene, part.id_data)
+
+
 def has_groups(scene: Scene) -> bool:
     return any(saved_groups(layer) for layer in scene.original.view_layers)
 
 
 def saved_groups(view_layer: ViewLayer) -> Sequence["GroupSettings"]:
     """The layer's groups as they are stored; none in a format that we cannot read."""
-    is_readable = 0 < versioning.saved_format(view_layer.id_data) <= versioning.FORMAT
+    is_readable = 0 < versioning.saved_format(scene_of(view_layer)) <= versioning.FORMAT
     if is_readable and view_layer.is_property_set("outline_glow", ghost=False):
         return view_layer.outline_glow.groups
     return ()
@@ -61,8 +66,8 @@ def find_style(scene: Scene, group: "GroupSettings") -> "StyleSettings | None":
 
 
 def read_style(settings: "StyleSettings", scene: Scene) -> Style:
-    values = {name: getattr(settings, name) for name in _SCALARS}
-    values.update((name, getattr(settings, name)[:]) for name in _COLORS)
+    values = {name: getattr(settings, name) for name in _SCALAR_NAMES}
+    values.update((name, getattr(settings, name)[:]) for name in COLOR_NAMES)
     if settings.pulse_depth:
         seconds = (scene.frame_float - 1) * scene.render.fps_base / scene.render.fps
         dip = math.sin(math.pi * settings.pulse_speed * seconds) ** 2
@@ -77,7 +82,10 @@ def member_uids(group: "GroupSettings") -> frozenset[int]:
 
 
 def _packed_uids(collection: Collection | None) -> bytes:
-    return uids(collection.all_objects).tobytes() if collection else b""
+    if collection is None:
+        return b""
+    # Blender takes quadratic time to rebuild `all_objects` after each change.
+    return uids(collection.all_objects if collection.children else collection.objects).tobytes()
 
 
 def uids(data_blocks: Any) -> Array:

@@ -139,10 +139,10 @@ def _copy_curve(source: FCurve, target: FCurve) -> None:
     for key, copy in zip(source.keyframe_points, target.keyframe_points, strict=True):
         _copy_values(key, copy)
     for modifier in source.modifiers:
-        copy = target.modifiers.new(modifier.type)
-        _copy_values(modifier, copy)
+        added = target.modifiers.new(modifier.type)
+        _copy_values(modifier, added)
         for point in getattr(modifier, "control_points", ()):
-            _copy_values(point, copy.control_points.add(point.frame))
+            _copy_values(point, added.control_points.add(point.frame))
     target.update()
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
-from bpy.types import Object
+from bpy.types import ID, Object
 
 from .editing import stem
 
@@ -36,7 +36,7 @@ def _same_content(source: Object, copy: Object) -> bool:
     if source.data == copy.data:
         return True
     if source.type == "MESH":
-        return _normals_address(source) == _normals_address(copy)
+        return _normals_address(source.data) == _normals_address(copy.data)
     # All metaballs of a family report their size on the first one.
     return source.type == "META" or (source.dimensions - copy.dimensions).length < 1e-4
 
@@ -45,7 +45,7 @@ def _instanced(empty: Object) -> str | None:
     return stem(empty.instance_collection.name) if empty.instance_collection else None
 
 
-def _normals_address(obj: Object) -> int | None:
+def _normals_address(mesh: ID) -> int | None:
     """A copied mesh shares its source's cache of normals until one of them is edited."""
-    normals = obj.data.vertex_normals
+    normals = mesh.vertex_normals
     return normals[0].as_pointer() if normals else None

@@ -11,7 +11,7 @@ from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ..effect.limits import MAX_GROUPS, OutlineError
 from ..scene import versioning
-from ..scene.groups import find_style, member_uids, saved_groups, uids
+from ..scene.groups import find_style, member_uids, saved_groups, scene_of, uids
 from . import animation
 from .style_properties import STYLE_NAMES, StyleSettings
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .properties import GroupSettings
 
 COLLECTION_FIELDS = ("collection", "included", "excluded")
+# A custom property of our collections, which says what each was made for.
 OWN_MARK = "outline_glow"
 
 
@@ -41,7 +42,7 @@ def add_group(view_layer: ViewLayer, name: str = "Outline") -> "GroupSettings":
     """A new last group, which becomes the active one."""
     group = _append(view_layer, name)
     give_style(group)
-    _give_collection(group)
+    _give_collection(group, "collection")
     return group
 
 
@@ -63,7 +64,7 @@ def remove_group(view_layer: ViewLayer, index: int) -> None:
     settings = view_layer.outline_glow
     settings.groups.remove(index)
     settings.active_index = min(settings.active_index, len(settings.groups) - 1)
-    release_unused_styles(view_layer.id_data)
+    release_unused_styles(scene_of(view_layer))
     remove_unused_collections()
 
 
@@ -74,7 +75,7 @@ def remove_unused_collections() -> None:
 
 def give_style(group: "GroupSettings") -> StyleSettings:
     """Give the group a new style of its own: a copy of the one it points at, if any."""
-    scene = group.id_data
+    scene = scene_of(group)
     if versioning.is_newer(scene):
         raise OutlineError(versioning.NEWER_MESSAGE)
     settings = scene.outline_glow
@@ -96,7 +97,7 @@ def give_style(group: "GroupSettings") -> StyleSettings:
 
 def name_style(group: "GroupSettings") -> None:
     """Animation editors label channels with this name. Only a released style has none."""
-    if style := find_style(group.id_data, group):
+    if style := find_style(scene_of(group), group):
         style.name = group.name or "Outline"
 
 
@@ -111,7 +112,7 @@ def release_unused_styles(scene: Scene) -> None:
 
 def own_style(group: "GroupSettings") -> StyleSettings:
     """A copied view layer points at the styles of its source. The earlier layer keeps them."""
-    scene = group.id_data
+    scene = scene_of(group)
     style = find_style(scene, group)
     if style is None:
         return give_style(group)
@@ -123,7 +124,7 @@ def own_style(group: "GroupSettings") -> StyleSettings:
 
 
 def is_ours(collection: Collection | None) -> bool:
-    return collection is not None and OWN_MARK in collection and collection.is_editable
+    return collection is not None and collection.is_editable and bool(collection.get(OWN_MARK))
 
 
 def private_collections() -> set[Collection]:
@@ -142,10 +143,23 @@ def owned(group: "GroupSettings", field: str) -> Collection | None:
 
 def unshare(group: "GroupSettings", field: str) -> None:
     if collection := owned(group, field):
-        if field == "collection":
-            _give_collection(group, collection.copy())
-        else:
-            setattr(group, field, collection.copy())
+        _give_collection(group, field, collection.copy())
+
+
+def recover_collections(scene: Scene) -> None:
+    """Undo in Blender 4 can turn a pointer into None, or into one to the scene.
+
+    That happens when it reads the scene into the memory where the collection once was.
+    """
+    unused = {c[OWN_MARK]: c for c in bpy.data.collections if is_ours(c) and not c.users}
+    for group in scene_groups(scene):
+        for field in reversed(COLLECTION_FIELDS):
+            is_wrong = isinstance(getattr(group, field), Scene)
+            is_lost = field == "collection" and group.owns_collection and not group.collection
+            if (is_wrong or is_lost) and _mark(group, field) in unused:
+                _give_collection(group, field, unused[_mark(group, field)])
+            elif is_wrong:
+                setattr(group, field, None)
 
 
 def set_ticked(group: "GroupSettings", objects: Iterable[Object], state: bool) -> None:
@@ -155,7 +169,7 @@ def set_ticked(group: "GroupSettings", objects: Iterable[Object], state: bool) -
     if not objects:
         return
     if group.collection is None:
-        _give_collection(group)
+        _give_collection(group, "collection")
     is_private = group.collection in private_collections()
     if state:
         unlink(group.excluded, objects)
@@ -167,7 +181,7 @@ def set_ticked(group: "GroupSettings", objects: Iterable[Object], state: bool) -
         if (obj.session_uid in members) != state:
             field = "excluded" if not state else "collection" if is_private else "included"
             if getattr(group, field) is None:
-                setattr(group, field, _new_collection(f"{group.name} ({field})"))
+                _give_collection(group, field)
             getattr(group, field).objects.link(obj)
 
 
@@ -195,15 +209,21 @@ def stem(name: str) -> str:
     return start if dot and number.isdigit() else name
 
 
-def _new_collection(name: str) -> Collection:
-    collection = bpy.data.collections.new(name)
-    collection[OWN_MARK] = True
-    return collection
+def _mark(group: "GroupSettings", field: str) -> str:
+    return f"{field} of group {group.style_index}"
 
 
-def _give_collection(group: "GroupSettings", collection: Collection | None = None) -> None:
-    # Setting the property counts as the user's pick, which drops the exceptions.
+def _give_collection(
+    group: "GroupSettings", field: str, collection: Collection | None = None
+) -> None:
+    """Make a collection, by default a new one, the group's own."""
+    is_main = field == "collection"
+    name = group.name if is_main else f"{group.name} ({field})"
+    collection = collection or bpy.data.collections.new(name)
+    collection[OWN_MARK] = _mark(group, field)
     exceptions = group.included, group.excluded
-    group.collection = collection or _new_collection(group.name)
-    group.included, group.excluded = exceptions
-    group.owns_collection = True
+    setattr(group, field, collection)
+    if is_main:
+        # Setting it counted as the user's pick, which dropped the exceptions.
+        group.included, group.excluded = exceptions
+        group.owns_collection = True

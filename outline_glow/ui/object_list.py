@@ -101,7 +101,7 @@ class OUTLINE_GLOW_UL_objects(UIList):
         _active_name: str,
     ) -> None:
         row = layout.row(align=True)
-        box = "CHECKBOX_HLT" if obj.session_uid in self.members else "CHECKBOX_DEHLT"
+        box: Any = "CHECKBOX_HLT" if obj.session_uid in self.members else "CHECKBOX_DEHLT"
         tick = row.operator("outline_glow.tick_object", text="", icon=box, emboss=False)
         tick.session_uid = obj.session_uid
         row.label(

@@ -1,5 +1,7 @@
 """What the operators that edit groups have in common."""
 
+from typing import Any
+
 from bpy.types import Context
 
 from ..effect.limits import OutlineError
@@ -11,7 +13,7 @@ from . import editing, upkeep
 class EditsGroups:
     """Mix in before `Operator`, and write `edit` in place of `execute`."""
 
-    bl_options = {"REGISTER", "UNDO"}
+    bl_options: Any = {"REGISTER", "UNDO"}
     needs_group = True
 
     @classmethod
@@ -26,7 +28,7 @@ class EditsGroups:
             return True
         return False
 
-    def execute(self, context: Context) -> set[str]:
+    def execute(self, context: Context) -> set[Any]:
         upkeep.tidy(context.view_layer)
         try:
             self.edit(context)

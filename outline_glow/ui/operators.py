@@ -3,7 +3,7 @@
 import bpy
 from bpy.app.translations import pgettext_rpt, pgettext_tip
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties
+from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties, ViewLayer
 
 from ..effect.limits import OutlineError
 from ..scene.groups import member_uids, saved_groups
@@ -166,7 +166,7 @@ class OUTLINE_GLOW_OT_groups_copy(EditsGroups, Operator):
 
     def edit(self, context: Context) -> None:
         settings = context.view_layer.outline_glow
-        target = context.scene.view_layers.get(self.view_layer)
+        target: ViewLayer | None = context.scene.view_layers.get(self.view_layer)
         if target is None or target == context.view_layer:
             raise OutlineError(pgettext_rpt("Choose another view layer of this scene"))
         groups = [settings.active] if self.only_active else list(settings.groups)

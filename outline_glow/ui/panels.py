@@ -14,8 +14,8 @@ from .properties import GroupSettings
 
 
 class SidebarPanel:
-    bl_space_type = "VIEW_3D"
-    bl_region_type = "UI"
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
     bl_category = "Outline"
 
 
@@ -52,7 +52,7 @@ class OUTLINE_GLOW_UL_groups(UIList):
         name.active = style.enabled and (group.solo or not any(g.solo for g in settings.groups))
         name.prop(group, "name", text="", emboss=False)
         row.prop(group, "solo", text="", emboss=False, icon="SOLO_ON" if group.solo else "SOLO_OFF")
-        eye = "HIDE_OFF" if style.enabled else "HIDE_ON"
+        eye: Any = "HIDE_OFF" if style.enabled else "HIDE_ON"
         row.prop(style, "enabled", text="", emboss=False, icon=eye)
 
 
@@ -105,7 +105,7 @@ class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
         layout.prop(context.view_layer.outline_glow.active, "collection")
 
 
-def draw_message(layout: UILayout, context: Context, text: str, icon: str = "ERROR") -> None:
+def draw_message(layout: UILayout, context: Context, text: str, icon: Any = "ERROR") -> None:
     """Labels do not wrap, so a sentence is cut to the region's width."""
     letters = int(context.region.width / context.preferences.system.ui_scale - 80) // 6
     column = layout.column(align=True)

@@ -12,7 +12,7 @@ from bpy.props import (
 from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
 
 from ..scene import changes
-from ..scene.groups import find_style
+from ..scene.groups import find_style, scene_of
 from . import editing, units
 from .style_properties import UNITS, StyleSettings, changed
 
@@ -30,7 +30,7 @@ def _collection_picked(group: "GroupSettings", _context: Context) -> None:
 
 
 def _get_units(group: "GroupSettings") -> int:
-    style = find_style(group.id_data, group)
+    style = find_style(scene_of(group), group)
     return [item[0] for item in UNITS].index(style.units) if style else 0
 
 

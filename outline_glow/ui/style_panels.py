@@ -14,7 +14,7 @@ def _active_style(context: Context) -> StyleSettings | None:
 
 
 class StylePanel(GroupPanel):
-    methods = ("DISTANCE", "BLUR", "BOX")
+    methods: tuple[str, ...] = ("DISTANCE", "BLUR", "BOX")
 
     @classmethod
     def poll(cls, context: Context) -> bool:

@@ -3,11 +3,12 @@
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
-from bpy.types import Context, PropertyGroup, bpy_prop_array
+from bpy.types import Context, PropertyGroup
 
 from ..effect.limits import MAX_REACH
 from ..effect.style import Style
 from ..scene import changes
+from ..scene.groups import COLOR_NAMES
 
 UNITS = (
     ("PIXELS", "Pixels", "Pixels at 100% resolution"),
@@ -211,7 +212,7 @@ class StyleSettings(PropertyGroup):
     @property
     def look(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in LOOK_NAMES}
-        return {name: v[:] if isinstance(v, bpy_prop_array) else v for name, v in values.items()}
+        return values | {name: values[name][:] for name in COLOR_NAMES}
 
     @look.setter
     def look(self, values: dict[str, Any]) -> None:

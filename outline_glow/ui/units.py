@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ..effect.limits import OutlineError
 from ..scene.camera import render_view
-from ..scene.groups import member_uids
+from ..scene.groups import member_uids, scene_of
 from . import animation
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ ASSUMED_UNITS_PER_FRAME = 5.0
 
 
 def convert(group: "GroupSettings", units: str) -> None:
-    scene, style = group.id_data, group.style
+    scene, style = scene_of(group), group.style
     height = scene.render.resolution_y
     world = _pixels_per_scene_unit(scene, member_uids(group)) or height / ASSUMED_UNITS_PER_FRAME
     pixels = {"PIXELS": 1.0, "RELATIVE": height / 100, "WORLD": world}
@@ -36,7 +36,8 @@ def _pixels_per_scene_unit(scene: Scene, members: frozenset[int]) -> float | Non
         view = render_view(scene)
     except OutlineError:
         return None
-    places = [obj.matrix_world.col[3] for obj in bpy.data.objects if obj.session_uid in members]
+    objects = (obj for obj in bpy.data.objects if obj.session_uid in members)
+    places = [obj.matrix_world.translation.to_4d()[:] for obj in objects]
     depths = -np.reshape(places, (-1, 4)) @ view.world_to_camera[2]
     if not (depths > 0).any():
         return None

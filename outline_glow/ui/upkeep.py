@@ -13,7 +13,7 @@ from bpy.app.handlers import persistent
 from bpy.types import Collection, Depsgraph, Object, Scene, ViewLayer
 
 from ..scene import changes, versioning
-from ..scene.groups import find_style, has_groups, member_uids, uids
+from ..scene.groups import find_style, has_groups, member_uids, scene_of, uids
 from . import duplicates, editing
 
 
@@ -204,7 +204,7 @@ def _is_users(depsgraph: Depsgraph) -> bool:
 
 
 def _is_unseen(view_layer: ViewLayer) -> bool:
-    return _layer_key(view_layer) not in _history.selected and has_groups(view_layer.id_data)
+    return _layer_key(view_layer) not in _history.selected and has_groups(scene_of(view_layer))
 
 
 @persistent
@@ -216,8 +216,11 @@ def _before_render(scene: Scene, *_args: object) -> None:
 
 @persistent
 def _after_undo(*_args: object) -> None:
+    for scene in _editable_scenes():
+        editing.recover_collections(scene)
     _separate_copied_groups()
     _tick_copies(_history.sources, after_undo=True)
+    _let_go(_loose_objects())
     tidy(bpy.context.view_layer)
 
 

@@ -63,14 +63,21 @@ def operator_rna(cls):
     return getattr(bpy.ops.outline_glow, cls.bl_idname.partition(".")[2]).get_rna_type()
 
 
+def declared(cls, rna):
+    """The visible properties that a class declares, without those that Blender gives it."""
+    names = {name for base in cls.__mro__ for name in vars(base).get("__annotations__", ())}
+    return [prop for prop in rna.properties if prop.identifier in names and not prop.is_hidden]
+
+
 def controls():
     """Every property of ours that a user can see."""
-    structs = [cls.bl_rna for cls in registered(bpy.types.PropertyGroup, bpy.types.UIList)]
-    structs += map(operator_rna, registered(bpy.types.Operator))
-    properties = [prop for struct in structs for prop in struct.properties]
     manager = bpy.types.WindowManager.bl_rna.properties
-    properties += [prop for prop in manager if prop.identifier.startswith("outline_glow")]
-    return [prop for prop in properties if prop.is_runtime and not prop.is_hidden]
+    properties = [prop for prop in manager if prop.identifier.startswith("outline_glow")]
+    for cls in registered(bpy.types.PropertyGroup, bpy.types.UIList):
+        properties += declared(cls, cls.bl_rna)
+    for cls in registered(bpy.types.Operator):
+        properties += declared(cls, operator_rna(cls))
+    return properties
 
 
 def all_text():

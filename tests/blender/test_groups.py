@@ -5,6 +5,8 @@ import dataclasses
 import bpy
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from outline_glow.effect.limits import MAX_GROUPS
 from outline_glow.effect.style import Style
@@ -77,6 +79,23 @@ def test_ticks_never_edit_a_collection_of_the_users(scene):
     assert set(bpy.data.collections) == {parent, child}
 
 
+subsets = st.sets(st.sampled_from("ABCD"))
+
+
+@settings(max_examples=25)
+@given(held=subsets, steps=st.lists(st.tuples(subsets, st.booleans()), max_size=6))
+def test_any_ticks_on_a_users_collection_give_what_was_asked(held, steps):
+    kit.new_file()
+    objects = dict(zip("ABCD", boxes("ABCD"), strict=True))
+    mine = kit.group().collection = user_collection("Mine", *map(objects.get, held))
+    expected = held
+    for names, state in steps:
+        tick(*map(objects.get, names), state=state)
+        expected = expected | names if state else expected - names
+        assert outlined().get("Outline", set()) == expected
+    assert set(mine.objects.keys()) == held
+
+
 def test_picking_another_collection_forgets_the_exceptions():
     a, b = boxes("AB")
     group = kit.group()
@@ -121,9 +140,12 @@ def test_linked_and_overridden_objects_can_be_ticked(scene, tmp_path):
     bpy.data.batch_remove(originals)
     with bpy.data.libraries.load(library, link=True) as (source, target):
         target.objects = sorted(source.objects)
-    linked, overridden = target.objects[0], target.objects[1].override_create()
-    for obj in (linked, overridden):
+    for obj in target.objects:
         scene.collection.objects.link(obj)
+    linked, overridden = (
+        target.objects[0],
+        target.objects[1].override_create(remap_local_usages=True),
+    )
     namesake = kit.box(name="Linked")
     tick(overridden)
     ops.tick_object(session_uid=linked.session_uid)

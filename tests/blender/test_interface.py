@@ -20,7 +20,9 @@ def test_every_control_has_a_tooltip():
     assert [control.identifier for control in controls if not control.description] == []
 
 
-@pytest.mark.parametrize("path", sorted(translations.FOLDER.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(translations.FOLDER.glob("*.json")), ids=lambda path: path.stem
+)
 def test_a_translation_has_all_the_text_and_no_more(path):
     table = json.loads(path.read_bytes())
     assert set(table) == set(interface_text.all_text())
@@ -50,8 +52,7 @@ def test_the_reference_lists_every_setting_with_its_default_and_range(scene):
     listed = {name: (default.strip(), limits.strip()) for name, default, limits in rows}
     group = kit.group()
     owners = (group.style, group, bpy.context.view_layer.outline_glow, scene.outline_glow)
-    properties = [p for owner in owners for p in owner.bl_rna.properties if p.is_runtime]
-    properties = [prop for prop in properties if not prop.is_hidden]
+    properties = [p for owner in owners for p in interface_text.declared(type(owner), owner.bl_rna)]
     assert set(listed) == {prop.identifier for prop in properties}
     for prop in properties:
         if prop.type not in {"STRING", "POINTER"} and prop.identifier != "active_index":

@@ -3,6 +3,8 @@
 import bpy
 import pytest
 
+from outline_glow.ui import editing
+
 from . import kit
 from .outlines import evaluated, ops, outlined, reopen, stored, user_collection
 
@@ -112,6 +114,14 @@ def test_undoing_a_delete_brings_the_tick_back(tmp_path):
     assert outlined() == {"Outline": {"Box"}}
     bpy.ops.ed.redo()
     assert outlined() == {}
+
+
+def test_a_collection_that_undo_lost_is_found_again(scene):
+    group = kit.group(kit.box())
+    group.collection = None  # as Blender 4 can leave it
+    group.owns_collection = True
+    editing.recover_collections(scene)
+    assert outlined() == {"Outline": {"Box"}}
 
 
 def test_an_object_can_be_ticked_before_it_is_in_the_scene(scene):

@@ -24,11 +24,14 @@ def test_a_click_on_a_tick_box_outlines_the_fox_on_screen_and_in_a_render(window
 
 
 def test_menus_search_outliner_and_copies(window):
-    assert window("panel.tour") == {
+    assert window("panel.tour", size=(1000, 800)) == {
+        "preset": (0, 0, 0, 1),
+        "preset undone": 1,
         "duplicated": {"Outline": {"A", "A.001"}},
         "unticked from the search": {"Outline": {"A"}},
         "hidden, and ticked in the Outliner": {"Outline": {"A", "A.001"}},
         "scene copied": {"Outline": {"A.002", "A.003"}},
         "styles after a layer copy": [0, 1],
+        "collection duplicated": True,
         "in Chinese": "为选中项描边",
     }

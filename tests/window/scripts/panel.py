@@ -3,7 +3,7 @@
 import bpy
 
 from ...blender import kit
-from ...blender.outlines import ops, outlined, stored
+from ...blender.outlines import ops, outlined, stored, user_collection
 from .. import screen
 
 
@@ -94,6 +94,11 @@ def first_use():
     return seen
 
 
+def in_outliner():
+    area, region = screen.area("OUTLINER"), screen.region("WINDOW", "OUTLINER")
+    return bpy.context.temp_override(window=screen.window(), area=area, region=region)
+
+
 def tour():
     """Draws every panel and menu, which the harness watches for tracebacks, and uses some."""
     seen = {}
@@ -102,7 +107,15 @@ def tour():
     bpy.context.scene.view_layers.new("Other")
     with screen.in_viewport():
         ops.tick()
-    yield from screen.open_sidebar()
+    sidebar = yield from screen.open_sidebar()
+    left, top = sidebar.x, sidebar.y + sidebar.height
+    bpy.ops.ed.undo_push()
+    yield from screen.click(left + 208, top - 367)  # the preset menu
+    yield from screen.click(left + 195, top - 192)  # Ink
+    seen["preset"] = stored()[0].style.color[:]
+    yield from screen.move(100, 300)
+    yield from screen.key("ctrl+z")
+    seen["preset undone"] = stored()[0].style.color[0]
     for name in ("OUTLINE_GLOW_PT_occlusion", "OUTLINE_GLOW_PT_animation"):
         panel = getattr(bpy.types, name)
         bpy.utils.unregister_class(panel)
@@ -132,9 +145,7 @@ def tour():
     bpy.data.objects["A.001"].hide_set(True)
     yield from screen.redraw()
     yield from screen.click(outliner.x + 70, outliner.y + outliner.height - 52)  # the third row
-    with bpy.context.temp_override(
-        window=screen.window(), area=screen.area("OUTLINER"), region=outliner
-    ):
+    with in_outliner():
         ops.tick()
     seen["hidden, and ticked in the Outliner"] = outlined()
 
@@ -147,6 +158,15 @@ def tour():
     yield from screen.redraw()
     layers = bpy.context.scene.view_layers
     seen["styles after a layer copy"] = [g.style_index for layer in layers for g in stored(layer)]
+
+    parts = user_collection("Parts", kit.box(name="Part"))
+    stored()[0].collection.objects.link(parts.objects[0])
+    yield from screen.redraw()
+    yield from screen.click(outliner.x + 70, outliner.y + outliner.height - 32)  # the second row
+    with in_outliner():
+        bpy.ops.outliner.collection_duplicate()
+    yield from screen.redraw()
+    seen["collection duplicated"] = "Part.001" in outlined()["Outline"]
 
     bpy.context.preferences.view.language = "zh_HANS"
     yield from screen.redraw()
