@@ -66,7 +66,9 @@ def operator_rna(cls):
 def declared(cls, rna):
     """The visible properties that a class declares, without those that Blender gives it."""
     names = {name for base in cls.__mro__ for name in vars(base).get("__annotations__", ())}
-    return [prop for prop in rna.properties if prop.identifier in names and not prop.is_hidden]
+    # A `name` of ours is listed after the inherited one, and replaces it.
+    found = {prop.identifier: prop for prop in rna.properties if prop.identifier in names}
+    return [prop for prop in found.values() if not prop.is_hidden]
 
 
 def controls():
