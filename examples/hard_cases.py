@@ -83,9 +83,8 @@ def linked():
         bpy.data.objects.remove(original)
         with bpy.data.libraries.load(path, link=True) as (_, wanted):
             wanted.objects = ["Linked"]
-    override = wanted.objects[0].override_create()
-    bpy.context.scene.collection.objects.link(override)
-    return override
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    return wanted.objects[0].override_create(remap_local_usages=True)
 
 
 def wire():

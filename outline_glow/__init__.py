@@ -16,13 +16,12 @@ MODULES: list[str] = [
     "ui.style_panels",
     "ui.menus",
     "ui.translations",
-
     # Viewport
     "viewport.handler",
     "viewport.playblast",
-
     # Final render
     "scene.render_cache",
+    "render.main_thread",
     "render.local_camera",
     "render.handlers",
     "render.operators",

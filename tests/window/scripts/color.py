@@ -52,4 +52,20 @@ def lines():
     settled = len(redraws)
     yield from screen.wait(10)
     assert 0 < settled == len(redraws)
-    return found
+    return found, (yield from white_after_f12(scene, (50, columns[0])))
+
+
+def white_after_f12(scene, pixel):
+    """From the render's own thread, with a look that the viewport has never measured."""
+    scene.outline_glow.show_in_viewport = False
+    bpy.context.view_layer.outline_glow.groups[0].style.match_swatch = True
+    kit.assign(scene.view_settings, view_transform="AgX", look="AgX - High Contrast")
+    scene.view_settings.use_curve_mapping = False
+    bpy.context.preferences.view.render_display_type = "NONE"
+    finished = []
+    bpy.app.handlers.render_complete.append(lambda *_: finished.append(True))
+    yield from screen.move(200, 200)
+    yield from screen.key("F12")
+    yield from screen.wait_until(lambda: finished and not bpy.app.is_job_running("RENDER"))
+    bpy.data.images["Render Result"].save_render(str(screen.FOLDER / "f12.png"))
+    return kit.read_image(screen.FOLDER / "f12.png")[pixel] * 255
