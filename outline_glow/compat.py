@@ -216,3 +216,9 @@ def strip_frames(strip: Any) -> range:
 
 # From 4.5 a path property must say that it takes "//".
 RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if VERSION >= (4, 5) else set()
+
+
+# From 5.0 a deleted scene's render result stays in memory until another file is opened.
+KEEPS_DELETED_RESULTS = VERSION >= (5, 0)
+# A race between a Python render engine and drawing can leave timers and handlers unable to write.
+WRITE_LOCK_CAN_STICK = (4, 3) <= VERSION < (4, 5)

@@ -39,7 +39,7 @@ def wanted_channels(scene: Scene) -> dict[str, list[wiring.Channel]]:
 
 def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image]]]) -> None:
     """`images` is by view layer, channel and eye."""
-    entries = [
+    entries: list[dict[str, Any]] = [
         {"layer": layer, "channel": channel, "eye": eye, "image": image}
         for layer, by_channel in images.items()
         for channel, by_eye in by_channel.items()
@@ -113,7 +113,7 @@ def _frame(scene: Scene) -> list[object]:
 
 
 def _entries(scene: Scene) -> list[Any]:
-    return list(scene[BAKE_KEY]["images"]) if BAKE_KEY in scene else []
+    return list(scene[BAKE_KEY]["images"]) if has_bake(scene) else []
 
 
 def _images(source: Source) -> dict[str, dict[str, Image]]:

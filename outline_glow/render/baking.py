@@ -141,7 +141,7 @@ class _ExportWriter(SequenceWriter):
     def __init__(self, folder: Path, extension: str) -> None:
         super().__init__(folder, "outline", [Channel.STANDALONE])
         self.extension = extension
-        primaries = [Color(axis).from_scene_linear_to_rec709_linear()[:] for axis in np.eye(3)]
+        primaries = [Color(rgb).from_scene_linear_to_rec709_linear() for rgb in np.eye(3).tolist()]
         self.to_rec709 = np.array(primaries, np.float32).T
 
     def path(self, channel: Channel, eye: str, frame: int) -> Path:

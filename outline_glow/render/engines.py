@@ -9,12 +9,13 @@ from typing import Any
 import bpy
 from bpy.types import Depsgraph, NodeSocket, NodeTree, RenderEngine, Scene, ViewLayer
 
+from .. import compat
 from ..effect.frame import Tile
 from ..effect.rect import Rect
 from ..scene import camera
 from . import scaffold
 from .feed import Cancelled, Feed, Frame, Target, pixels_of
-from .marks import Role, mark
+from .marks import Role, mark, role_of
 from .routing import Source
 from .shutter import shutter_times
 from .wiring import Channel
@@ -93,7 +94,7 @@ class _Passes:
     def put(self, rect: Rect, tile: Tile) -> None:
         result = self.engine.begin_result(*rect[:2], rect.width, rect.height, view=self.eye)
         for channel in self.channels:
-            render_pass = result.layers[0].passes.find_by_name(PASS_NAMES[channel], self.eye)
+            render_pass: Any = result.layers[0].passes.find_by_name(PASS_NAMES[channel], self.eye)
             render_pass.rect.foreach_set(pixels_of(tile, channel).ravel())
         self.engine.end_result(result)
 
@@ -101,7 +102,7 @@ class _Passes:
         pass
 
 
-class _Drawing:
+class _Drawing(RenderEngine):
     bl_label = "Outline Glow (internal)"
     bl_use_gpu_context = False
 
@@ -120,7 +121,7 @@ class _Drawing:
         helper = _helpers.get(depsgraph.scene.session_uid)
         if helper is None or helper.feed.frame is None:
             return
-        target = helper.target or _Passes(self, helper.feed.channels)  # type: ignore[arg-type]
+        target = helper.target or _Passes(self, helper.feed.channels)
         with suppress(Cancelled):
             self._on_progress(0)
             helper.feed.draw(target, self.bl_use_gpu_context, self._on_progress)
@@ -133,11 +134,11 @@ class _Drawing:
         self.update_stats("", f"Outlines {share:.0%}")
 
 
-class CpuEngine(_Drawing, RenderEngine):
+class CpuEngine(_Drawing):
     bl_idname = "OUTLINE_GLOW_CPU"
 
 
-class GpuEngine(_Drawing, RenderEngine):
+class GpuEngine(_Drawing):
     bl_idname = "OUTLINE_GLOW_GPU"
     bl_use_gpu_context = True
 
@@ -157,6 +158,37 @@ class StandInEngine(RenderEngine):
             for offset in (*offsets, 0.0):
                 whole, part = divmod(frame + offset, 1)
                 self.frame_set(int(whole), part)
+
+
+def free_results() -> None:
+    """Render each of our scenes once more, tiny and empty, to take the place of its result."""
+    scenes = [scene for scene in bpy.data.scenes if role_of(scene) == Role.TEMPORARY]
+    empty = [scene for scene in scenes if scene.session_uid in _helpers]
+    if not (compat.KEEPS_DELETED_RESULTS and empty and bpy.context.window):
+        return
+    # Other add-ons must not hear of these renders.
+    names = [name for name in dir(bpy.app.handlers) if name.startswith(("render_", "frame_"))]
+    held = [(handlers := getattr(bpy.app.handlers, name), handlers.copy()) for name in names]
+    try:
+        for handlers, _ in held:
+            handlers.clear()
+        # Each render ends by evaluating the context's scene.
+        with bpy.context.temp_override(scene=empty[0], view_layer=empty[0].view_layers[0]):
+            for scene in scenes:
+                _render_nothing(scene)
+    finally:
+        for handlers, functions in held:
+            handlers.extend(functions)
+
+
+def _render_nothing(scene: Any) -> None:
+    render = scene.render
+    render.engine = StandInEngine.bl_idname
+    render.resolution_x, render.resolution_y, render.resolution_percentage = 4, 4, 100
+    render.use_border = render.use_compositing = render.use_multiview = False
+    scene.view_layers.foreach_set("use", [False] * len(scene.view_layers))
+    with suppress(RuntimeError):  # Then the memory stays taken, and nothing worse.
+        bpy.ops.render.render(scene=scene.name)
 
 
 ENGINES = (CpuEngine, GpuEngine, StandInEngine)

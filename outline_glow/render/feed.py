@@ -156,8 +156,8 @@ def pixels_of(tile: Tile, channel: Channel) -> Array:
 
 
 def has_outline(source: Source) -> bool:
-    layer = source.scene.view_layers.get(source.layer)
-    return bool(layer and groups.saved_groups(layer))
+    layers = source.scene.view_layers
+    return source.layer in layers and bool(groups.saved_groups(layers[source.layer]))
 
 
 def channels_for(source: Source, by_hand: Iterable[Source]) -> list[Channel]:

@@ -34,7 +34,8 @@ IGNORED = frozenset(
     vertices edges loops polygons loop_triangles loop_triangle_polygons uv_layers vertex_colors
     color_attributes texspace_location texspace_size texture_paint_images texture_paint_slots
     edit_bones particles position_data internal_links view_center info co_ui is_valid
-    frame_current vertex_normals polygon_normals corner_normals normals node_warnings trail_count""".split()  # noqa: SIM905
+    frame_current vertex_normals polygon_normals corner_normals normals
+    node_warnings trail_count""".split()  # noqa: SIM905
 )
 IGNORED_PREFIXES = ("select", "active", "show_expanded", "is_active", "bl_", "uv_layer_")
 IGNORED_IN = {
@@ -122,7 +123,7 @@ def _block_digest(block: Any) -> Digest:
     walk.custom_values(block)
     if isinstance(block, bpy.types.Mesh):
         walk.note(attributes.read(block.polygons, "loop_start", np.int32))
-    if isinstance(block, bpy.types.Object) and block.vertex_groups and block.type == "MESH":
+    if getattr(block, "vertex_groups", None) and block.type == "MESH":
         held = [(g.group, g.weight) for vertex in block.data.vertices for g in vertex.groups]
         walk.note(np.array(held, np.float32))
     if isinstance(block, bpy.types.Image):

@@ -38,8 +38,8 @@ def keep(scene: Scene, paths: tuple[str, ...]) -> None:
     """Leave the borrowed settings whose paths start with one of `paths` as they are now."""
     if rest := [entry for entry in _entries(scene) if not entry["path"].startswith(paths)]:
         scene[KEY] = rest
-    elif KEY in scene:
-        del scene[KEY]
+    else:
+        scene.pop(KEY, None)
 
 
 def _entries(scene: Scene) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ from . import (
     wiring,
 )
 from .feed import Feed
-from .main_thread import TICK_SECONDS
+from .main_thread import TICK_SECONDS, with_write_access
 from .session import Session
 
 
@@ -48,8 +48,10 @@ state = _State()
 
 def stop() -> None:
     """Back to a file with nothing of ours in it."""
+    if state.session:
+        with_write_access(engines.free_results)
     _forget()
-    session.remove_everything()
+    with_write_access(session.remove_everything)
 
 
 def adopt(prepared: Session, on_first_frame: Callable[[], None]) -> None:
@@ -79,7 +81,7 @@ def _start(scene: Scene) -> None:
 
 
 def _single_layer(scene: Scene) -> str | None:
-    windows = bpy.context.window_manager.windows
+    windows = list(bpy.context.window_manager.windows)
     for window in windows:
         for operator in window.modal_operators:
             if operator.bl_idname == "RENDER_OT_render":
@@ -221,8 +223,8 @@ def tick() -> float:
         problems.announce()
         if state.session:
             _follow_compositor()
-        else:
-            engines.unregister()
+        elif engines.CpuEngine.is_registered:
+            with_write_access(engines.unregister)
     except Exception as error:  # Blender would stop the timer, and every later render would wait.
         problems.report_once(f"{error!r}")
     return TICK_SECONDS
@@ -232,7 +234,7 @@ def _follow_compositor() -> None:
     try:
         links = _links()
         if links and state.links not in (None, links):
-            state.session.reconnect()
+            with_write_access(state.session.reconnect)
             links = _links()
     except ReferenceError:  # The user has deleted something that the session holds.
         links = None
@@ -244,20 +246,21 @@ def _follow_compositor() -> None:
 def on_save_pre(path: str, *_args: object) -> None:
     if main_thread.is_render_job_running() or state.in_frame:
         return  # Our data-blocks are left out of the file, and our nodes do nothing without them.
-    wiring.disconnect_all()
-    baked.connect_all(path)
+    with_write_access(wiring.disconnect_all)
+    with_write_access(lambda: baked.connect_all(path))
 
 
 def on_save_post(*_args: object) -> None:
     if main_thread.is_render_job_running() or state.in_frame:
         return
     if state.links:
-        state.session.reconnect()
+        with_write_access(state.session.reconnect)
     else:
         stop()
 
 
 def on_file_replaced(*_args: object) -> None:
+    _forget()
     stop()
 
 

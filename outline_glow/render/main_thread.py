@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import bpy
 
+from .. import compat
 from ..effect.limits import OutlineError
 
 # The main thread never comes if it is itself waiting for the job to end, as it does on quitting.
@@ -25,6 +26,7 @@ class _Request:
 
 
 _requests: list[_Request] = []
+_locked_out: list[Callable[[], None]] = []
 
 
 def is_render_job_running() -> bool:
@@ -53,9 +55,34 @@ def serve() -> None:
         request.is_released = request.is_taken
         if not request.is_taken:
             request.is_taken = True
-            request.work()
+            with_write_access(request.work)
 
 
 def release_all() -> None:
     for request in _requests.copy():
         request.is_released = True
+
+
+def with_write_access(work: Callable[[], None]) -> None:
+    """Call from a timer or handler on the main thread, while no render engine runs."""
+    _locked_out.append(work)
+    # Blender lifts its write lock for as long as a property's getter runs.
+    if not getattr(bpy.context.window_manager, "outline_glow_unlock", False) and _locked_out:
+        _do_locked_out(None)
+
+
+def _do_locked_out(_manager: object) -> bool:
+    while _locked_out:
+        _locked_out.pop()()
+    return True
+
+
+def register() -> None:
+    if compat.WRITE_LOCK_CAN_STICK:
+        unlock = bpy.props.BoolProperty(get=_do_locked_out, options={"HIDDEN"})
+        bpy.types.WindowManager.outline_glow_unlock = unlock
+
+
+def unregister() -> None:
+    if compat.WRITE_LOCK_CAN_STICK:
+        del bpy.types.WindowManager.outline_glow_unlock

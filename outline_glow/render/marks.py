@@ -37,4 +37,4 @@ def is_outline_node(node: Node) -> bool:
 
 
 def has_bake(scene: Scene) -> bool:
-    return BAKE_KEY in scene and not versioning.is_newer(scene)
+    return scene.get(BAKE_KEY) is not None and not versioning.is_newer(scene)

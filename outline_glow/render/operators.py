@@ -45,14 +45,14 @@ class _RendersFiles:
             return True
         return False
 
-    def invoke(self, context: Context, event: Event) -> "Result":
+    def invoke(self: Any, context: Context, event: Event) -> "Result":
         if self.directory:
             return self.execute(context)
         self.directory = DEFAULT_FOLDER if bpy.data.filepath else ""
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def execute(self, context: Context) -> "Result":
+    def execute(self: Any, context: Context) -> "Result":
         global running
         as_job = self.options.is_invoke and not bpy.app.background
         try:
@@ -210,6 +210,8 @@ def _draw_add_entry(menu: Menu, context: Context) -> None:
         menu.layout.operator(OUTLINE_GLOW_OT_node_add.bl_idname)
 
 
+_ADD_MENU: Any = bpy.types.NODE_MT_add
+
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
     (
         OUTLINE_GLOW_OT_bake,
@@ -222,9 +224,9 @@ _register_classes, _unregister_classes = bpy.utils.register_classes_factory(
 
 def register() -> None:
     _register_classes()
-    bpy.types.NODE_MT_add.append(_draw_add_entry)
+    _ADD_MENU.append(_draw_add_entry)
 
 
 def unregister() -> None:
-    bpy.types.NODE_MT_add.remove(_draw_add_entry)
+    _ADD_MENU.remove(_draw_add_entry)
     _unregister_classes()

@@ -47,7 +47,7 @@ def announce() -> None:
     lines = _unannounced.copy()
     _unannounced.clear()
 
-    def draw(menu: bpy.types.Menu, context: bpy.types.Context) -> None:
+    def draw(menu: bpy.types.UIPopupMenu, context: bpy.types.Context) -> None:
         for line in lines:
             menu.layout.label(text=line, translate=False)
 

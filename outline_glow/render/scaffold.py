@@ -166,7 +166,7 @@ def _divert(node: Any) -> None:
         node.id_data.links.remove(link)
 
 
-def _restore(tree: NodeTree) -> None:
+def _restore(tree: Any) -> None:
     for node in [node for node in tree.nodes if role_of(node) == Role.SCAFFOLD]:
         tree.nodes.remove(node)
     for node in tree.nodes:
@@ -183,5 +183,4 @@ def _restore(tree: NodeTree) -> None:
 def _forget(tree: NodeTree) -> None:
     for thing in (tree, *tree.nodes):
         for key in (marks.KEY, _DIVERTED):
-            if key in thing:
-                del thing[key]
+            thing.pop(key, None)

@@ -80,7 +80,7 @@ def disconnect_all() -> None:
 
 def is_connected(scene: Scene) -> bool:
     trees = compat.compositor_trees(scene, even_if_off=True)
-    return ledger.KEY in scene or any(role_of(node) for tree in trees for node in tree.nodes)
+    return bool(scene.get(ledger.KEY)) or any(role_of(n) for tree in trees for n in tree.nodes)
 
 
 def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, NodeSocket]) -> Any:

@@ -1,5 +1,9 @@
 """The outline reaches the final render, whatever the engine, output and settings."""
 
+import ctypes
+import sys
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -318,6 +322,19 @@ def test_a_failing_gpu_falls_back_to_numpy(scene, monkeypatch, capfd, tmp_path):
         assert_ring(picture)
     assert capfd.readouterr().err.count("fall back to the CPU") == 1
     problems.clear()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_renders_leave_no_pictures_behind_in_memory(scene):
+    ringed_disc(size=(1000, 600))
+    scene.cycles.samples = 1
+    megabytes = []
+    for _ in range(7):
+        bpy.data.scenes.new("Takes the place in memory of the last helper scene")
+        bpy.ops.render.render()
+        ctypes.CDLL(None).malloc_trim(0)
+        megabytes.append(int(Path("/proc/self/statm").read_text().split()[1]) / 256)
+    assert megabytes[-1] - megabytes[1] < 20  # One picture is 9.
 
 
 def test_auto_takes_numpy_on_a_software_driver(scene, gpu_context):

@@ -1,8 +1,12 @@
 """Renders started from the window, where Blender runs them on a thread of their own."""
 
-import bpy
+import ctypes
+import resource
 
-from outline_glow.render import baked, engines, operators, panel, problems
+import bpy
+from mathutils import Quaternion
+
+from outline_glow.render import baked, engines, main_thread, operators, panel, problems
 
 from ...blender import kit, stage
 from .. import screen
@@ -163,3 +167,67 @@ def grading_and_baking():
     yield from cancel()
     seen["unchanged after disabling in a render"] = stage.snapshot() == before
     return seen
+
+
+def megabytes():
+    """All that malloc has handed out. The window's chroot has no /proc to ask."""
+
+    class Heap(ctypes.Structure):
+        _fields_ = [(f"field{index}", ctypes.c_size_t) for index in range(10)]
+
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = Heap
+    heap = mallinfo()
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return f"heap {(heap.field4 + heap.field7) / 2**20:.0f}, peak resident {peak:.0f}"
+
+
+def assign(struct, **values):
+    """Works even once 4.3 has locked timers out, as it does in a long render."""
+    main_thread.with_write_access(lambda: kit.assign(struct, **values))
+
+
+def soak(frames, cycles):
+    """For tools/soak.py. The viewport turns all the while, so that it draws beside the render."""
+    scene, disc, _ = set_up()
+    bpy.context.preferences.view.render_display_type = "NONE"
+    disc.driver_add("location", 0).driver.expression = "20 + fmod(frame, 20)"
+    scene.frame_end, scene.render.filepath = frames, f"{screen.FOLDER}/frames/"
+    scene.outline_glow.device = "GPU"
+    before, memory, written = stage.snapshot(), {}, []
+    view = screen.space().region_3d
+    view.view_location, view.view_distance = (30, 24, 0), 80
+
+    def turn():
+        view.view_rotation = view.view_rotation @ Quaternion((0, 0, 1), 0.05)
+        return 0.25
+
+    def note_frame(*_):
+        written.append(True)
+        if len(written) in (frames // 10, frames // 2, frames):
+            memory[f"MB after frame {len(written)}"] = megabytes()
+
+    bpy.app.timers.register(turn)
+    bpy.app.handlers.render_write.append(note_frame)
+    yield from press("ctrl+F12", until=is_rendering)
+    yield from screen.wait_until(lambda: not is_rendering(), timeout=3000)
+    bpy.app.handlers.render_write.remove(note_frame)
+    wrong, said = [], list(problems.latest)
+    for frame in range(1, frames + 1):
+        try:
+            picture = kit.read_image(screen.FOLDER / f"frames/{frame:04}.exr")
+            stage.assert_ring(picture, (20 + frame % 20, 24))
+        except (AssertionError, RuntimeError):
+            wrong.append(frame)
+
+    assign(scene, frame_end=100_000)
+    for cycle in range(1, cycles + 1):
+        assign(scene.outline_glow, device=("GPU", "CPU")[cycle % 2])
+        yield from press("ctrl+F12", until=is_rendering)
+        yield cycle % 7 / 10
+        yield from cancel()
+        said += problems.latest
+        if cycle in (max(cycles // 10, 1), cycles // 2, cycles):
+            memory[f"MB after cancel {cycle}"] = megabytes()
+    unchanged = stage.snapshot() == before
+    return {"wrong frames": wrong, "problems": said, "file unchanged": unchanged, **memory}
