@@ -63,7 +63,7 @@ def draw_frame(
     rects = _split(bounds, side)
     for done, rect in enumerate(rects, start=1):
         exposures = [
-            (layers, shot.weight or 1 / len(shots))
+            (layers, 1 / len(shots) if shot.weight is None else shot.weight)
             for shot, placements in zip(shots, placed, strict=True)
             if (layers := cut_layers(placements, rect))
         ]
@@ -77,15 +77,19 @@ def draw_frame(
 
 
 def _weighted_sum(
-    exposures: Sequence[tuple[Sequence[Layer], float]], device: Device, extras: bool
+    exposures: Sequence[tuple[Sequence[Layer], float | Array]], device: Device, extras: bool
 ) -> Tile:
-    if [weight for _, weight in exposures] == [1]:
+    if len(exposures) == 1 and np.all(exposures[0][1] == 1):
         return device.draw_tile(exposures[0][0], extras)
     tile = Tile.empty(reduce(Rect.union, (covering(layers) for layers, _ in exposures)), extras)
     for layers, weight in exposures:
         drawn = device.draw_tile(layers, extras)
+        share = np.array(weight, np.float32)
+        share = share[drawn.rect.bottom : drawn.rect.top] if share.ndim else share
         for total, plane in zip(tile.planes, drawn.planes, strict=True):
-            total[drawn.rect.within(tile.rect)] += plane * np.float32(weight)
+            total[drawn.rect.within(tile.rect)] += plane * share.reshape(
+                -1, *[1] * (plane.ndim - 1)
+            )
     return tile
 
 

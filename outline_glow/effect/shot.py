@@ -29,6 +29,6 @@ class Shot:
     plates: Sequence[Plate] = ()
     object_colors: Array | None = None  # (highest id + 1, 3), for `Style.use_object_color`
     paint: Paint = plain_paint
-    weight: float | None = None  # its share in the frame; equal shares by default
+    weight: float | Array | None = None  # its share of the frame, or of each row; equal by default
     # Centre and radii in pixels of a fisheye's picture, beyond which nothing is drawn.
     image_circle: tuple[float, float, float, float] | None = None

@@ -17,9 +17,7 @@ from ..scene.geometry import Geometry, extract
 from ..scene.groups import Group, read_groups
 from . import exposure, masks
 from .motion import Pose, Timeline, follow, merge_still
-from .shutter import Shutter, shutter_times
-
-__all__ = ["Capture", "shutter_times"]
+from .shutter import Shutter
 
 # Under blur, occluders are taken from this much further around, as a share of the frame's height.
 BLUR_ALLOWANCE = 0.25
@@ -106,7 +104,7 @@ class LayerCapture:
         timeline = Timeline(times, views, tracks + sheets)
         reaches = {key: layout.reach(style, camera.view, 1.0) for key, style in styles.items()}
 
-        shots = []
+        shots: list[Shot] = []
         for keys, count, near in exposure.plan(timeline, camera.aperture, reaches):
             is_sharp = count == 1
             plates = [plate for mask in rendered for plate in mask.plates] if is_sharp else []
@@ -117,17 +115,15 @@ class LayerCapture:
                 plates=plates,
                 object_colors=middle.object_colors,
                 paint=paint,
-                weight=1 / count,
                 image_circle=camera.image_circle,
             )
-            pictures = exposure.expose(shown, self.shutter, camera.aperture, count)
-            shots += [replace(shot, view=view, parts=parts) for view, parts in pictures]
+            shots += exposure.expose(shot, shown, self.shutter, camera.aperture, count)
         return shots
 
     def _margin(self, camera: Camera) -> int:
         is_blurred = self.shutter.blurs or camera.aperture is not None
         allowance = is_blurred * BLUR_ALLOWANCE / 2 * camera.view.size[1]
-        return outline_reach(self.groups, camera) + math.ceil(allowance)
+        return outline_reach(self.groups, camera, self.instants[0].geometry) + math.ceil(allowance)
 
     def _middle(self) -> float:
         middle = (self.shutter.opens + self.shutter.closes) / 2
@@ -175,8 +171,11 @@ def with_allowance(group: Group, view: View) -> Group:
     return restyled(group, method="DISTANCE", units="PIXELS", **lengths)
 
 
-def outline_reach(groups: Sequence[Group], camera: Camera) -> int:
-    return math.ceil(max(layout.reach(group.style, camera.view, 1.0) for group in groups))
+def outline_reach(groups: Sequence[Group], camera: Camera, geometry: Geometry) -> int:
+    nearness = 1.0
+    if not camera.is_panoramic and (boxes := [part.box for part in geometry.parts if part.groups]):
+        nearness = float(layout.screen_boxes(camera.view, np.array(boxes))[:, 4].max())
+    return math.ceil(max(layout.reach(group.style, camera.view, nearness) for group in groups))
 
 
 def ids_of(geometry: Geometry, owners: set[int]) -> Array:

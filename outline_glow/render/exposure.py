@@ -1,7 +1,7 @@
 """Chooses the sharp pictures whose mean has the motion blur and the depth of field."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..effect.arrays import Array
-from ..effect.geometry import Part, corners
+from ..effect.geometry import corners
 from ..effect.layout import screen_boxes
+from ..effect.shot import Shot
 from ..effect.view import View
 from ..scene.camera import Aperture
 from .motion import Timeline, Track
@@ -142,16 +143,16 @@ def defocus_radius(view: View, aperture: Aperture, depths: Array) -> float:
 
 
 def expose(
-    timeline: Timeline, shutter: Shutter, aperture: Aperture | None, count: int
-) -> list[tuple[View, Sequence[Part]]]:
+    shot: Shot, timeline: Timeline, shutter: Shutter, aperture: Aperture | None, count: int
+) -> Iterator[Shot]:
+    """The shot with the view, the parts and the weight of each sample."""
     shares, lens_points = sample_sequence(count, aperture)
-    pictures: list[tuple[View, Sequence[Part]]] = []
-    for time, lens_point in zip(shutter.times(shares), lens_points, strict=True):
+    moments = shutter.sample(shares, shot.view.size[1])
+    for (time, weight), lens_point in zip(moments, lens_points, strict=True):
         view, parts = timeline.at(time)
-        pictures.append(
-            (through_lens(view, lens_point, aperture.focus) if aperture else view, parts)
-        )
-    return pictures
+        if aperture:
+            view = through_lens(view, lens_point, aperture.focus)
+        yield replace(shot, view=view, parts=parts, weight=weight)
 
 
 def sample_sequence(count: int, aperture: Aperture | None) -> tuple[Array, Array]:

@@ -98,6 +98,14 @@ def test_shutter_positions(scene, position, mask):
     assert_blurs_like(ring)
 
 
+@pytest.mark.parametrize("duration", [0.1, 0.5])
+def test_a_rolling_shutter(scene, duration):
+    disc, ring = ringed_disc((50, 34, 0), radius=16)
+    animate(disc, "location", (50, 34, 0), (100, 0, 0))
+    kit.assign(scene.cycles, rolling_shutter_type="TOP", rolling_shutter_duration=duration)
+    assert_blurs_like(ring, within=0.1)
+
+
 def test_the_shutter_curve(scene):
     disc, ring = ringed_disc((50, 30, 0))
     animate(disc, "location", (50, 30, 0), (70, 0, 0))
@@ -209,7 +217,8 @@ def test_persistent_data_blurs_every_frame(scene, tmp_path, mask):
 
 def test_eevee_gives_the_same_lines_as_cycles(scene):
     """Each frame of EEVEE takes seconds here, so one holds all that differs between engines."""
-    camera = lens(3.5)
+    camera = lens(5)
+    camera.data.dof.use_dof = False
     pair = [kit.disc((x, 0.4, 0), 0.2) for x in (-1, -0.2)]
     pair[0].color, pair[1].color = (1, 0, 0, 1), (0, 1, 0, 1)
     truth.group(*pair, mask="RENDERED", use_object_color=True)

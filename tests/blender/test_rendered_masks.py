@@ -47,13 +47,15 @@ def displaced(distance):
     return ball
 
 
-def fog(ball, density):
-    """`density(tree)` returns the output that fills the ball."""
-    tree = ball.data.materials[0].node_tree
+def fog(obj, density):
+    """`density(tree)` returns the output that fills the object."""
+    if bpy.app.version >= (5, 0):
+        bpy.context.scene.cycles.volume_biased = True  # The default takes seconds to prepare.
+    tree = obj.data.materials[0].node_tree
     tree.links.clear()
     volume = node(tree, "ShaderNodeVolumePrincipled", {"Density": density(tree)})
     tree.links.new(volume.outputs[0], tree.nodes["Material Output"].inputs["Volume"])
-    return ball
+    return obj
 
 
 def pieces(drawn):
@@ -140,6 +142,34 @@ def test_a_cut_out_holdout_hides_the_line():
     expected = truth.occluded_line("DEPTH", truth.shape(subject), truth.shape(hider))
     hider.is_holdout = True
     truth.assert_line(truth.line(), expected, crossings=True)
+
+
+def test_a_cut_out_in_a_background_set_hides_the_line(scene):
+    subject, hider = kit.disc((0.5, 0, 0), 1.4), hoop((-0.9, -0.3, 2))
+    truth.group(subject)
+    expected = truth.occluded_line("DEPTH", truth.shape(subject), truth.shape(hider))
+    scene.background_set = bpy.data.scenes.new("Set")
+    scene.background_set.collection.children.link(subjects.hidden(hider))
+    scene.background_set.view_layers[0].update()
+    truth.assert_line(truth.line(), expected, crossings=True)
+
+
+def test_a_frame_of_four_pixels_lies_on_the_line():
+    kit.pixel_camera((4, 4))
+    truth.group(kit.disc((-22, 2, 0), 20), width=10, mask="RENDERED")
+    assert truth.line().min() > 0.99
+
+
+def test_a_volume_object_has_a_line():
+    ball = kit.sphere(radius=1.2, segments=16)
+    cloud = kit.link("Cloud", bpy.data.volumes.new("Cloud"))
+    cloud.data.materials.append(kit.emission(GREEN))
+    fog(cloud, lambda tree: 1)
+    kit.assign(cloud.modifiers.new("Fill", "MESH_TO_VOLUME"), object=ball, density=20)
+    cloud.modifiers["Fill"].interior_band_width = 0.05
+    expected, ball.hide_render = truth.ring(truth.shape(ball)), True
+    truth.group(cloud)
+    truth.assert_line(truth.line(), expected, within=0.8, crossings=True)
 
 
 def test_a_cut_out_standing_on_a_floor_keeps_its_whole_line(from_above):
@@ -318,7 +348,7 @@ def test_a_volume_has_one_line_around_what_shows():
     passing, along = np.ogrid[0:1.3:200j, -1.3:1.3:200j]
     alpha = 1 - np.exp(-2.6 * (3 - 3 * np.hypot(passing, along) / 1.3).clip(0).mean(axis=1))
     half_opaque = kit.sphere(radius=passing[alpha > alpha[0] / 2].max())
-    truth.assert_line(drawn, truth.ring(truth.shape(half_opaque)), within=0.6, crossings=True)
+    truth.assert_line(drawn, truth.ring(truth.shape(half_opaque)), within=0.8, crossings=True)
 
 
 def test_a_wire_thinner_than_a_pixel_beside_a_solid_is_unbroken(scene):

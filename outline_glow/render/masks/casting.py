@@ -44,7 +44,7 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
     ):
         return []
     casts: dict[tuple[frozenset[int], bool], Cast] = {}
-    for troupe in troupes(rendered_objects(layer.layer_collection)):
+    for troupe in troupes(rendered_objects(layer.layer_collection) | set_objects(scene)):
         lead, uids = troupe[0], [obj.session_uid for obj in troupe]
         keys = frozenset(i for i, (members, _) in enumerate(ticks) if not members.isdisjoint(uids))
         wishes = {ticks[key][1] for key in keys}
@@ -71,6 +71,14 @@ def rendered_objects(branch: LayerCollection) -> set[Object]:
         return set()
     own = set() if branch.exclude else set(branch.collection.objects)
     return own.union(*map(rendered_objects, branch.children))
+
+
+def set_objects(scene: Scene) -> set[Object]:
+    """What background sets add to a scene's render."""
+    if not (behind := scene.background_set):
+        return set()
+    layer = next((layer for layer in behind.view_layers if layer.use), behind.view_layers[0])
+    return rendered_objects(layer.layer_collection) | set_objects(behind)
 
 
 def troupes(objects: set[Object]) -> Iterator[list[Object]]:

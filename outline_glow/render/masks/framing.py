@@ -15,7 +15,7 @@ from ...effect.rect import Rect
 from ...effect.view import View
 
 MAX_ZOOM = 8
-MIN_ZOOM = 0.5
+MIN_ZOOM = 0.25
 SAMPLES_PER_PIXEL = 16
 
 

@@ -118,6 +118,7 @@ class Stage:
 
 def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
     scene = own(bpy.data.scenes.new(NAME))
+    scene.world = black_world()
     for path, names in SHARED_SETTINGS.items():
         # Merely looking at an add-on's settings would add them to the user's scene.
         if path == "cycles_curves" and not has_hair_settings(main):
@@ -169,6 +170,15 @@ def new_lens(camera: Any) -> ID:
     data.animation_data_clear()
     data.dof.use_dof = False
     return data
+
+
+def black_world() -> bpy.types.World:
+    """Without a world, Cycles in 5.2 leaves out volume objects."""
+    world = own(bpy.data.worlds.new(NAME))
+    world.color = (0, 0, 0)
+    if world.node_tree:
+        world.node_tree.nodes.clear()
+    return world
 
 
 def without_holdout(obj: Object) -> Object:

@@ -43,7 +43,7 @@ def remove_all() -> None:
         objects = [obj for obj in scene.collection.objects if obj.get(KEY)]
         contents = [obj.data or obj.instance_collection for obj in objects]
         # `scenes.remove` crashes in a render from the command line, where there is no window.
-        bpy.data.batch_remove([scene, *objects, *contents])
+        bpy.data.batch_remove([scene, scene.world, *objects, *contents])
 
 
 def rest_stages(depsgraph: Depsgraph) -> list[Stage]:
