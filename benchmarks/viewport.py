@@ -42,8 +42,9 @@ class Timing(NamedTuple):
     whole: float  # one redraw, drawn and read back
     calls: Counter[str]
 
-    def row(self, work: str, target: str) -> Row:
-        return Row(work, self.python, ("with the driver's drawing", self.whole), target)
+    def rows(self, work: str, target: str) -> Iterator[Row]:
+        yield Row(f"{work}: Python", self.python, target=target)
+        yield Row(f"{work}: with the driver's drawing", self.whole)
 
 
 def grid(triangles: float, location: tuple[float, ...] = (0, 0, 0), size: float = 6) -> Any:
@@ -147,7 +148,7 @@ def redraw_rows() -> Iterator[Row]:
             kit.group(*make())
             timing = redraws(orbit)
             assert timing.calls.keys() == {"draw", "dispatch"}
-            yield timing.row(f"Orbiting {name}", "under 1 ms")
+            yield from timing.rows(f"Orbiting {name}", "under 1 ms")
 
     for name, count in (("", 0), (", among 10,000 other objects", 10_000)):
         kit.new_file()
@@ -157,7 +158,7 @@ def redraw_rows() -> Iterator[Row]:
             kit.group(character)
             timing = redraws(play)
             assert timing.calls["surfaces"] >= ROUNDS
-            yield timing.row(f"Playback of 100,000 deforming triangles{name}", "under 5 ms")
+            yield from timing.rows(f"Playback of 100,000 deforming triangles{name}", "under 5 ms")
 
 
 def extraction(crowd: Callable[[], object]) -> float:

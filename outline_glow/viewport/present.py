@@ -44,5 +44,7 @@ class Presenter:
         self._shader.uniform_float("region_size", size)
         self._shader.uniform_sampler("overlay", texture)
         self._quad.draw(self._shader)
+        # Disabling the add-on frees this shader, so Blender must not remember it as bound.
+        gpu.shader.unbind()
         state.blend_set(blend)
         state.depth_test_set(depth_test)

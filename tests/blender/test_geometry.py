@@ -87,7 +87,8 @@ def test_volume_has_a_line_and_hides_nothing(scene):
         inputs |= {f"Resolution {axis}": 8 for axis in "XYZ"}
         return subjects.node(tree, "GeometryNodeVolumeCube", inputs).outputs[0]
 
-    scene.cycles.volume_bounces = scene.cycles.max_bounces = 0
+    if bpy.app.version >= (5, 0):
+        scene.cycles.volume_biased = True  # a hundred times faster here
     volume = subjects.geometry_nodes(kit.card(), build)
     shape = engine_shape()
     outline(volume, mask="AUTO")
