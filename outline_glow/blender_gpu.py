@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import gpu
@@ -16,7 +17,10 @@ from .effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS
 class BlenderBackend:
     """Every method needs a GPU context."""
 
-    def compile(self, program: Program) -> Handle:
+    # Kept for good: Mesa crashes after a shader is freed from another context than its own.
+    @staticmethod
+    @cache
+    def compile(program: Program) -> Handle:
         info: Any = gpu.types.GPUShaderCreateInfo()
         info.typedef_source(STRUCT)
         info.uniform_buf(0, "Parameters", "parameters")

@@ -184,6 +184,7 @@ class Layer:
     occluders: Sequence[Shape]
     target: Rect  # the pixels to draw
     region: Rect  # the pixels that the mask covers: `target` and all that can reach into it
+    nearest: float  # no subject has a higher nearness
     is_ordered: bool = False  # other layers draw on the same pixels
 
     @property

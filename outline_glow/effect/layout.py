@@ -76,8 +76,10 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[Layer]:
             other is not placement and not other.extent.overlap(placement.extent).is_empty
             for other, _ in targets
         )
-        subjects, palette = placement.subjects, placement.palette
-        layers.append(Layer(metrics, palette, subjects, occluders, target, region, is_ordered))
+        subjects, palette, nearest = placement.subjects, placement.palette, placement.nearest
+        layers.append(
+            Layer(metrics, palette, subjects, occluders, target, region, nearest, is_ordered)
+        )
     return layers
 
 

@@ -35,7 +35,7 @@ def pixel_view(width=160, height=120, aspect=(1.0, 1.0), **settings):
     return View((width, height), to_camera, orthographic(across, up), aspect, **settings)
 
 
-def look_at(eye, target=(0, 0, 0), size=(200, 160), focal=1.4, ortho_width=None):
+def look_at(eye, target=(0, 0, 0), size=(200, 160), focal=1.4, ortho_width=None, near=0.1):
     eye = np.array(eye, float)
     back = eye - target
     back /= np.linalg.norm(back)
@@ -44,7 +44,7 @@ def look_at(eye, target=(0, 0, 0), size=(200, 160), focal=1.4, ortho_width=None)
     to_camera = np.eye(4)
     to_camera[:3, :3] = right, np.cross(back, right), back
     to_camera[:3, 3] = -to_camera[:3, :3] @ eye
-    near, far, ratio = 0.1, 1000.0, size[0] / size[1]
+    far, ratio = 1000.0, size[0] / size[1]
     if ortho_width:
         return View(size, to_camera, orthographic(ortho_width, ortho_width / ratio, near, far))
     projection = np.diag([2 * focal, 2 * focal * ratio, (far + near) / (near - far), 0])

@@ -65,6 +65,17 @@ def test_a_floor_that_passes_behind_the_camera_ends_at_the_horizon(device):
     assert covered[80:].max() == 0
 
 
+def test_a_tiny_clip_start_does_not_blur_which_occluder_is_in_front(device):
+    view = look_at((0, -100, 0), focal=20, near=1e-5)
+    # One part, so that the further wall is drawn first.
+    walls = box((-9, -1, -9), (9, 1, 9), groups=(), id=2)
+    walls = part(walls.mesh.positions, walls.mesh.triangles[::-1], groups=(), id=2)
+    assert (
+        mask(device, view, [box((-1, -0.2, -1), (1, 0.2, 1)), walls], occlusion="VISIBLE").max()
+        == 0
+    )
+
+
 def test_a_camera_inside_the_object_sees_no_line(device):
     assert draw(device, look_at((0, -1, 0)), line(), [box((-5, -5, -5), (5, 5, 5))]).max() == 0
 

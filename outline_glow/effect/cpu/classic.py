@@ -24,9 +24,8 @@ def _blur(layer: Layer, image: Array) -> Array:
         centres = (np.arange(texels[side], texels[side + 2]) + 0.5) * size[side] + origin[side]
         image = _resample(image, centres - layer.region[side], axis)
     for offset in layer.metrics.blur_offsets:
-        diagonals: Array = image
-        for axis in (0, 1):
-            diagonals = _shifted(diagonals, offset, axis) + _shifted(diagonals, -offset, axis)
+        rows = _shifted(image, offset, 0) + _shifted(image, -offset, 0)
+        diagonals = _shifted(rows, offset, 1) + _shifted(rows, -offset, 1)
         image = (image + diagonals) / 5
     for side, axis in ((0, 1), (1, 0)):
         centres = np.arange(layer.target[side], layer.target[side + 2]) + 0.5

@@ -54,7 +54,8 @@ class Scanlines:
 
     def __init__(self, region: Rect, every_sample: bool) -> None:
         self.region = region
-        self.per_row, self.phase = (SAMPLES, 0.5) if every_sample else (1, SAMPLE_OFFSETS[0, 1])
+        self.per_row = SAMPLES if every_sample else 1
+        self.phase = 0.5 if every_sample else float(SAMPLE_OFFSETS[0, 1])
 
     def first_from(self, y: Array) -> Array:
         line = np.ceil(y * self.per_row - self.phase)

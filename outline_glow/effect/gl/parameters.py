@@ -9,6 +9,10 @@ from ..arrays import Array
 from ..layer import FALLOFF_POWERS, Layer
 from ..rect import Rect
 
+# A depth buffer resolves steps of 1e-7, too coarse for the nearness that a tiny clip start gives.
+# So the near plane is moved out until the subject's depth is at least this.
+LEAST_DEPTH = 1e-4
+
 # Everything travels as floats, four to a row; none may straddle two rows, so the widest go first.
 NAMES_BY_TYPE = {
     "vec4": "to_x to_y to_nearness to_w",
@@ -16,7 +20,7 @@ NAMES_BY_TYPE = {
     "inner_fade blur_texel recipe_origin",
     "ivec2": "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
     "node_count recipe_size",
-    "float": "far_nearness sample_weight max_unit line_gap line_outer line_reach edge_reach "
+    "float": "depth_scale far_nearness sample_weight max_unit line_gap line_outer line_reach edge_reach "
     "full_reach cell_size inner_reach field_reach "
     "field_weight field_ceiling field_variance falloff_power blur_spread "
     "box_step",
@@ -84,6 +88,9 @@ def pack(layer: Layer, canvas: Rect, is_first: bool, has_extras: bool, samples: 
         "dispatch_origin": (start.left - canvas.left, start.bottom - canvas.bottom),
         "node_count": (nodes.width, nodes.height),
         "recipe_size": (texels.width, texels.height),
+        "depth_scale": max(LEAST_DEPTH / max(layer.nearest, 1e-20), 1)
+        if view.is_perspective
+        else 1,
         "far_nearness": view.far_nearness,
         "sample_weight": 1 / samples,
         "max_unit": metrics.max_unit,

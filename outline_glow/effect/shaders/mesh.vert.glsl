@@ -22,5 +22,6 @@ void main()
   nearness_times_w = dot(to_nearness, world);
   vec2 shift = (1.0 - 2.0 * sample_offset) / vec2(region_size);
   /* Between 0 and w, z is inside the clip volume of OpenGL, Vulkan and Metal alike. */
-  gl_Position = vec4(vec2(dot(to_x, world), dot(to_y, world)) + shift * w, nearness_times_w, w);
+  vec2 across = vec2(dot(to_x, world), dot(to_y, world)) + shift * w;
+  gl_Position = vec4(across, nearness_times_w * depth_scale, w);
 }
