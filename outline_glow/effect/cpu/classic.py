@@ -1,6 +1,7 @@
 """The `BLUR` and `BOX` recipes."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ def classic_strength(layer: Layer, shape: Array) -> Array:
     return np.maximum(strength, 0, out=strength)
 
 
-def _blur(layer: Layer, image: Array) -> Array:
+def _blur(layer: Layer, shape: Array) -> Array:
+    image: Any = shape
     texels, size, origin = layer.blur_texels, layer.metrics.blur_texel, layer.view.frame
     for side, axis in ((1, 0), (0, 1)):
         centres = (np.arange(texels[side], texels[side + 2]) + 0.5) * size[side] + origin[side]
@@ -26,7 +28,7 @@ def _blur(layer: Layer, image: Array) -> Array:
     for offset in layer.metrics.blur_offsets:
         rows = _shifted(image, offset, 0) + _shifted(image, -offset, 0)
         diagonals = _shifted(rows, offset, 1) + _shifted(rows, -offset, 1)
-        image = (image + diagonals) / 5
+        image = (image + diagonals) * np.float32(1 / 5)
     for side, axis in ((0, 1), (1, 0)):
         centres = np.arange(layer.target[side], layer.target[side + 2]) + 0.5
         image = _resample(image, (centres - origin[side]) / size[side] - texels[side], axis)

@@ -20,7 +20,8 @@ NAMES_BY_TYPE = {
     "inner_fade blur_texel recipe_origin",
     "ivec2": "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
     "node_count recipe_size",
-    "float": "depth_scale far_nearness sample_weight max_unit line_gap line_outer line_reach edge_reach "
+    "float": "depth_scale far_nearness sample_weight max_unit "
+    "line_gap line_outer line_reach edge_reach "
     "full_reach cell_size inner_reach field_reach "
     "field_weight field_ceiling field_variance falloff_power blur_spread "
     "box_step",
