@@ -222,5 +222,5 @@ RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if VERSION >= (4, 5) el
 KEEPS_DELETED_RESULTS = VERSION >= (5, 0)
 # A race between a Python render engine and drawing can leave timers and handlers unable to write.
 WRITE_LOCK_CAN_STICK = (4, 3) <= VERSION < (4, 5)
-# Before 4.5 an Image node whose file is missing gives opaque black, though its Alpha output is 0.
+# Before 4.5 an Image node whose file is missing blacks out an Alpha Over with a factor of 1.
 MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)

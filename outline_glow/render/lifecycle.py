@@ -74,6 +74,9 @@ def _start(scene: Scene) -> None:
     try:
         if camera := local_camera.take():
             ledger.borrow(scene, "camera", camera)
+        if bpy.app.background and bpy.context.window is None:
+            # The command line renders every layer all the same, but would skip our scenes.
+            ledger.borrow(scene, "render.use_single_layer", False)
         state.session.wire(_single_layer(scene))
     except Exception as error:  # Whatever it is, the user keeps the render.
         problems.report_error("this render has no outline", error)

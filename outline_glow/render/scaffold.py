@@ -30,6 +30,14 @@ def add_render_layers(tree: NodeTree, source: Source, role: Role) -> Any:
     return node
 
 
+def _replace_alpha(tree: NodeTree, picture: NodeSocket, alpha: NodeSocket) -> NodeSocket:
+    node = add_node(tree, "CompositorNodeSetAlpha", Role.SCAFFOLD)
+    node.mode = "REPLACE_ALPHA"
+    tree.links.new(picture, node.inputs[0])
+    tree.links.new(alpha, node.inputs[1])
+    return node.outputs[0]
+
+
 def feeding(socket: NodeSocket) -> NodeSocket | None:
     return socket.links[0].from_socket if socket.is_linked else None
 
@@ -142,17 +150,10 @@ def _prepare_embedded(scene: Scene, shown: Source, is_on: bool) -> None:
     for output in outputs:
         alpha = compat.separate_alpha_input(output.node)
         if alpha and alpha.is_linked and output.is_linked:
-            _merge_alpha(tree, output, alpha)
-
-
-def _merge_alpha(tree: NodeTree, output: NodeSocket, alpha: NodeSocket) -> None:
-    """An alpha given at the output would cut the outline away, so it is applied before."""
-    node = add_node(tree, "CompositorNodeSetAlpha", Role.SCAFFOLD)
-    node.mode = "REPLACE_ALPHA"
-    tree.links.new(feeding(output), node.inputs[0])
-    tree.links.new(feeding(alpha), node.inputs[1])
-    _divert(output.node)
-    tree.links.new(node.outputs[0], output)
+            # An alpha given at the output would cut the outline away, so it is applied before.
+            picture = _replace_alpha(tree, feeding(output), feeding(alpha))
+            _divert(output.node)
+            tree.links.new(picture, output)
 
 
 def _divert(node: Any) -> None:

@@ -16,6 +16,7 @@ from ..scene import camera, color
 from . import devices, engines, ledger, masks, problems, routing, wiring
 from .feed import Feed, channels_for, has_outline
 from .marks import Role, mark, role_of
+from .masks.casting import find_casts
 from .routing import Source
 from .sequences import SequenceSupply, SequenceWriter
 
@@ -105,6 +106,8 @@ class Session:
             channels, device = channels_for(source, by_hand), source.scene.outline_glow.device
             feed = Feed(source.scene.session_uid, source.layer, channels, device, self.scene)
             wired.feeds.append(feed)
+            if skips_other_scenes and find_casts(scene, scene.view_layers[source.layer]):
+                problems.report("Render Single Layer skips rendered masks, so triangles stand in")
             mask_scenes = [] if skips_other_scenes else masks.sync(source.scene)
             # Rendering any other scene makes Blender throw away its Persistent Data.
             keeps_data = scene.render.use_persistent_data and device != "GPU" and not mask_scenes

@@ -224,6 +224,14 @@ def test_the_bake_takes_over_when_the_addon_is_disabled(scene, moving, tmp_path)
     assert_ring(kit.render(), (22, 24), color=(0.5, 0, 0, 1))
 
 
+@pytest.mark.main_path
+def test_a_frame_beyond_the_bake_is_the_plain_picture(scene, moving, tmp_path):
+    bake(tmp_path)
+    kit.addon.disable()
+    scene.frame_set(9)
+    assert_plain(kit.render(), (38, 24))
+
+
 def test_a_grade_added_without_the_addon_is_kept(scene, moving, tmp_path):
     bake(tmp_path)
     save(tmp_path / "shot.blend")

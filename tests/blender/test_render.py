@@ -286,6 +286,16 @@ def test_a_frame_of_four_by_four(device):
     np.testing.assert_allclose(kit.render()[:, 1:, 0], [(1, 1, 0)] * 4, atol=0.15)
 
 
+def test_a_frame_wider_than_any_texture_and_one_beyond_the_limit(scene):
+    scene.outline_glow.device, scene.cycles.samples = "GPU", 1
+    kit.pixel_camera((20000, 4))
+    kit.group(kit.card((10000, 2, 0), (19960, 40)), width=9, glow_radius=0, color=RED)
+    np.testing.assert_allclose(kit.render()[2, [5, 15, 10000, -15], 0], (0, 1, 0, 1), atol=0.01)
+    scene.render.resolution_x = 40000
+    np.testing.assert_allclose(kit.render()[2, [30, 20000]], [(0, 0, 0, 1), BLUE], atol=0.01)
+    assert "32768" in problems.latest.pop()
+
+
 def test_with_no_camera_blender_refuses_and_nothing_is_left():
     kit.group(kit.disc())
     before = stage.snapshot()
@@ -307,6 +317,17 @@ def test_a_frame_beyond_the_limits_is_kept_and_the_next_tries_again(tmp_path, ca
     errors = capfd.readouterr().err
     assert "frame 1" in message and message in errors and "Traceback" not in errors
     problems.clear()
+
+
+def test_what_a_single_layer_cannot_have_is_reported(scene):
+    disc, group = ringed_disc()
+    kit.render()
+    disc.location.x += 8
+    assert_plain(kit.render(layer=scene.view_layers[0].name), (34, 24))  # And no earlier outline.
+    assert "skipped" in problems.latest.pop()
+    scene.render.use_single_layer, group.style.mask = True, "RENDERED"
+    assert_ring(kit.render(), (34, 24))
+    assert "triangles" in problems.latest.pop()
 
 
 def test_a_failing_gpu_falls_back_to_numpy(scene, monkeypatch, capfd, tmp_path):

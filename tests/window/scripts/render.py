@@ -1,6 +1,5 @@
 """Renders started from the window, where Blender runs them on a thread of their own."""
 
-import ctypes
 import resource
 
 import bpy
@@ -170,16 +169,7 @@ def grading_and_baking():
 
 
 def megabytes():
-    """All that malloc has handed out. The window's chroot has no /proc to ask."""
-
-    class Heap(ctypes.Structure):
-        _fields_ = [(f"field{index}", ctypes.c_size_t) for index in range(10)]
-
-    mallinfo = ctypes.CDLL(None).mallinfo2
-    mallinfo.restype = Heap
-    heap = mallinfo()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"heap {(heap.field4 + heap.field7) / 2**20:.0f}, peak resident {peak:.0f}"
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 
 def assign(struct, **values):
@@ -205,7 +195,7 @@ def soak(frames, cycles):
     def note_frame(*_):
         written.append(True)
         if len(written) in (frames // 10, frames // 2, frames):
-            memory[f"MB after frame {len(written)}"] = megabytes()
+            memory[f"peak MB after frame {len(written)}"] = megabytes()
 
     bpy.app.timers.register(turn)
     bpy.app.handlers.render_write.append(note_frame)
@@ -228,6 +218,6 @@ def soak(frames, cycles):
         yield from cancel()
         said += problems.latest
         if cycle in (max(cycles // 10, 1), cycles // 2, cycles):
-            memory[f"MB after cancel {cycle}"] = megabytes()
+            memory[f"peak MB after cancel {cycle}"] = megabytes()
     unchanged = stage.snapshot() == before
     return {"wrong frames": wrong, "problems": said, "file unchanged": unchanged, **memory}
