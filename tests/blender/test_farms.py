@@ -62,7 +62,8 @@ def test_without_the_addon_a_file_renders_its_plain_picture(scene, tmp_path):
     for path in files:
         assert_plain(np.load(f"{path}.npy"))
     assert result.stdout.count("rendered ['Scene']") == 3
-    assert "rror" not in result.stdout + result.stderr
+    # Blender 4.5 reports a few unfreed bytes for any file with an Alpha Over.
+    assert "rror" not in (result.stdout + result.stderr).replace("Error: Not freed memory", "")
 
 
 @pytest.mark.parametrize("with_compositor", [False, True])
@@ -81,9 +82,9 @@ def test_a_file_saved_during_a_render_opens_as_it_was_before(scene, with_composi
     assert_ring(kit.render())
 
 
-@pytest.mark.parametrize("single_layer", [False, True])
-def test_chunks_from_several_processes_equal_one_run(scene, single_layer, tmp_path):
-    scene.render.use_single_layer = single_layer  # Takes the route that needs temporary files.
+@pytest.mark.parametrize("by_files", [False, True])
+def test_chunks_from_several_processes_equal_one_run(scene, by_files, tmp_path):
+    scene.render.use_persistent_data = by_files  # Takes the route that needs temporary files.
     disc, _ = ringed_disc(glow_radius=6, pulse_depth=0.5, pulse_speed=3)
     stage.move(disc, 20, 26, 32, 38)
     straight = stage.render_frames(tmp_path / "straight", 1, 4)
