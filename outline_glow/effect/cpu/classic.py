@@ -1,7 +1,6 @@
 """The `BLUR` and `BOX` recipes."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -19,8 +18,7 @@ def classic_strength(layer: Layer, shape: Array) -> Array:
     return np.maximum(strength, 0, out=strength)
 
 
-def _blur(layer: Layer, shape: Array) -> Array:
-    image: Any = shape
+def _blur(layer: Layer, image: Array) -> Array:
     texels, size, origin = layer.blur_texels, layer.metrics.blur_texel, layer.view.frame
     for side, axis in ((1, 0), (0, 1)):
         centres = (np.arange(texels[side], texels[side + 2]) + 0.5) * size[side] + origin[side]
@@ -28,10 +26,10 @@ def _blur(layer: Layer, shape: Array) -> Array:
     for offset in layer.metrics.blur_offsets:
         rows = _shifted(image, offset, 0) + _shifted(image, -offset, 0)
         diagonals = _shifted(rows, offset, 1) + _shifted(rows, -offset, 1)
-        image = (image + diagonals) * np.float32(1 / 5)
+        image = (image + diagonals) / 5
     for side, axis in ((0, 1), (1, 0)):
-        centres = np.arange(layer.target[side], layer.target[side + 2]) + 0.5
-        image = _resample(image, (centres - origin[side]) / size[side] - texels[side], axis)
+        pixels = np.arange(layer.target[side], layer.target[side + 2]) + 0.5
+        image = _resample(image, (pixels - origin[side]) / size[side] - texels[side], axis)
     return image
 
 
