@@ -58,6 +58,11 @@ def renders_panoramas(engine: str) -> bool:
     return engine == "CYCLES" or (engine == EEVEE and VERSION >= (5, 3))
 
 
+def eevee_data_passes_need_hardware() -> bool:
+    """From 5.3 Blender picks Vulkan, where Mesa's software driver crashes on depth and vectors."""
+    return VERSION >= (5, 3)
+
+
 def mirrors_motion_vectors(camera: Any) -> bool:
     """Before 4.3 the vector pass of a fisheye has left and right swapped."""
     return VERSION < (4, 3) and camera.type == "PANO" and "FISHEYE" in camera.panorama_type

@@ -35,7 +35,7 @@ def read_mask(
     if camera.image_circle:
         passes = carry_past_circle(passes, camera.image_circle, framing.covered)
     alpha = framing.mean(passes["Combined.A"].astype(np.float32))
-    depth = passes["Depth.Z"]
+    depth = passes.get("Depth.Z", np.zeros_like(passes["Combined.A"], np.float32))
     has_depth = (depth > 0) & (depth < empty_depth(depth, stage.lens.clip_end))
     nearness = np.where(has_depth, camera.view.nearness(depth).clip(1e-20, 1), 0)
     nearness = framing.pick(nearness.astype(np.float32))
@@ -141,6 +141,7 @@ def centre_nearness(camera: Camera, parts: Sequence[Part], geometry: Geometry) -
         depths[part.ids] = (
             np.linalg.norm(centres, axis=1) if camera.is_panoramic else -centres[:, 2]
         )
+    depths[0] = depths.min()  # for pixels of no known copy
     return camera.view.nearness(depths).clip(1e-20, 1).astype(np.float32)
 
 

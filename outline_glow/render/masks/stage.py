@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
+import gpu
 import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
@@ -13,7 +14,7 @@ from ...effect.arrays import Array
 from ...effect.view import View
 from ...scene import attributes
 from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
-from .. import marks
+from .. import devices, marks
 from ..motion import blend_matrices
 from ..shutter import shutter_times
 from .casting import Cast
@@ -139,6 +140,8 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
     compat.set_file_format(formats, "OPEN_EXR_MULTILAYER")
     formats.exr_codec, formats.color_depth = "NONE", "16"
     set_passes(scene.view_layers[0], cast, bool(shutter_times(main, layer)))
+    if not has_data_passes(main):
+        scene.view_layers[0].use_pass_z = scene.view_layers[0].use_pass_vector = False
     scene.view_layers[0].material_override = layer.material_override
 
     scene.camera = own(bpy.data.objects.new(NAME, new_lens(main.camera)))
@@ -151,6 +154,14 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
 
 def has_hair_settings(scene: Scene) -> bool:
     return scene.render.engine == "CYCLES" and scene.is_property_set("cycles_curves", ghost=False)
+
+
+def has_data_passes(scene: Scene) -> bool:
+    if scene.render.engine != compat.EEVEE or not compat.eevee_data_passes_need_hardware():
+        return True
+    if bpy.app.background:
+        gpu.init()  # To learn the driver's name. EEVEE is about to need the driver anyway.
+    return devices.prefers_gpu("AUTO", has_context=True)
 
 
 def set_passes(layer: ViewLayer, cast: Cast, with_motion: bool) -> None:
