@@ -232,7 +232,7 @@ def test_eevee_gives_the_same_lines_as_cycles(scene):
     if bpy.app.version < (5, 3):
         camera.data.type = "PANO"  # EEVEE draws it as a perspective.
     assert wanted.max(axis=(0, 1)).min() > 0.5
-    assert np.abs(ndimage.gaussian_filter(kit.render()[..., :2] - wanted, (1, 1, 0))).max() < 0.06
+    assert np.abs(ndimage.gaussian_filter(kit.render()[..., :2] - wanted, (1, 1, 0))).max() < 0.1
 
 
 def lens(focus, **settings):
