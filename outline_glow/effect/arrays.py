@@ -35,3 +35,8 @@ def differs_from_neighbour(image: Array) -> Array:
     found[1:] |= up
     found[:-1] |= up
     return found
+
+
+def flat_index(shape: tuple[int, ...], row: Array, column: Array) -> Array:
+    """Clamped, so that the image's border is never an edge."""
+    return row.clip(0, shape[0] - 1) * shape[1] + column.clip(0, shape[1] - 1)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -13,10 +14,13 @@ from .arrays import Array
 from .geometry import Part, merge_small
 from .layer import Layer
 from .layout import cut_layers, margin, place_groups
+from .palette import Palette
 from .rect import Rect
 from .shot import Shot
 
 TILE_SIDE = 1100
+
+Exposure = tuple[Sequence[Layer], float | Array]  # one shot's layers, and its weight
 
 
 @dataclass
@@ -76,21 +80,33 @@ def draw_frame(
         yield tile
 
 
-def _weighted_sum(
-    exposures: Sequence[tuple[Sequence[Layer], float | Array]], device: Device, extras: bool
-) -> Tile:
+def _weighted_sum(exposures: Sequence[Exposure], device: Device, extras: bool) -> Tile:
     if len(exposures) == 1 and np.all(exposures[0][1] == 1):
         return device.draw_tile(exposures[0][0], extras)
     tile = Tile.empty(reduce(Rect.union, (covering(layers) for layers, _ in exposures)), extras)
+    by_palette: dict[Palette, list[Exposure]] = defaultdict(list)
     for layers, weight in exposures:
-        drawn = device.draw_tile(layers, extras)
-        share = np.array(weight, np.float32)
-        share = share[drawn.rect.bottom : drawn.rect.top] if share.ndim else share
-        for total, plane in zip(tile.planes, drawn.planes, strict=True):
-            total[drawn.rect.within(tile.rect)] += plane * share.reshape(
-                -1, *[1] * (plane.ndim - 1)
-            )
+        # A matched colour is so bright that a thin smear of it would still display as solid. So
+        # where one set of colours serves, coverage is summed first and painted afterwards.
+        palette = layers[0].palette
+        if len(layers) == 1 and not layers[0].varies_color and not all(palette.is_linear):
+            by_palette[palette].append(([replace(layers[0], palette=palette.coverages)], weight))
+        else:
+            _add(tile, device.draw_tile(layers, extras), weight)
+    for palette, unpainted in by_palette.items():
+        total = Tile.empty(covering([layers[0] for layers, _ in unpainted]), extras)
+        for layers, weight in unpainted:
+            _add(total, device.draw_tile(layers, extras), weight)
+        total.overlay[..., :3] = palette.paint(total.overlay[..., :3])
+        _add(tile, total, 1)
     return tile
+
+
+def _add(total: Tile, tile: Tile, weight: float | Array) -> None:
+    share = np.array(weight, np.float32)
+    share = share[tile.rect.bottom : tile.rect.top, None, None] if share.ndim else share
+    for sums, plane in zip(total.planes, tile.planes, strict=True):
+        np.atleast_3d(sums)[tile.rect.within(total.rect)] += np.atleast_3d(plane) * share
 
 
 def _clear_beyond(tile: Tile, x: float, y: float, radius_x: float, radius_y: float) -> None:

@@ -40,8 +40,10 @@ COPLANAR = 0.25  # a surface this close in front does not hide the object
 LINE_CLEARANCE = 2.0  # nor does one this close hide the line
 TOUCHING = 6.0  # objects this close have no clear order
 APART = 18.0  # and from here on, they do
-# A silhouette may be sunk this many pixels into the ground; its outline is gone at twice that.
-SINK = 2.5
+# A silhouette may lie this many pixels under the ground; at twice that, it is hidden.
+SINK = 1.0
+# Ground that an object is sunk into faces upward at least this much: the cosine of its tilt.
+LEVEL = 0.7
 # A surface that seems to run back to a seed's depth is checked this far along the way.
 RUN_PROBE = 0.8
 # Rough ground strays from an even slope by no more than this share of its whole fall.
@@ -184,6 +186,7 @@ class Layer:
     occluders: Sequence[Shape]
     target: Rect  # the pixels to draw
     region: Rect  # the pixels that the mask covers: `target` and all that can reach into it
+    extent: Rect  # all that the group draws, unclipped
     nearest: float  # no subject has a higher nearness
     is_ordered: bool = False  # other layers draw on the same pixels
 
@@ -198,6 +201,13 @@ class Layer:
     @property
     def tests_depth(self) -> bool:
         return self.style.occlusion == "DEPTH" and bool(self.occluders)
+
+    @property
+    def ground_span(self) -> int:
+        """Ground goes on at least this many pixels to one side; a bolt on the object does not."""
+        return round(
+            min(0.3 * (self.extent.width - 2 * self.metrics.reach), self.view.frame[3] / 8)
+        )
 
     @property
     def separates(self) -> bool:

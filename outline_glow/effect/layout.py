@@ -76,9 +76,9 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[Layer]:
             other is not placement and not other.extent.overlap(placement.extent).is_empty
             for other, _ in targets
         )
-        subjects, palette, nearest = placement.subjects, placement.palette, placement.nearest
+        shapes, rects = (placement.subjects, occluders), (target, region, placement.extent)
         layers.append(
-            Layer(metrics, palette, subjects, occluders, target, region, nearest, is_ordered)
+            Layer(metrics, placement.palette, *shapes, *rects, placement.nearest, is_ordered)
         )
     return layers
 

@@ -15,12 +15,16 @@ class OutlineError(ValueError):
     """The outline cannot be drawn as asked. The message is written for the user."""
 
 
-def check_shot(shot: "Shot") -> None:
-    if max(shot.view.size) > MAX_FRAME_SIDE:
-        width, height = shot.view.size
+def check_frame_size(size: tuple[int, int]) -> None:
+    if max(size) > MAX_FRAME_SIDE:
+        width, height = size
         raise OutlineError(
             f"The frame is {width} x {height} pixels; the limit is {MAX_FRAME_SIDE} a side"
         )
+
+
+def check_shot(shot: "Shot") -> None:
+    check_frame_size(shot.view.size)
     if len(shot.styles) > MAX_GROUPS:
         raise OutlineError(f"There are {len(shot.styles)} groups; the limit is {MAX_GROUPS}")
     for style in shot.styles.values():

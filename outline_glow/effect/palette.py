@@ -24,6 +24,23 @@ class Palette:
         ramps = self.ramps[PLAIN_ROW]
         return [np.allclose(ramp, ramp[-1] * RAMP_ALPHAS[:, None], rtol=1e-5) for ramp in ramps]
 
+    @cached_property
+    def coverages(self) -> "Palette":
+        """A palette that draws each ink's coverage into a channel of its own, for `paint`."""
+        ramps = self.ramps.copy()
+        ramps[..., :3] = np.eye(3)[:, None] * RAMP_ALPHAS[:, None]
+        return Palette(ramps, None)
+
+    def paint(self, coverages: Array) -> Array:
+        """RGB for what `coverages` drew, in the plain row's colours."""
+        colors = np.zeros_like(coverages)
+        for ink, ramp in enumerate(self.ramps[PLAIN_ROW]):
+            for channel in range(3 if ramp.any() else 0):
+                colors[..., channel] += np.interp(
+                    coverages[..., ink], RAMP_ALPHAS, ramp[:, channel]
+                )
+        return colors
+
 
 def make_palette(style: Style, paint: Paint, object_colors: Array | None) -> Palette:
     by_object = style.use_object_color and style.occlusion != "HIDDEN" and object_colors is not None

@@ -1,6 +1,7 @@
 """The GLSL device's backend on moderngl, which runs the shipped shaders without Blender."""
 
 from contextlib import contextmanager
+from functools import cache
 
 import moderngl
 import numpy as np
@@ -33,6 +34,7 @@ class ModernglBackend:
             require=430, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1"
         )
         self.context.gc_mode = "auto"
+        self.compile = cache(self.compile)
 
     def compile(self, program):
         head = declarations(program)

@@ -124,6 +124,40 @@ def test_a_hidden_member_does_not_swallow_the_line_of_one_in_front(device):
     assert tuple(both[65, 82]) == RED
 
 
+@pytest.mark.parametrize(("x", "half_width"), [(0.8, 0.4), (0.3, 0.8), (1.3, 0.9)])
+def test_a_pillar_between_two_members_shows_all_of_the_front_one_s_glow(device, x, half_width):
+    view, style = look_at((0, -9, 0), size=(200, 150)), line(3, glow_radius=20)
+    front, rear = sphere((x, -3, 0), 0.6), box((-1.7, 1, -1), (0.3, 3, 1), id=2)
+    corners = (-half_width, -0.1, -4), (half_width, 0.1, 4)
+    on_pillar = picture(device, shot(view, style, [box(*corners)]), plane="mask") == 1
+    both = draw(device, view, style, [front, rear, box(*corners, groups=(), id=3)])[..., 3]
+    alone = draw(device, view, style, [front])[..., 3]
+    assert (alone - both)[on_pillar].max() < 0.06
+
+
+@pytest.mark.parametrize("ortho_width", [None, 7])
+@pytest.mark.parametrize("depth", [0.02, 0.15, 1.5])
+def test_a_cube_sunk_into_the_floor_has_the_outline_of_what_stands_above(
+    device, depth, ortho_width
+):
+    view, style = look_at((6, -9, 5), (0, 0, 0.5), ortho_width=ortho_width), line(4, glow_radius=16)
+    shapes = [box((-1, -1, -depth), (1, 1, 2)), card(-50, -50, 50, 50, groups=(), id=2)]
+    error = np.abs(
+        draw(device, view, style, shapes) - draw(device, view, style, [box((-1, -1, 0), (1, 1, 2))])
+    )
+    # Sunk by a pixel or two, the buried edge still adds a little to the line.
+    assert error.mean() < 0.003
+    assert error.max() < (1 if depth < 0.2 else 0.4)
+
+
+def test_a_bolt_or_a_label_on_the_object_gets_no_line(device):
+    view, cube = look_at((6, -9, 7), (0, 0, 1)), box((-1, -1, 0), (1, 1, 2))
+    label = card(-0.4, -0.4, 0.4, 0.4, z=2.02, groups=(), id=2)
+    bolt = sphere((0, -0.9, 1), 0.3, groups=(), id=3)
+    decorated, plain = (draw(device, view, line(3), s) for s in ([cube, label, bolt], [cube]))
+    assert np.abs(decorated - plain).max() < 0.01
+
+
 @pytest.mark.parametrize("front_key", [0, 1])
 @pytest.mark.parametrize("front_width", [4, 12])
 def test_the_front_line_passes_over_the_rear_object_and_its_line(device, front_key, front_width):

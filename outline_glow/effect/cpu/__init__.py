@@ -1,4 +1,4 @@
-"""The numpy device. Each module is the twin of the shader with the same name."""
+"""The numpy device. Where a module is named like a shader, the two are twins."""
 
 from .device import NumpyDevice
 

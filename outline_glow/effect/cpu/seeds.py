@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..arrays import Array, differs_from_neighbour
-from ..layer import SEED_OFFSET, TOUCHING, Layer
+from ..arrays import Array, differs_from_neighbour, flat_index
+from ..layer import LINE_CLEARANCE, SEED_OFFSET, TOUCHING, Layer
+from .ground import Ground
 from .mask import Mask
 
 # The 3x3 neighbourhood, row by row from the bottom.
@@ -18,6 +19,8 @@ KERNELS = np.array(
     [BINOMIAL, 2 * BINOMIAL * AROUND_X, 2 * BINOMIAL * AROUND_Y, np.ones(9), AROUND_X, AROUND_Y],
     np.float32,
 )
+# Eight directions at three distances, in shares of the outline's reach.
+PROBES = np.outer(np.arange(1, 4) / 3, np.exp(np.arange(8) * 1j * np.pi / 4)).reshape(-1, 1)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,12 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     shape = mask.shape(layer)
     found = [_edge_seeds(mask, shape, _candidates(shape), mask.moments)]
     if layer.tests_depth:
-        found.append(_revealed_seeds(layer, mask))
+        visible = _edge_seeds(mask, mask.visible, _candidates(mask.visible))
+        visible.is_visible[:] = True
+        found = [
+            visible.take(_is_revealed(layer, mask, visible)),
+            found[0].take(~_is_revealed(layer, mask, found[0])),
+        ]
     if layer.separates:
         found.append(_overlap_seeds(layer, mask, shape))
     if len(found) == 1:
@@ -57,6 +65,21 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     seeds = Seeds(*(np.concatenate([getattr(s, f.name) for s in found]) for f in fields(Seeds)))
     # A pixel holds one seed, as on the GPU.
     return seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
+
+
+def is_unobstructed(layer: Layer, mask: Mask, seeds: Seeds) -> Array:
+    """Which seeds show, with nothing in front of their outline."""
+    offsets = PROBES * layer.metrics.reach
+    column = seeds.column + np.floor(offsets.real + 0.5).astype(np.intp)
+    row = seeds.row + np.floor(offsets.imag + 0.5).astype(np.intp)
+    row, column = row.clip(0, layer.region.height - 1), column.clip(0, layer.region.width - 1)
+    limits = seeds.nearness + LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness)
+    clear = seeds.is_visible.copy()
+    probe, seed = np.nonzero((Ground(layer, mask, row, column).centre > limits) & clear)
+    row, column = row[probe, seed], column[probe, seed]
+    way = column + 0.5 - seeds.x[seed], row + 0.5 - seeds.y[seed], seeds.nearness[seed]
+    clear[seed[Ground(layer, mask, row, column).share(*way) < 0.5]] = False
+    return clear
 
 
 def _candidates(coverage: Array) -> Array:
@@ -70,17 +93,16 @@ def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | No
     return _place(mask, row, column, shape.take(neighbours(shape.shape, row, column)), moments)[0]
 
 
-def _revealed_seeds(layer: Layer, mask: Mask) -> Seeds:
-    """Where a subject that shows passes before a hidden one, and so inside the silhouette."""
+def _is_revealed(layer: Layer, mask: Mask, seeds: Seeds) -> Array:
+    """Where a subject passes before a hidden one or into the ground, what shows has the edge."""
     assert mask.occluders is not None
-    candidates = _candidates(mask.visible) & (mask.cover >= 0.5)
-    seeds = _edge_seeds(mask, mask.visible, candidates)
     around = neighbours(mask.cover.shape, seeds.row, seeds.column)
-    # What hides the other subject is behind this one; else the edge is only an occluder's.
-    front = mask.occluders[0].take(around).max(axis=0)
-    is_behind = front < seeds.nearness - TOUCHING * layer.view.pixel_depth(seeds.nearness)
-    seeds.is_visible[:] = True
-    return seeds.take(is_behind & (front > 0))
+    hidden = (mask.cover.take(around) - mask.visible.take(around)).max(axis=0)
+    # What hides the other subject must be behind this one; else the edge is only an occluder's.
+    front = np.max([samples.take(around) for samples in mask.occluders], axis=(0, 1))
+    is_before = front < seeds.nearness - TOUCHING * layer.view.pixel_depth(seeds.nearness)
+    is_sunk = seeds.is_visible & Ground(layer, mask, seeds.row, seeds.column).is_level()
+    return (hidden > 0) & (is_before | is_sunk)
 
 
 def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:
@@ -162,11 +184,6 @@ def _place(
     )
     kept = np.flatnonzero(is_thin | is_edge)
     return seeds.take(kept), kept
-
-
-def flat_index(shape: tuple[int, ...], row: Array, column: Array) -> Array:
-    """Clamped, so that the region's border is never an edge."""
-    return row.clip(0, shape[0] - 1) * shape[1] + column.clip(0, shape[1] - 1)
 
 
 def neighbours(shape: tuple[int, ...], row: Array, column: Array) -> Array:

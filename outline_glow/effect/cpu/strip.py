@@ -23,6 +23,7 @@ class Strip:
             target.left, target.bottom + rows.start, target.right, target.bottom + rows.stop
         )
         self._mask, self._window = mask, self.rect.within(layer.region)
+        self.is_obstructed = False  # something here has hidden an outline
         self.interior = self.of(shown)  # coverage of the shape as the picture shows it
 
     def of(self, image: Array) -> Array:

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINE_CLEARANCE, RIM, Layer
 from ..palette import GLOW, LINE
 from .field import Field, search, units
-from .ground import ground_share
+from .ground import Ground
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
 from .mask import Mask
 from .nearest import Grid
@@ -22,12 +22,11 @@ def falloff(layer: Layer, squares: Array, fade: tuple[float, float]) -> Array:
     strength -= fade[0]
     strength *= -fade[1]
     strength.clip(0, 1, out=strength)
-    power = FALLOFF_POWERS[layer.style.glow_falloff]
-    # Several times faster than a general power.
-    if power > 1:
-        strength *= strength * np.sqrt(strength)
-    if power > 2.5:
-        strength *= strength
+    # Powers come in halves, for which this is several times faster than `**`.
+    base, (whole, half) = strength, divmod(FALLOFF_POWERS[layer.style.glow_falloff], 1)
+    strength = np.sqrt(base) * base if half else base.copy()
+    for _ in range(int(whole) - 1):
+        strength *= base
     return strength
 
 
@@ -145,6 +144,7 @@ class Stroke:
         covered = np.zeros(len(pixels), bool)
         if self.layer.tests_depth and len(hidden := np.flatnonzero(strip.is_hidden[pixels])):
             covered[hidden] = self._distances(strip, pixels[hidden], seed[hidden])[2] < 0
+            strip.is_obstructed |= bool(covered.any())
         return covered
 
     def _bands(self, seed: Array, distance: Array, ramp: Array) -> tuple[Array, Array]:
@@ -173,8 +173,9 @@ class Stroke:
         place = row + corner[0].start, column + corner[1].start
         offsets = self._offsets(strip, pixels, seed)
         passed = strip.occluders.take(pixels, axis=1) <= limits[seed]
-        ground = ground_share(self.layer, self.mask, *place, *offsets, nearness[seed])
+        ground = Ground(self.layer, self.mask, *place).share(*offsets, nearness[seed])
         showing[behind] = np.maximum(passed.sum(axis=0, dtype=np.uint8) / len(passed), ground)
+        strip.is_obstructed |= bool((showing < 1).any())
         return showing
 
     def _tint(self, ink: int, coverage: Array, seed: Array) -> Array:

@@ -16,7 +16,8 @@ DEPTH_FORMAT = "DEPTH_COMPONENT32F"
 
 
 class Backend(Protocol):
-    def compile(self, program: Program) -> Handle: ...
+    def compile(self, program: Program) -> Handle:
+        """The shader, which the backend keeps for later calls."""
 
     def texture(self, size: Size, format: str, data: Array | None = None) -> Handle:
         """`format` is a name such as "RGBA16F"; `data` is contiguous float32."""

@@ -25,7 +25,7 @@ NAMES_BY_TYPE = {
     "full_reach cell_size inner_reach field_reach "
     "field_weight field_ceiling field_variance falloff_power blur_spread "
     "box_step",
-    "int": "box_iterations object_count size_count",
+    "int": "box_iterations object_count size_count ground_span",
     "bool": "has_ids has_occluders has_fill has_extras is_first is_additive shows_hidden_color",
 }
 FIELDS = [
@@ -112,6 +112,7 @@ def pack(layer: Layer, canvas: Rect, is_first: bool, has_extras: bool, samples: 
         "box_iterations": style.box_iterations,
         "object_count": 0 if object_rows is None else len(object_rows),
         "size_count": len(layer.object_sizes) if layer.separates else 0,
+        "ground_span": layer.ground_span,
         "has_ids": layer.needs_ids,
         "has_occluders": bool(layer.occluders),
         "has_fill": layer.has_fill,

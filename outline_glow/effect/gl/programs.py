@@ -123,7 +123,7 @@ def mask() -> Program:
 @cache
 def seeds(tests_depth: bool, separates: bool) -> Program:
     textures = ("mask", "surface", "occluders", "object_sizes", "seeds_image", "blocks_image")
-    source = _source("seed seeds", tests_depth=tests_depth, separates=separates)
+    source = _source("seed ground seeds", tests_depth=tests_depth, separates=separates)
     return Program(source, textures, group_size=(4, 8))
 
 

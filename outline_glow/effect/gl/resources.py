@@ -1,4 +1,4 @@
-"""What the device keeps on the GPU between draws: shaders, scratch textures and uploads."""
+"""What the device keeps on the GPU between draws: scratch textures and uploads."""
 
 import weakref
 from collections.abc import Callable
@@ -44,7 +44,6 @@ class Resources:
         self.textures: dict[str, Handle] = {}  # by the names that shaders use
         self.parameters: Handle = None
         self._sizes: dict[str, Size] = {}
-        self._shaders: dict[Program, Handle] = {}
         self._uploads: dict[tuple[int, str], tuple[weakref.ref[Any], Handle]] = {}
         # A shader needs something bound even to the textures that its switches leave unread.
         for name in FORMATS:
@@ -82,9 +81,7 @@ class Resources:
         return self.backend.texture(size, "R32F" if channels == 1 else "RGBA32F", data)
 
     def bind(self, program: Program, **textures: Handle) -> Handle:
-        if program not in self._shaders:
-            self._shaders[program] = self.backend.compile(program)
-        shader, known = self._shaders[program], self.textures | textures
+        shader, known = self.backend.compile(program), self.textures | textures
         self.backend.bind(shader, self.parameters, {name: known[name] for name in program.textures})
         return shader
 

@@ -14,9 +14,10 @@ uint squared_distance(uint name, vec2 point)
 
 uint nearest_to(vec2 point, uint wanted)
 {
-  /* Within the shape, the field is needed only as deep as the inner glow and the smoothing go. */
-  vec4 texel = texelFetch(mask, in_region(ivec2(floor(point))), 0);
-  float reach = (TESTS_DEPTH == 1 ? texel.y : texel.w) == 1.0 ? inner_reach : field_reach;
+  /* Within the shape, the field is needed only as deep as the inner glow and the smoothing go,
+   * unless an occluder beside it shows another object's glow. */
+  bool is_inside = TESTS_DEPTH == 0 && texelFetch(mask, in_region(ivec2(floor(point))), 0).w == 1.0;
+  float reach = is_inside ? inner_reach : field_reach;
   return search_far(start_search(point, reach, field_weight, wanted)).best;
 }
 

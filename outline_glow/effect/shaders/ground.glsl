@@ -11,22 +11,55 @@ float occluder_at(ivec2 pixel)
   return texelFetch(occluders, in_region(pixel), 0).r;
 }
 
-/* Flat ground: its plane reaches the seed's depth on the way there, and it does not end first.
- * This holds before a wall, and for a hidden seed. */
-float flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
+vec2 slope_at(ivec2 pixel, float centre)
 {
   vec2 before = centre - vec2(occluder_at(pixel - ivec2(1, 0)), occluder_at(pixel - ivec2(0, 1)));
   vec2 after = vec2(occluder_at(pixel + ivec2(1, 0)), occluder_at(pixel + ivec2(0, 1))) - centre;
   /* The gentler side, so that the edge of another surface is not taken for a slope. */
-  vec2 slope = vec2(abs(before.x) < abs(after.x) ? before.x : after.x,
-                    abs(before.y) < abs(after.y) ? before.y : after.y);
+  return vec2(abs(before.x) < abs(after.x) ? before.x : after.x,
+              abs(before.y) < abs(after.y) ? before.y : after.y);
+}
+
+/* Whether a wide, unbroken surface that faces upward passes through the pixel. */
+bool is_level_ground(ivec2 pixel)
+{
+  float centre = occluder_at(pixel);
+  vec2 slope = slope_at(pixel, centre);
+  float tolerance = LINE_CLEARANCE * pixel_depth(centre) + abs(slope.x) + abs(slope.y);
+  bool is_unbroken = centre > 0.0;
+  for (int i = 0; i < 4; i++) {
+    ivec2 away = 4 * ivec2(i & 1, i >> 1) - 2;
+    float expected = centre + dot(slope, vec2(away));
+    is_unbroken = is_unbroken && abs(occluder_at(pixel + away) - expected) <= tolerance;
+  }
+  bool goes_on = false;
+  for (int side = -1; side <= 1; side += 2) {
+    ivec2 there = in_region(pixel + ivec2(side * ground_span, 0));
+    float fall = pixel_depth(centre) * float(ground_span) / 2.0;
+    goes_on = goes_on || occluder_at(there) > max(centre + slope.x * float(there.x - pixel.x) - fall, 0.0);
+  }
+  vec2 half_size = vec2(region_size) / 2.0;
+  vec3 facing = to_nearness.xyz - slope.x * half_size.x * to_x.xyz - slope.y * half_size.y * to_y.xyz -
+                (centre - dot(slope, vec2(pixel) + 0.5 - half_size)) * to_w.xyz;
+  return is_unbroken && goes_on && facing.z > LEVEL * length(facing);
+}
+
+/* Flat ground: its plane reaches the seed's depth on the way there, and it does not end first.
+ * This holds before a wall, and for a hidden seed. */
+float flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
+{
+  vec2 slope = slope_at(pixel, centre);
   vec2 offset = offset_from(seed, pixel);
   float drop = centre - seed.nearness;
   float whole_way = dot(slope, offset);
   vec2 stride = floor(0.5 - RUN_PROBE * clamp(drop / max(whole_way, 1e-30), 0.0, 1.0) * offset);
   float shortfall = centre + dot(slope, stride) - occluder_at(pixel + ivec2(stride));
-  float sunk = (drop - whole_way) / max(abs(slope.x) + abs(slope.y), 1e-30);
+  float steepness = abs(slope.x) + abs(slope.y);
+  float per_pixel = length(offset) < 2.0 ? steepness : whole_way / length(offset);
+  float sunk = (drop - whole_way - clearance) / max(per_pixel, 1e-30);
   bool goes_on = shortfall <= clearance + drop * (1.0 - RUN_PROBE) / 2.0;
+  /* A pillar's side, seen edge on, is as steep as a distant floor, but ends within a pixel or two. */
+  goes_on = goes_on && occluder_at(pixel + 2 * ivec2(sign(slope))) - centre >= 1.5 * steepness;
   return goes_on ? clamp(2.0 - sunk / SINK, 0.0, 1.0) : 0.0;
 }
 
@@ -53,4 +86,19 @@ float ground_share(Seed seed, ivec2 pixel)
   float clearance = LINE_CLEARANCE * pixel_depth(seed.nearness);
   float share = centre > 0.0 ? flat_ground(seed, pixel, centre, clearance) : 0.0;
   return share == 1.0 || is_even_ground(seed, pixel, centre, clearance) ? 1.0 : share;
+}
+
+/* Whether nothing stands in front of the seed's outline, in eight directions at three distances. */
+bool is_unobstructed(Seed seed)
+{
+  float limit = seed.nearness + LINE_CLEARANCE * pixel_depth(seed.nearness);
+  for (int probe = 0; probe < 24; probe++) {
+    float angle = float(probe & 7) * 0.78539816;
+    vec2 offset = vec2(cos(angle), sin(angle)) * (full_reach * float(probe / 8 + 1) / 3.0);
+    ivec2 there = in_region(seed.pixel + ivec2(floor(offset + 0.5)));
+    if (occluder_at(there) > limit && ground_share(seed, there) < 0.5) {
+      return false;
+    }
+  }
+  return true;
 }

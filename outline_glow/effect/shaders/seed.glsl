@@ -15,7 +15,7 @@ struct Seed {
   float radius;  /* half the thickness of such a thing */
   float nearness;
   uint id;
-  bool is_visible;
+  bool is_visible; /* with the depth test: and so is the outline around it */
   uint beside;   /* where one subject passes before another, `beside_key` of the one behind */
 };
 

@@ -119,23 +119,22 @@ Seed place(ivec2 pixel, int subject, float id)
   return seed;
 }
 
-/* Where a subject that shows passes before a hidden one, and so inside the silhouette. */
-Seed place_revealed(ivec2 pixel)
+/* Where a subject passes before a hidden one or into the ground, the visible part has the edge. */
+bool is_revealed(Seed seed)
 {
-  Seed seed = place(pixel, OF_VISIBLE, 0.0);
-  if (mask_at(pixel).x < 0.5 || !exists(seed)) {
-    return no_seed();
+  float hidden = 0.0;
+  for (int i = exists(seed) ? 0 : 9; i < 9; i++) {
+    ivec2 there = neighbour(seed.pixel, i);
+    hidden = max(hidden, mask_at(there).x - mask_at(there).y);
   }
   float front = 0.0;
-  for (int i = 0; i < 9; i++) {
-    front = max(front, texelFetch(occluders, neighbour(pixel, i), 0).r);
+  for (int i = hidden > 0.0 ? 0 : 36; i < 36; i++) {
+    ivec2 texel = atlas_texel(neighbour(seed.pixel, i >> 2), i & 3);
+    front = max(front, texelFetch(occluders, texel, 0).r);
   }
-  seed.is_visible = true;
-  /* What hides the other subject is behind this one; else the edge is only an occluder's. */
-  if (front > 0.0 && front < seed.nearness - TOUCHING * pixel_depth(seed.nearness)) {
-    return seed;
-  }
-  return no_seed();
+  /* What hides the other subject must be behind this one; else the edge is only an occluder's. */
+  bool is_before = front < seed.nearness - TOUCHING * pixel_depth(seed.nearness);
+  return hidden > 0.0 && (is_before || (seed.is_visible && is_level_ground(seed.pixel)));
 }
 
 float size_of(float id)
@@ -222,8 +221,13 @@ void main()
     ivec2 pixel = corner + ivec2(bit & 7, bit >> 3);
     Seed seed = place(pixel, OF_SHAPE, 0.0);
 #if TESTS_DEPTH
-    if (!exists(seed)) {
-      seed = place_revealed(pixel);
+    Seed of_visible = place(pixel, OF_VISIBLE, 0.0);
+    of_visible.is_visible = true;
+    if (is_revealed(of_visible)) {
+      seed = of_visible;
+    }
+    else if (is_revealed(seed)) {
+      seed = no_seed();
     }
 #endif
 #if SEPARATES
@@ -232,6 +236,9 @@ void main()
     }
 #endif
     if (exists(seed) && is_within(pixel, region_size)) {
+#if TESTS_DEPTH
+      seed.is_visible = seed.is_visible && is_unobstructed(seed);
+#endif
       imageStore(seeds_image, pixel, pack_seed(seed));
       bits |= 1u << bit;
     }

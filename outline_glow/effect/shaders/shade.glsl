@@ -24,7 +24,7 @@ Ink draw_outline(Spot spot, float strength)
 {
   int runs = 1;
 #if TESTS_DEPTH
-  /* The nearest seed may be hidden where a further one shows. */
+  /* The nearest seed's outline may be hidden where that of a further one shows. */
   for (int i = 0; i < 4; i++) {
     uvec4 words = texelFetch(nodes, ivec2(spot.node) + ivec2(i & 1, i >> 1), 0);
     runs = words.x != words.y ? 2 : runs;
