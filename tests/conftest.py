@@ -24,12 +24,12 @@ def unavailable(reason):
 
 
 @pytest.fixture(scope="session")
-def assets(pytestconfig):
-    """The folder of real files made by others, which is kept beside the checkout."""
-    folder = pytestconfig.rootpath.parent / "shared" / "assets"
-    if not folder.is_dir():
-        unavailable(f"no test assets in {folder}")
-    return folder
+def assets():
+    """The folder of real files made by others, which is not part of the repository."""
+    folder = os.environ.get("OUTLINE_GLOW_ASSETS", "")
+    if not (folder and Path(folder).is_dir()):
+        unavailable(f"OUTLINE_GLOW_ASSETS must name the folder of test models, and is {folder!r}")
+    return Path(folder).resolve()
 
 
 @pytest.fixture(scope="session")
