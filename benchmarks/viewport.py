@@ -84,7 +84,7 @@ def redraws(change: Callable[[int], object], is_outlined: bool = True) -> Timing
 
         return counted
 
-    def timed_note(*arguments: Any, note: Callable[..., None] = scenery.Stage.note) -> None:
+    def timed_note(*arguments: Any, note: Callable[..., None] = scenery.PartCache.note) -> None:
         start = time.perf_counter()
         note(*arguments)
         in_handlers[0] += time.perf_counter() - start
@@ -92,7 +92,7 @@ def redraws(change: Callable[[int], object], is_outlined: bool = True) -> Timing
     assert offscreen.redraw().any() == is_outlined
     times = []
     with ExitStack() as stack, offscreen.canvas():
-        stack.enter_context(mock.patch.object(scenery.Stage, "note", timed_note))
+        stack.enter_context(mock.patch.object(scenery.PartCache, "note", timed_note))
         for owner, name in READING:
             stack.enter_context(
                 mock.patch.object(owner, name, counting(name, getattr(owner, name)))

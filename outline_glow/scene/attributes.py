@@ -16,6 +16,11 @@ def read(items: Any, name: str, dtype: Any, width: int = 1) -> Array:
     return values if width == 1 else values.reshape(-1, width)
 
 
+def uids(data_blocks: Any) -> Array:
+    """The `session_uid` of everything in one of Blender's lists."""
+    return read(data_blocks, "session_uid", np.int32)
+
+
 def positions(data: Any) -> Array:
     attribute = data.attributes.get("position")
     if attribute is None:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Literal, cast
 
 import numpy as np
 from bpy.types import Collection, Scene, ViewLayer, bpy_struct
 
-from ..effect.arrays import Array
 from ..effect.limits import MAX_GROUPS
 from ..effect.style import Style
 from . import versioning
+from .attributes import uids
 
 if TYPE_CHECKING:
     from ..ui.properties import GroupSettings
@@ -86,13 +86,6 @@ def _packed_uids(collection: Collection | None) -> bytes:
         return b""
     # Blender takes quadratic time to rebuild `all_objects` after each change.
     return uids(collection.all_objects if collection.children else collection.objects).tobytes()
-
-
-def uids(data_blocks: Any) -> Array:
-    """The `session_uid` of everything in one of Blender's lists."""
-    result = np.empty(len(data_blocks), np.int32)
-    data_blocks.foreach_get("session_uid", result)
-    return result
 
 
 @lru_cache(maxsize=2 * MAX_GROUPS)

@@ -13,6 +13,7 @@ from ..effect.arrays import Array
 from ..effect.geometry import transformed_boxes
 from .groups import Group
 from .materials import hair_systems
+from .objects import family_of
 from .strands import hair_box
 
 # Curves, text, surfaces and metaballs are absent: each comes as an instance of a mesh.
@@ -156,8 +157,3 @@ class Ticks:
             family = (ball for ball in bpy.data.objects if family_of(ball) == family_of(owner))
             return keys.union(*(self._keys[ball.session_uid] for ball in family))
         return keys
-
-
-def family_of(obj: bpy.types.Object) -> str | None:
-    stem, _, number = obj.name.rpartition(".")
-    return (stem if number.isdigit() else obj.name) if obj.type == "META" else None

@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from ..effect.arrays import Array
+from .animation import Keyed
 
 LEVELS = np.linspace(0, 1, 1025)
 LUMINANCE = (0.2126, 0.7152, 0.0722)
@@ -27,6 +28,7 @@ class Sampler:
     coordinates: str  # "UV", "Generated" or "Object"
     uv_map: str  # empty for the one that is active in renders
     mapping: Matrix
+    movers: tuple[Any, ...] = ()  # keyed sockets that make `mapping` differ on other frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,15 @@ class Lookup:
         return hash(self.sampler)
 
 
+@dataclass(frozen=True, eq=False)
+class Changing:
+    """A number that differs between frames. On each it is a float, or a sampler's `Lookup`."""
+
+    sampler: Sampler | None = None
+
+
 # None stands for a number that only a render engine can work out.
-Value = float | Lookup | None
+Value = float | Lookup | Changing | None
 
 
 class Weights(NamedTuple):
@@ -80,9 +89,11 @@ MATH: dict[str, Callable[..., Any]] = {
 
 
 def combine(function: Callable[..., Any], *values: Value) -> Value:
-    samplers = [value.sampler for value in values if isinstance(value, Lookup)]
+    samplers = [v.sampler for v in values if isinstance(v, Lookup | Changing) and v.sampler]
     if None in values or any(sampler != samplers[0] for sampler in samplers):
         return None
+    if any(isinstance(value, Changing) for value in values):
+        return Changing(*samplers[:1])
     with np.errstate(all="ignore"):
         result = function(*(v.table if isinstance(v, Lookup) else v for v in values))
     table = np.asarray(result, np.float64)
@@ -129,10 +140,19 @@ def origin(socket: Any, path: tuple[Any, ...]) -> Outlet:
     return origin(through[0], path) if through else Outlet(socket, path)
 
 
+def nested_trees(tree: Any) -> list[Any]:
+    """A tree and the groups that it uses."""
+    trees = [tree] if tree else []
+    for each in trees:
+        trees += {getattr(node, "node_tree", None) for node in each.nodes} - {None, *trees}
+    return trees
+
+
 class Graph:
     """Evaluates a material's nodes for a camera ray that hits one side of the surface."""
 
-    def __init__(self, backfacing: bool = False) -> None:
+    def __init__(self, keyed: Keyed, backfacing: bool = False) -> None:
+        self.keyed = keyed
         self.backfacing = backfacing
         self.depends_on_side = False
         # Nodes that feed several others would otherwise cost exponential time.
@@ -150,10 +170,15 @@ class Graph:
         """A number, or a colour's brightness."""
         outlet = origin(socket, path)
         if not outlet.socket.is_output:
-            return brightness(getattr(outlet.socket, "default_value", 0.0))
+            return self._held(outlet.socket)
         if outlet not in self._known:
             self._known[outlet] = self._number(*outlet)
         return self._known[outlet]
+
+    def _held(self, socket: Any) -> Value:
+        if "default_value" in self.keyed.names(socket):
+            return Changing()
+        return brightness(getattr(socket, "default_value", 0.0))
 
     def _shader(self, node: Any, path: tuple[Any, ...]) -> Weights:
         match node.type:
@@ -193,7 +218,7 @@ class Graph:
 
         match node.type:
             case "VALUE" | "RGB":
-                return brightness(output.default_value)
+                return self._held(output)
             case "TEX_IMAGE":
                 return self._image(node, output.identifier, path)
             case "LIGHT_PATH":
@@ -225,6 +250,8 @@ class Graph:
                 factor, a, b = inputs()
                 return mix(clamped(factor) if node.clamp_factor else factor, a, b)
             case "VALTORGB":
+                if any(map(self.keyed.names, (node.color_ramp, *node.color_ramp.elements))):
+                    return combine(np.add, Changing(), *inputs())
                 ramp = node.color_ramp.evaluate
                 pick = brightness if output.identifier == "Color" else lambda color: color[3]
                 return combine(np.vectorize(lambda level: pick(ramp(level))), *inputs())
@@ -239,11 +266,11 @@ class Graph:
         sampler = Sampler(
             node.image.original, channel, node.extension, node.interpolation, "UV", "", identity
         )
-        placed = place(sampler, node.inputs["Vector"], path)
+        placed = place(sampler, node.inputs["Vector"], path, self.keyed)
         return Lookup(placed, LEVELS) if placed else None
 
 
-def place(sampler: Sampler, socket: Any, path: tuple[Any, ...]) -> Sampler | None:
+def place(sampler: Sampler, socket: Any, path: tuple[Any, ...], keyed: Keyed) -> Sampler | None:
     """The sampler with the coordinates that feed a socket, if they are linear on each face."""
     source, path = origin(socket, path)
     node = source.node
@@ -263,6 +290,7 @@ def place(sampler: Sampler, socket: Any, path: tuple[Any, ...]) -> Sampler | Non
         matrix = Matrix.LocRotScale(offset, Euler(rotation), scale)
         if node.vector_type == "TEXTURE":
             matrix.invert_safe()
-        mapped = replace(sampler, mapping=(sampler.mapping @ matrix).freeze())
-        return place(mapped, node.inputs["Vector"], path)
+        movers = (*sampler.movers, *filter(keyed.names, settings))
+        mapped = replace(sampler, mapping=(sampler.mapping @ matrix).freeze(), movers=movers)
+        return place(mapped, node.inputs["Vector"], path, keyed)
     return None

@@ -8,6 +8,7 @@ import numpy as np
 from ..effect.arrays import Array
 from ..effect.geometry import Stencil
 from .shader_graph import LEVELS, LUMINANCE, Lookup, Sampler
+from .view_transform import srgb_decode
 
 CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
 # Repeating the texels of a small "Closest" image makes bilinear sampling give its square corners.
@@ -48,7 +49,7 @@ def read_texels(sampler: Sampler) -> Array | None:
         values = pixels[..., min(index, image.channels - 1)]
         if image.is_float or image.colorspace_settings.name != "sRGB":
             return values
-        return np.where(values > 0.04045, ((values + 0.055) / 1.055) ** 2.4, values / 12.92)
+        return srgb_decode(values)
 
     if sampler.channel == "Alpha":
         texels = pixels[..., 3] if image.channels == 4 else np.ones((height, width))

@@ -10,7 +10,8 @@ from .. import compat
 from ..effect.arrays import Array
 from ..effect.geometry import Mesh, finite_box
 from . import attributes, solids
-from .materials import FAINTEST, MAX_HAIR_POINTS, Look
+from .exactness import MAX_HAIR_POINTS
+from .materials import FAINTEST, Look
 from .meshes import Surface
 
 # Blender's radii for geometry that has none.

@@ -8,6 +8,7 @@ import bpy
 
 from ..scene import changes
 from ..scene.groups import saved_groups
+from ..windows import viewports
 
 OVERLAYS: Any = bpy.types.VIEW3D_PT_overlay
 
@@ -40,10 +41,8 @@ def draw_switch(panel: bpy.types.Panel, context: bpy.types.Context) -> None:
 
 
 def redraw_viewports() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+    for _, area in viewports():
+        area.tag_redraw()
 
 
 def register() -> None:

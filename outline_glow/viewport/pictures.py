@@ -1,5 +1,6 @@
 """Runs the passes when something changed, and shows each viewport its latest picture."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -7,10 +8,11 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from .. import problems
 from ..blender_gpu import BlenderBackend
 from ..effect.gl.device import Canvas, GlslDevice
 from ..effect.shot import Shot
-from ..render import problems
+from ..windows import viewports
 from . import scenery, views
 from .present import Presenter
 
@@ -29,7 +31,7 @@ class Picture:
 
 
 _pictures: dict[tuple[int, str], Picture] = {}  # by region and stereo eye
-_reported: set[type[Exception]] = set()
+_reported: set[str] = set()
 
 
 @cache
@@ -56,8 +58,10 @@ def draw(context: bpy.types.Context) -> None:
             size = (context.region.width, context.region.height)
             presenter().draw(canvas.texture, canvas.rect, size)
     except Exception as error:
-        if type(error) not in _reported:
-            _reported.add(type(error))
+        # A message's numbers can change with every move of the view.
+        wording = re.sub(r"\d+", "", repr(error))
+        if wording not in _reported:
+            _reported.add(wording)
             problems.report_error("the viewport cannot show the outlines", error)
             bpy.app.timers.register(problems.announce)
 
@@ -70,7 +74,7 @@ def current_picture(context: bpy.types.Context) -> Picture:
     shown, viewpoint, key = scenery.current(context), views.viewpoint(context), picture_key(context)
     old = _pictures.get(key)
     if old is None:
-        forget_closed_regions(context)
+        forget_closed_regions()
     elif old.viewpoint == viewpoint and old.shot and shown.is_shown_by(old.shot):
         return old
     _pictures[key] = Picture(viewpoint)
@@ -83,9 +87,8 @@ def current_picture(context: bpy.types.Context) -> Picture:
     return _pictures[key]
 
 
-def forget_closed_regions(context: bpy.types.Context) -> None:
-    areas = [area for window in context.window_manager.windows for area in window.screen.areas]
-    regions = {hash(region) for area in areas if area.type == "VIEW_3D" for region in area.regions}
+def forget_closed_regions() -> None:
+    regions = {hash(region) for _, area in viewports() for region in area.regions}
     for key in [key for key in _pictures if key[0] not in regions]:
         del _pictures[key]
 

@@ -13,7 +13,8 @@ from ..effect.view import View
 from ..scene import changes, color
 from ..scene.groups import read_groups
 from ..scene.materials import Sight
-from .stage import Stage
+from ..windows import viewports
+from .part_cache import PartCache
 
 SHOWN_TYPES = "mesh curve surf meta font curves pointcloud volume grease_pencil empty"
 shown_types = attrgetter(*(f"show_object_viewport_{kind}" for kind in SHOWN_TYPES.split()))
@@ -27,7 +28,7 @@ class Scenery:
     """All of a shot but its view."""
 
     def __init__(self) -> None:
-        self.stage = Stage()
+        self.cache = PartCache()
         self.styles: dict[int, Style] = {}
         self.paint: Paint = plain_paint
         self.is_stale = True
@@ -43,23 +44,23 @@ class Scenery:
         groups = read_groups(view_layer.depsgraph.scene_eval, view_layer)
         latest = [scene.background_set, *Sight(scene, view_layer).settings()]
         if latest != settings:
-            self.stage = Stage(culls_backfaces(context.space_data))
+            self.cache = PartCache(culls_backfaces(context.space_data))
         if groups:
-            self.stage.refresh(context, groups)
+            self.cache.refresh(context, groups)
             paint = color.viewport_paint(scene)
             self.paint = self.paint if paint == self.paint else paint
         new_styles = {group.key: group.style for group in groups}
         self.styles, self._settings = styles if styles == new_styles else new_styles, latest
 
     def shot(self, context: bpy.types.Context, view: View) -> Shot:
-        stage = self.stage
-        stage.reveal(context.view_layer.depsgraph, view, self.styles)
-        return Shot(view, self.styles, stage.parts, (), stage.object_colors, self.paint)
+        cache = self.cache
+        cache.reveal(context.view_layer.depsgraph, view, self.styles)
+        return Shot(view, self.styles, cache.parts, (), cache.object_colors, self.paint)
 
     def is_shown_by(self, shot: Shot) -> bool:
-        stage = self.stage
-        is_painted = shot.paint is self.paint and shot.object_colors is stage.object_colors
-        return is_painted and shot.parts is stage.parts and shot.styles is self.styles
+        cache = self.cache
+        is_painted = shot.paint is self.paint and shot.object_colors is cache.object_colors
+        return is_painted and shot.parts is cache.parts and shot.styles is self.styles
 
 
 _sceneries: dict[tuple[int, Hashable], Scenery] = {}
@@ -75,12 +76,7 @@ def current(context: bpy.types.Context) -> Scenery:
     """What the context's viewport shows, brought up to date."""
     key = _key(context.view_layer, context.space_data)
     if key not in _sceneries:
-        shown = {
-            _key(window.view_layer, area.spaces.active)
-            for window in context.window_manager.windows
-            for area in window.screen.areas
-            if area.type == "VIEW_3D"
-        }
+        shown = {_key(window.view_layer, area.spaces.active) for window, area in viewports()}
         for unused in _sceneries.keys() - shown:
             del _sceneries[unused]
         _sceneries[key] = Scenery()
@@ -103,7 +99,7 @@ def _evaluated(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -
     if _sceneries and depsgraph and depsgraph.mode == "VIEWPORT":
         for (depsgraph_hash, _), scenery in _sceneries.items():
             if depsgraph_hash == hash(depsgraph):
-                scenery.stage.note(depsgraph)
+                scenery.cache.note(depsgraph)
                 scenery.is_stale = True
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from outline_glow.scene import geometry, materials, solids
+from outline_glow.scene import exactness, geometry, materials, objects, solids
 from outline_glow.scene.camera import render_view
 from outline_glow.scene.groups import read_groups
 
@@ -194,9 +194,9 @@ def test_only_what_can_hide_the_object_is_read(scene):
 
 def test_engine_is_needed_only_for_shapes_without_triangles(scene):
     sight = materials.Sight(scene)
-    assert not any(materials.needs_engine(make(), sight) for make in KINDS)
-    assert materials.needs_engine(kit.link("Smoke", bpy.data.volumes.new("Smoke")), sight)
-    assert materials.needs_engine(subjects.emitter(type="HAIR", count=50_000), sight)
+    assert not any(exactness.needs_engine(make(), sight) for make in KINDS)
+    assert exactness.needs_engine(kit.link("Smoke", bpy.data.volumes.new("Smoke")), sight)
+    assert exactness.needs_engine(subjects.emitter(type="HAIR", count=50_000), sight)
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -210,3 +210,8 @@ def test_tubes_keep_to_their_own_strands(strands):
     mesh = solids.tubes(points, np.ones(len(points), np.float32), counts)
     assert len(mesh.triangles) == 32 * np.maximum(counts - 1, 0).sum()
     assert (np.ptp(mesh.positions[mesh.triangles, 2], axis=1) < 2.1).all()
+
+
+def test_metaballs_with_numbers_for_names_are_separate_families():
+    balls = [kit.link(name, bpy.data.metaballs.new(name)) for name in ("12", "13", "12.001")]
+    assert [objects.family_of(ball) for ball in balls] == ["12", "13", "12"]

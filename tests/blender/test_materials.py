@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from outline_glow import compat
-from outline_glow.scene import materials
+from outline_glow.scene import exactness, materials
 
 from . import kit, subjects
 from .silhouettes import assert_fits, engine_shape, outline, painted, top_camera
@@ -92,7 +92,7 @@ CUT_OUTS += [remapped_channel, second_uv_map]
 def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)
-    assert not materials.needs_engine(card, materials.Sight(scene))
+    assert not exactness.needs_engine(card, materials.Sight(scene))
     shape = engine_shape()
     outline(card)
     for device in ("CPU", "GPU"):
@@ -255,7 +255,7 @@ def test_material_override_replaces_glass():
 
 def test_engine_is_needed_for_procedural_alpha_and_true_displacement(scene):
     def needed(obj):
-        return materials.needs_engine(obj, materials.Sight(scene))
+        return exactness.needs_engine(obj, materials.Sight(scene))
 
     noisy, bumpy = kit.card(), kit.card()
     subjects.cut_out(noisy, lambda tree: node(tree, "ShaderNodeTexNoise").outputs[0])

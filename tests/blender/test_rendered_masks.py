@@ -114,6 +114,18 @@ def test_true_displacement_far_beyond_the_mesh():
     truth.assert_fits()
 
 
+def test_adaptive_subdivision_with_no_levels(scene):
+    box = kit.box(size=(3, 3, 3))
+    modifier = box.modifiers.new("Smooth", "SUBSURF")
+    modifier.levels = modifier.render_levels = 0
+    if bpy.app.version >= (5, 0):
+        modifier.use_adaptive_subdivision = True
+    else:
+        scene.cycles.feature_set, box.cycles.use_adaptive_subdivision = "EXPERIMENTAL", True
+    truth.group(box)
+    truth.assert_fits()
+
+
 @pytest.mark.parametrize("occlusion", ["DEPTH", "VISIBLE", "XRAY", "HIDDEN"])
 @pytest.mark.parametrize(
     ("cut_out", "kind"), [("subject", "CPU"), ("occluder", "CPU"), ("both", "GPU")]

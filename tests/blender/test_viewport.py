@@ -2,6 +2,7 @@
 
 import gc
 from collections import Counter
+from unittest.mock import Mock
 
 import bpy
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import ndimage
 
 from outline_glow.blender_gpu import BlenderBackend
 from outline_glow.effect.geometry import Mesh, Part
+from outline_glow.effect.limits import OutlineError
 from outline_glow.scene import instances
 from outline_glow.scene.shapes import Reader
 from outline_glow.viewport import handler, pictures, scenery
@@ -145,8 +147,8 @@ def test_playback_holds_on_to_nothing(scene, viewport):
     def held():
         gc.collect()
         alive = sum(isinstance(each, Mesh | Part) for each in gc.get_objects())
-        stage = scenery.current(bpy.context).stage
-        return alive, len(pictures.device().resources._uploads), len(stage.object_colors)
+        cache = scenery.current(bpy.context).cache
+        return alive, len(pictures.device().resources._uploads), len(cache.object_colors)
 
     box, particles = kit.box(), subjects.particles()
     box.modifiers.new("Wave", "WAVE")
@@ -167,6 +169,15 @@ def test_error_is_reported_once_and_the_line_comes_back(viewport, capfd):
     assert capfd.readouterr().err.count("the limit is") == 1
     kit.assign(style, **LINE)
     assert offscreen.redraw().any()
+
+
+def test_a_second_error_is_reported_too(viewport, capfd, monkeypatch):
+    kit.group(kit.box(), **LINE)
+    for message in ("A reach of 5000", "A reach of 5001", "Too many triangles"):
+        monkeypatch.setattr(pictures, "current_picture", Mock(side_effect=OutlineError(message)))
+        offscreen.redraw()
+    said = [line.rpartition(": ")[2] for line in capfd.readouterr().err.splitlines()]
+    assert said == ["A reach of 5000", "Too many triangles"]
 
 
 def test_viewport_follows_an_image_cut_out_as_it_is_painted(viewport):
@@ -225,17 +236,17 @@ EDITS = [
 ]
 
 
-def drawn_triangles(stage):
+def drawn_triangles(cache):
     """Every triangle with its role and colour, in an order that does not depend on batching."""
     rows = []
-    for part in stage.parts:
+    for part in cache.parts:
         mesh = part.mesh
         offsets = 0 if mesh.id_offsets is None else mesh.id_offsets[mesh.triangles[:, 0]]
         for matrix, copy_id in zip(part.matrices, part.ids, strict=True):
             centres = mesh.positions[mesh.triangles].mean(axis=1) @ matrix[:3, :3].T + matrix[:3, 3]
             ids = (np.zeros(len(centres)) + offsets + copy_id).astype(int)
             role = len(part.groups) + 2 * part.occludes
-            colors = stage.object_colors[ids] * len(part.groups)
+            colors = cache.object_colors[ids] * len(part.groups)
             rows.append(centres @ (1, 3.1, 9.7) + colors @ (20, 50, 0) + 100 * role)
     return np.sort(np.concatenate([[], *rows]))
 
@@ -243,9 +254,9 @@ def drawn_triangles(stage):
 def everything_drawn():
     bpy.context.view_layer.update()
     handler.started()
-    stage = scenery.current(bpy.context).stage
-    stage._read(stage._batches, bpy.context.view_layer.depsgraph)
-    return drawn_triangles(stage)
+    cache = scenery.current(bpy.context).cache
+    cache._read(cache._batches, bpy.context.view_layer.depsgraph)
+    return drawn_triangles(cache)
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])

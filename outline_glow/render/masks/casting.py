@@ -4,66 +4,94 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import ID, LayerCollection, NodeTree, Object, Scene, ViewLayer
 
 from ... import compat
-from ...scene import groups, materials
+from ...scene import exactness, groups, materials
+from ...scene.animation import Keyed
 from ...scene.camera import is_panoramic, scene_cameras
-from ...scene.instances import family_of
+from ...scene.objects import can_show, family_of
 
-WITHOUT_GEOMETRY = {"CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
 # The data-blocks through which an object comes to draw other objects and materials.
 CARRIERS = (Object, bpy.types.Collection, NodeTree, bpy.types.ParticleSettings)
+
+
+class Cue(NamedTuple):
+    """Says on which frames a cast is needed, where that hangs on a keyed `mask`."""
+
+    styles: frozenset[int]  # indices in the scene's list
+    is_inexact: bool
+
+    def is_given(self, scene: Scene) -> bool:
+        wishes = {scene.outline_glow.styles[index].mask for index in self.styles}
+        return "RENDERED" in wishes or (self.is_inexact and wishes != {"GEOMETRY"})
 
 
 @dataclass(eq=False)
 class Cast:
     """Objects in the same groups, so that none hides a silhouette that another group needs."""
 
-    occludes: bool
+    occludes: bool  # on some frame
+    cue: Cue | None = None  # None if it is needed on every frame
     objects: list[Object] = field(default_factory=list)
+    holdouts: set[Object] = field(default_factory=set)  # on some frame
     displaces: bool = False  # its geometry does not say where it will be in the picture
     uses_window: bool = False  # its alpha may depend on the place in the frame
     is_ticked: bool = False
 
 
 def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
-    """The casts for every frame to come, whatever is switched on or off by then."""
-    ticks = [
-        (groups.member_uids(group), style.mask)
-        for group in groups.saved_groups(layer)
-        if (style := groups.find_style(scene, group))
-    ]
-    survey = Survey(materials.Sight(scene, layer))
-    wishes = {mask for _, mask in ticks}
-    is_forced = any(is_panoramic(scene, camera) for camera in scene_cameras(scene))
-    if not ticks or not (
-        is_forced or "RENDERED" in wishes or ("AUTO" in wishes and survey.inexact)
+    """The casts for every frame to come, the same whichever frame the file stands on."""
+    keyed = Keyed()
+    sight = materials.Sight(scene, layer, keyed=keyed)
+    survey = Survey(sight)
+    members, styles = {}, {}
+    for group in groups.saved_groups(layer):
+        if style := groups.find_style(scene, group):
+            members[group.style_index], styles[group.style_index] = groups.member_uids(group), style
+    undecided = {key for key, style in styles.items() if "mask" in keyed.names(style)}
+    wishes = {style.mask for style in styles.values()}
+    is_forced = any(may_be_panoramic(scene, camera, keyed) for camera in scene_cameras(scene))
+    if not styles or not (
+        is_forced or undecided or "RENDERED" in wishes or ("AUTO" in wishes and survey.inexact)
     ):
         return []
-    casts: dict[tuple[frozenset[int], bool], Cast] = {}
+    casts: dict[tuple[frozenset[int], bool, Cue | None], Cast] = {}
     for troupe in troupes(rendered_objects(layer.layer_collection) | set_objects(scene)):
         lead, uids = troupe[0], [obj.session_uid for obj in troupe]
-        keys = frozenset(i for i, (members, _) in enumerate(ticks) if not members.isdisjoint(uids))
-        wishes = {ticks[key][1] for key in keys}
-        is_wanted = is_forced or "RENDERED" in wishes
-        if not is_wanted and (
-            wishes == {"GEOMETRY"} or not survey.draws_any(troupe, survey.inexact)
-        ):
-            continue
-        if not survey.sight.object_look(lead, lead).shows:
+        keys = frozenset(key for key in members if not members[key].isdisjoint(uids))
+        cue = None if is_forced else Cue(keys, survey.draws_any(troupe, survey.inexact))
+        if cue and keys.isdisjoint(undecided):
+            if not cue.is_given(scene):
+                continue
+            cue = None
+        if not sight.object_look(lead, lead).shows:
             keys = frozenset()
-        occludes = materials.occludes(lead, survey.sight)
-        # These two have no alpha of their own, so their triangles have to do.
-        is_blank = lead.is_shadow_catcher or (lead.is_holdout and survey.sight.engine != "CYCLES")
-        if (keys or occludes) and not is_blank:
-            cast = casts.setdefault((keys, occludes), Cast(occludes, is_ticked=bool(keys)))
+        occludes = exactness.occludes(lead, sight)
+        if (keys or occludes) and has_alpha(lead, sight):
+            cast = casts.setdefault(
+                (keys, occludes, cue), Cast(occludes, cue, is_ticked=bool(keys))
+            )
             cast.objects += troupe
+            cast.holdouts.update(obj for obj in troupe if keyed.may_be(obj, "is_holdout", True))
             cast.displaces |= survey.draws_any(troupe, survey.displacing)
             cast.uses_window |= survey.draws_any(troupe, survey.using_window)
     return list(casts.values())
+
+
+def may_be_panoramic(scene: Scene, camera: Any, keyed: Keyed) -> bool:
+    switches = camera.type == "CAMERA" and "type" in keyed.names(camera.data)
+    return switches or is_panoramic(scene, camera)
+
+
+def has_alpha(obj: Object, sight: materials.Sight) -> bool:
+    """A shadow catcher has none, nor has a holdout outside Cycles, so their triangles must do."""
+    may_be = sight.keyed.may_be
+    is_drawn = sight.engine == "CYCLES" or may_be(obj, "is_holdout", False)
+    return is_drawn and may_be(obj, "is_shadow_catcher", False)
 
 
 def rendered_objects(branch: LayerCollection) -> set[Object]:
@@ -85,9 +113,8 @@ def troupes(objects: set[Object]) -> Iterator[list[Object]]:
     """Sets of objects that draw as one, each with the object that owns the result first."""
     found: dict[Object | str, list[Object]] = defaultdict(list)
     for obj in objects:
-        is_empty = obj.type == "EMPTY" and obj.instance_type == "NONE"
         # Grease Pencil is drawn in screen space, which the stage's camera would distort.
-        if is_empty or obj.type in WITHOUT_GEOMETRY or obj.type == compat.PENCIL_TYPE:
+        if not can_show(obj) or obj.type == compat.PENCIL_TYPE:
             continue
         if obj.parent and obj.parent.instance_type in {"VERTS", "FACES"} and obj.parent in objects:
             found[obj.parent].append(obj)
@@ -123,11 +150,11 @@ class Survey:
         """The materials and objects whose triangles give the wrong silhouette."""
         sight = self.sight
         # A bare mesh is exact if its materials are, unless the view layer overrides them.
-        is_overridden = materials.look_needs_engine(sight.look(None))
+        is_overridden = exactness.look_needs_engine(sight.look(None))
         objects = (o for o in bpy.data.objects if o.modifiers or o.type != "MESH" or is_overridden)
         return {
-            *(each for each in bpy.data.materials if materials.look_needs_engine(sight.look(each))),
-            *(obj for obj in objects if materials.needs_engine(obj, sight)),
+            *(each for each in bpy.data.materials if exactness.look_needs_engine(sight.look(each))),
+            *(obj for obj in objects if exactness.needs_engine(obj, sight)),
         }
 
     @cached_property

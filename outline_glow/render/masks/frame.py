@@ -30,7 +30,11 @@ NOTHING = Rect(1 << 30, 1 << 30, -1 << 30, -1 << 30)
 
 class FrameMasks:
     def __init__(self, depsgraph: Depsgraph) -> None:
-        self._stages = rest_stages(depsgraph)
+        self._stages = [
+            stage
+            for stage in rest_stages(depsgraph)
+            if stage.cast.cue is None or stage.cast.cue.is_given(depsgraph.scene_eval)
+        ]
         self._aimed: dict[Stage, tuple[Camera, Framing, list[Part]]] = {}
         self._groups: Sequence[Group] = ()
         self._geometry: Geometry | None = None
@@ -48,18 +52,20 @@ class FrameMasks:
         """Have the masks rendered that matter, as far as `margin` pixels around the subjects."""
         scene, window = depsgraph.scene_eval, render_window(depsgraph.scene_eval)
         self._groups, self._geometry = groups, geometry
+        for stage in self._stages:
+            stage.follow(depsgraph)
         unzoomed = framing.unzoomed(margin, window)
         hidden_keys = {group.key for group in groups if group.style.needs_occluders}
         hideable = [part for part in geometry.parts if part.groups & hidden_keys]
         for stage in self._stages:
             camera, parts = cameras[stage.eye], own_parts(stage, geometry)
             if camera.is_panoramic:
-                if any(part.groups for part in parts) or (hideable and stage.cast.occludes):
+                if any(part.groups for part in parts) or (hideable and stage.occludes):
                     self._aimed[stage] = (camera, unzoomed, parts)
                 continue
             near = self._bounds(camera.view, hideable).grown(margin)
             wanted = self._bounds(camera.view, [part for part in parts if part.groups])
-            if stage.cast.displaces and stage.cast.occludes:
+            if stage.cast.displaces and stage.occludes:
                 wanted = wanted.union(near)
             hiding = self._bounds(camera.view, [part for part in parts if part.occludes])
             if not hiding.overlap(near).is_empty:

@@ -43,7 +43,7 @@ def read_mask(
     # The first sample alone gives depth, and may have missed what later ones met.
     nearness = fill_in(nearness, 3)
 
-    kinds: dict[Kind, list[int]] = {(frozenset(), stage.cast.occludes): []}
+    kinds: dict[Kind, list[int]] = {(frozenset(), stage.occludes): []}
     ids = np.zeros(alpha.shape, np.int32)
     if parts and stage.cast.is_ticked:
         hashes = np.zeros(alpha.shape, np.uint32)

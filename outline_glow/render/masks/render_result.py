@@ -9,6 +9,7 @@ from bpy.types import Image, Scene
 
 from ...effect.arrays import Array
 from ...effect.limits import OutlineError
+from ..muting import muted_handlers
 from .exr import read_channels
 
 PASSES = {"Combined.A", "Depth.Z", "CryptoObject00.r", *(f"Vector.{axis}" for axis in "XYZW")}
@@ -46,15 +47,5 @@ def ensure_image(idle_scene: Scene) -> None:
     """
     if find_image():
         return
-    names = [name for name in dir(bpy.app.handlers) if name.startswith("render_")]
-    suspended = [
-        (getattr(bpy.app.handlers, name), getattr(bpy.app.handlers, name)[:]) for name in names
-    ]
-    try:
-        for handlers, _ in suspended:
-            handlers.clear()
-        with suppress(RuntimeError):  # Later versions complain, having made the image.
-            bpy.ops.render.render(scene=idle_scene.name)
-    finally:
-        for handlers, before in suspended:
-            handlers[:] = before
+    with muted_handlers(), suppress(RuntimeError):  # Later versions complain, having made it.
+        bpy.ops.render.render(scene=idle_scene.name)

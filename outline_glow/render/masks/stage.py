@@ -12,17 +12,17 @@ from mathutils import Matrix
 from ... import compat
 from ...effect.arrays import Array
 from ...effect.view import View
-from ...scene import attributes
+from ...scene import attributes, exactness
 from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
+from ...scene.materials import Sight
 from .. import devices, marks
 from ..motion import blend_matrices
 from ..shutter import shutter_times
-from .casting import Cast
+from .casting import Cast, has_alpha
 from .framing import Framing
 
 NAME = ".Outline Glow Mask"
 LAYER_NAME = "Outline Glow Mask"
-KEY = "outline_glow_mask"
 # Wide enough that no lens falls below the shortest focal length that Blender takes.
 SENSOR_WIDTH = 1000.0
 # Cycles writes depth for surfaces at least this opaque.
@@ -63,7 +63,9 @@ class Stage:
     layer_name: str
     eye: str
     cast: Cast
-    owners: Array  # `session_uid` of each object of the cast
+    # These two hold for the current frame.
+    owners: Array = field(init=False)  # `session_uid` of each object that it stands in for
+    occludes: bool = field(init=False)
     # World matrices that the stage cannot work out itself, by time and by `session_uid`.
     places: dict[float, dict[int, Array]] = field(default_factory=dict)
     frame: float = 0.0
@@ -75,6 +77,14 @@ class Stage:
     def switch(self, is_on: bool) -> None:
         # Unlike assignment this sends no update, so it is safe on the render's thread.
         self.scene.view_layers.foreach_set("use", [is_on])
+
+    def follow(self, depsgraph: Depsgraph) -> None:
+        """Learn what the cast is like on the main scene's frame."""
+        sight = Sight(depsgraph.scene_eval, depsgraph.view_layer_eval)
+        evaluated = (obj.evaluated_get(depsgraph) for obj in self.cast.objects)
+        drawn = [obj for obj in evaluated if has_alpha(obj, sight)]
+        self.owners = np.array([obj.original.session_uid for obj in drawn], np.int64)
+        self.occludes = self.cast.occludes and any(exactness.occludes(obj, sight) for obj in drawn)
 
     def aim(self, main: Scene, camera: Camera, framing: Framing) -> None:
         """Main thread. `main` is the evaluated scene."""
@@ -146,10 +156,10 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
 
     scene.camera = own(bpy.data.objects.new(NAME, new_lens(main.camera)))
     for obj in (scene.camera, *cast.objects):
-        scene.collection.objects.link(without_holdout(obj))
+        scene.collection.objects.link(without_holdout(obj) if obj in cast.holdouts else obj)
     # 5.2 and later crash on a layer whose objects were never listed.
     len(scene.view_layers[0].objects)
-    return Stage(scene, layer.name, eye, cast, np.array([obj.session_uid for obj in cast.objects]))
+    return Stage(scene, layer.name, eye, cast)
 
 
 def has_hair_settings(scene: Scene) -> bool:
@@ -194,8 +204,6 @@ def black_world() -> bpy.types.World:
 
 def without_holdout(obj: Object) -> Object:
     """Cycles takes an instance's holdout switch from its instancer."""
-    if not obj.is_holdout:
-        return obj
     instancer = own(bpy.data.objects.new(NAME, None))
     instancer.instance_type = "COLLECTION"
     instancer.instance_collection = own(bpy.data.collections.new(NAME))
@@ -204,8 +212,11 @@ def without_holdout(obj: Object) -> Object:
 
 
 def own(block: Any) -> Any:
-    block[KEY] = True
     return marks.mark(block, marks.Role.TEMPORARY)
+
+
+def is_own(block: ID | None) -> bool:
+    return marks.role_of(block) == marks.Role.TEMPORARY
 
 
 def resolve(scene: Scene, path: str) -> Any:

@@ -9,7 +9,7 @@ from bpy.types import Depsgraph, Scene
 from ...scene.camera import eyes
 from .casting import find_casts
 from .render_result import ensure_image
-from .stage import KEY, Stage, build_stage
+from .stage import Stage, build_stage, is_own
 
 # By the `session_uid` of the main scene.
 _stages: dict[int, list[Stage]] = {}
@@ -39,8 +39,9 @@ def remove_all() -> None:
     for handlers, handler in hooks():
         if handler in handlers:
             handlers.remove(handler)
-    for scene in [scene for scene in bpy.data.scenes if scene.get(KEY)]:
-        objects = [obj for obj in scene.collection.objects if obj.get(KEY)]
+    # Of our temporary scenes, only the stages have a world of their own.
+    for scene in [scene for scene in bpy.data.scenes if is_own(scene) and is_own(scene.world)]:
+        objects = [obj for obj in scene.collection.objects if is_own(obj)]
         contents = [obj.data or obj.instance_collection for obj in objects]
         # `scenes.remove` crashes in a render from the command line, where there is no window.
         bpy.data.batch_remove([scene, scene.world, *objects, *contents])

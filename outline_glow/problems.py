@@ -1,11 +1,11 @@
-"""Tells the user what went wrong in a render, on stderr and in the interface."""
+"""Tells the user what went wrong in a render or a viewport, on stderr and in the interface."""
 
 import sys
 import traceback
 
 import bpy
 
-from ..effect.limits import OutlineError
+from .effect.limits import OutlineError
 
 MOST_SHOWN = 5
 

@@ -21,7 +21,7 @@ from ..scene.stencils import Stencils
 from .batches import Batch, Entry, make_batches
 
 
-class Stage:
+class PartCache:
     """What one depsgraph shows. It holds only original data, as evaluation frees the copies."""
 
     def __init__(self, culls_backfaces: bool = False) -> None:
