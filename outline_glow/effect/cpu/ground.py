@@ -38,15 +38,21 @@ class Ground:
         for across, up in ((-2, -2), (2, -2), (-2, 2), (2, 2)):
             expected = centre + slope_x * across + slope_y * up
             found &= np.abs(self._at(across, up) - expected) <= tolerance
-        goes_on = np.zeros(len(centre), bool)
-        for span in (-self.layer.ground_span, self.layer.ground_span):
-            across = (self.column + span).clip(0, region.width - 1) - self.column
-            lowest = centre + slope_x * across - view.pixel_depth(centre) * (abs(span) / 2)
-            goes_on |= self._at(across, 0) > np.maximum(lowest, 0)
+        span = self.layer.ground_span
+        goes_on = self.goes_on(-span, 0) | self.goes_on(span, 0)
         x, y = self.column + (region.left + 0.5), self.row + (region.bottom + 0.5)
         plane = [-slope_x, -slope_y, np.ones_like(centre), slope_x * x + slope_y * y - centre]
         facing = view.world_to_raster[:, :3].T @ plane
         return found & goes_on & (facing[2] > LEVEL * np.linalg.norm(facing, axis=0))
+
+    def goes_on(self, across: Array | int, up: Array | int) -> Array:
+        """Whether the surface does not fall away before a pixel this far from each."""
+        region, (slope_x, slope_y) = self.layer.region, self._slopes
+        across = (self.column + across).clip(0, region.width - 1) - self.column
+        up = (self.row + up).clip(0, region.height - 1) - self.row
+        rise = slope_x * across + slope_y * up
+        bend = (np.abs(rise) + self.layer.view.pixel_depth(self.centre) * np.hypot(across, up)) / 2
+        return self._at(across, up) >= np.maximum(self.centre + rise - bend, 1e-30)
 
     def _flat(self, x: Array, y: Array, nearness: Array, clearance: Array) -> Array:
         """Its plane reaches the seed's depth on the way there, and it does not end first.

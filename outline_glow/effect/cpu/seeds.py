@@ -34,7 +34,7 @@ class Seeds:
     radius: Array  # half the thickness of such a thing
     nearness: Array
     ids: Array
-    is_visible: Array
+    is_visible: Array  # with the depth test: and so is the outline around it
     beside: Array  # where one subject passes before another, the id of the one behind; else 0
 
     def __len__(self) -> int:
@@ -64,22 +64,29 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
         return found[0]
     seeds = Seeds(*(np.concatenate([getattr(s, f.name) for s in found]) for f in fields(Seeds)))
     # A pixel holds one seed, as on the GPU.
-    return seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
+    seeds = seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
+    if not layer.tests_depth:
+        return seeds
+    seeds.is_visible[:], is_buried = _probe_outlines(layer, mask, seeds)
+    # These would draw nothing, and only keep pixels from the seeds that do.
+    return seeds.take(~is_buried)
 
 
-def is_unobstructed(layer: Layer, mask: Mask, seeds: Seeds) -> Array:
-    """Which seeds show, with nothing in front of their outline."""
+def _probe_outlines(layer: Layer, mask: Mask, seeds: Seeds) -> tuple[Array, Array]:
+    """Which seeds have nothing in front of their outline, and which are buried in the ground."""
     offsets = PROBES * layer.metrics.reach
-    column = seeds.column + np.floor(offsets.real + 0.5).astype(np.intp)
-    row = seeds.row + np.floor(offsets.imag + 0.5).astype(np.intp)
+    across, up = (np.floor(part + 0.5).astype(np.intp) for part in (offsets.real, offsets.imag))
+    row, column = seeds.row + up, seeds.column + across
     row, column = row.clip(0, layer.region.height - 1), column.clip(0, layer.region.width - 1)
     limits = seeds.nearness + LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness)
-    clear = seeds.is_visible.copy()
-    probe, seed = np.nonzero((Ground(layer, mask, row, column).centre > limits) & clear)
+    blocked = Ground(layer, mask, row, column).centre > limits
+    probe, seed = np.nonzero(blocked)
     row, column = row[probe, seed], column[probe, seed]
     way = column + 0.5 - seeds.x[seed], row + 0.5 - seeds.y[seed], seeds.nearness[seed]
-    clear[seed[Ground(layer, mask, row, column).share(*way) < 0.5]] = False
-    return clear
+    blocked[probe, seed] = Ground(layer, mask, row, column).share(*way) < 0.5
+    ground = Ground(layer, mask, seeds.row, seeds.column)
+    is_buried = ~seeds.is_visible & ground.is_level() & ground.goes_on(across, up).all(axis=0)
+    return seeds.is_visible & ~blocked.any(axis=0), is_buried
 
 
 def _candidates(coverage: Array) -> Array:
@@ -102,7 +109,8 @@ def _is_revealed(layer: Layer, mask: Mask, seeds: Seeds) -> Array:
     front = np.max([samples.take(around) for samples in mask.occluders], axis=(0, 1))
     is_before = front < seeds.nearness - TOUCHING * layer.view.pixel_depth(seeds.nearness)
     is_sunk = seeds.is_visible & Ground(layer, mask, seeds.row, seeds.column).is_level()
-    return (hidden > 0) & (is_before | is_sunk)
+    # An object that merely stands on the ground may lose a few samples to it.
+    return ((hidden > 0) & is_before) | ((hidden > 0.4) & is_sunk)
 
 
 def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:

@@ -10,7 +10,7 @@ from ..palette import FILL, GLOW
 from .classic import classic_strength
 from .ink import NEARNESS, Ink, over, palette_rows, stronger, tint
 from .mask import Mask
-from .seeds import find_seeds, is_unobstructed
+from .seeds import find_seeds
 from .strip import Strip, strips
 from .stroke import Stroke, falloff
 
@@ -29,8 +29,8 @@ def shade(layer: Layer, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
     stroke = Stroke(layer, mask, seeds)
     overlaps = Stroke(layer, mask, seeds.take(seeds.is_overlap)) if layer.separates else None
     # The nearest seed's outline may be hidden where that of a further one shows.
-    is_clear = is_unobstructed(layer, mask, seeds) if layer.tests_depth else np.ones(1, bool)
-    fallback = None if is_clear.all() else Stroke(layer, mask, seeds.take(is_clear))
+    has_hidden = layer.tests_depth and not seeds.is_visible.all()
+    fallback = Stroke(layer, mask, seeds.take(seeds.is_visible)) if has_hidden else None
     for strip in strips(layer, mask):
         strength = None if classic is None else classic[strip.rows].ravel()
         inks = stroke.draw(strip, strength)

@@ -20,6 +20,15 @@ vec2 slope_at(ivec2 pixel, float centre)
               abs(before.y) < abs(after.y) ? before.y : after.y);
 }
 
+/* Whether the surface on `pixel` does not fall away before it gets to `there`. */
+bool goes_on(ivec2 pixel, float centre, vec2 slope, ivec2 there)
+{
+  vec2 offset = vec2(in_region(there) - pixel);
+  float rise = dot(slope, offset);
+  float bend = (abs(rise) + pixel_depth(centre) * length(offset)) / 2.0;
+  return occluder_at(there) >= max(centre + rise - bend, 1e-30);
+}
+
 /* Whether a wide, unbroken surface that faces upward passes through the pixel. */
 bool is_level_ground(ivec2 pixel)
 {
@@ -32,16 +41,12 @@ bool is_level_ground(ivec2 pixel)
     float expected = centre + dot(slope, vec2(away));
     is_unbroken = is_unbroken && abs(occluder_at(pixel + away) - expected) <= tolerance;
   }
-  bool goes_on = false;
-  for (int side = -1; side <= 1; side += 2) {
-    ivec2 there = in_region(pixel + ivec2(side * ground_span, 0));
-    float fall = pixel_depth(centre) * float(ground_span) / 2.0;
-    goes_on = goes_on || occluder_at(there) > max(centre + slope.x * float(there.x - pixel.x) - fall, 0.0);
-  }
+  bool is_wide = goes_on(pixel, centre, slope, pixel - ivec2(ground_span, 0)) ||
+                 goes_on(pixel, centre, slope, pixel + ivec2(ground_span, 0));
   vec2 half_size = vec2(region_size) / 2.0;
   vec3 facing = to_nearness.xyz - slope.x * half_size.x * to_x.xyz - slope.y * half_size.y * to_y.xyz -
                 (centre - dot(slope, vec2(pixel) + 0.5 - half_size)) * to_w.xyz;
-  return is_unbroken && goes_on && facing.z > LEVEL * length(facing);
+  return is_unbroken && is_wide && facing.z > LEVEL * length(facing);
 }
 
 /* Flat ground: its plane reaches the seed's depth on the way there, and it does not end first.
@@ -57,10 +62,10 @@ float flat_ground(Seed seed, ivec2 pixel, float centre, float clearance)
   float steepness = abs(slope.x) + abs(slope.y);
   float per_pixel = length(offset) < 2.0 ? steepness : whole_way / length(offset);
   float sunk = (drop - whole_way - clearance) / max(per_pixel, 1e-30);
-  bool goes_on = shortfall <= clearance + drop * (1.0 - RUN_PROBE) / 2.0;
+  bool is_unended = shortfall <= clearance + drop * (1.0 - RUN_PROBE) / 2.0;
   /* A pillar's side, seen edge on, is as steep as a distant floor, but ends within a pixel or two. */
-  goes_on = goes_on && occluder_at(pixel + 2 * ivec2(sign(slope))) - centre >= 1.5 * steepness;
-  return goes_on ? clamp(2.0 - sunk / SINK, 0.0, 1.0) : 0.0;
+  is_unended = is_unended && occluder_at(pixel + 2 * ivec2(sign(slope))) - centre >= 1.5 * steepness;
+  return is_unended ? clamp(2.0 - sunk / SINK, 0.0, 1.0) : 0.0;
 }
 
 /* Hilly or rough ground: it recedes about evenly, all the way to behind the seed. */
@@ -86,19 +91,4 @@ float ground_share(Seed seed, ivec2 pixel)
   float clearance = LINE_CLEARANCE * pixel_depth(seed.nearness);
   float share = centre > 0.0 ? flat_ground(seed, pixel, centre, clearance) : 0.0;
   return share == 1.0 || is_even_ground(seed, pixel, centre, clearance) ? 1.0 : share;
-}
-
-/* Whether nothing stands in front of the seed's outline, in eight directions at three distances. */
-bool is_unobstructed(Seed seed)
-{
-  float limit = seed.nearness + LINE_CLEARANCE * pixel_depth(seed.nearness);
-  for (int probe = 0; probe < 24; probe++) {
-    float angle = float(probe & 7) * 0.78539816;
-    vec2 offset = vec2(cos(angle), sin(angle)) * (full_reach * float(probe / 8 + 1) / 3.0);
-    ivec2 there = in_region(seed.pixel + ivec2(floor(offset + 0.5)));
-    if (occluder_at(there) > limit && ground_share(seed, there) < 0.5) {
-      return false;
-    }
-  }
-  return true;
 }

@@ -134,7 +134,34 @@ bool is_revealed(Seed seed)
   }
   /* What hides the other subject must be behind this one; else the edge is only an occluder's. */
   bool is_before = front < seed.nearness - TOUCHING * pixel_depth(seed.nearness);
-  return hidden > 0.0 && (is_before || (seed.is_visible && is_level_ground(seed.pixel)));
+  /* An object that merely stands on the ground may lose a few samples to it. */
+  bool may_be_sunk = hidden > 0.4 && seed.is_visible;
+  return (hidden > 0.0 && is_before) || (may_be_sunk && is_level_ground(seed.pixel));
+}
+
+/* Looks for what stands in front of the seed's outline, in eight directions at three distances.
+ * A seed buried in the ground is dropped: it would only keep pixels from seeds that draw. */
+Seed probe_outline(Seed seed)
+{
+  float limit = seed.nearness + LINE_CLEARANCE * pixel_depth(seed.nearness);
+  bool is_obstructed = false;
+  bool is_buried = !seed.is_visible && is_level_ground(seed.pixel);
+  float centre = occluder_at(seed.pixel);
+  vec2 slope = slope_at(seed.pixel, centre);
+  for (int probe = 0; probe < 24; probe++) {
+    float angle = float(probe & 7) * 0.78539816;
+    vec2 heading = vec2(cos(angle), sin(angle));
+    vec2 offset = heading * (full_reach * float(probe / 8 + 1) / 3.0);
+    ivec2 there = in_region(seed.pixel + ivec2(floor(offset + 0.5)));
+    bool is_blocked = occluder_at(there) > limit && ground_share(seed, there) < 0.5;
+    is_obstructed = is_obstructed || is_blocked;
+    is_buried = is_buried && goes_on(seed.pixel, centre, slope, there);
+  }
+  if (is_buried) {
+    return no_seed();
+  }
+  seed.is_visible = seed.is_visible && !is_obstructed;
+  return seed;
 }
 
 float size_of(float id)
@@ -235,10 +262,12 @@ void main()
       seed = place_overlap(pixel);
     }
 #endif
-    if (exists(seed) && is_within(pixel, region_size)) {
 #if TESTS_DEPTH
-      seed.is_visible = seed.is_visible && is_unobstructed(seed);
+    if (exists(seed)) {
+      seed = probe_outline(seed);
+    }
 #endif
+    if (exists(seed) && is_within(pixel, region_size)) {
       imageStore(seeds_image, pixel, pack_seed(seed));
       bits |= 1u << bit;
     }
