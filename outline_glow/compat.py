@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import traceback
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -70,6 +71,13 @@ def mirrors_motion_vectors(camera: Any) -> bool:
 
 def honours_material_override(engine: str) -> bool:
     return engine != EEVEE or VERSION >= (5, 0)
+
+
+def subdivides_adaptively(scene: Any, obj: Any, modifier: Any) -> bool:
+    """For Cycles. Before 5.0 it was experimental, and a setting of the object."""
+    if VERSION >= (5, 0):
+        return modifier.use_adaptive_subdivision
+    return scene.cycles.feature_set == "EXPERIMENTAL" and obj.cycles.use_adaptive_subdivision
 
 
 CLOSES_CYCLIC_CURVES = VERSION >= (5, 0)
@@ -211,6 +219,21 @@ def all_strips(scene: Any) -> Any:
     if editor is None:
         return ()
     return editor.strips_all if VERSION >= (4, 4) else editor.sequences_all
+
+
+HIDES_SCRIPTED_LAYER = VERSION >= (5, 0)
+
+
+def scripted_render_layer() -> str:
+    """The `layer` that a running `bpy.ops.render.render` call was given, or "".
+
+    No handler is told of it. In 4.x the call passes through Python, so it is on the stack.
+    """
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_globals.get("__name__") == "bpy.ops" and frame.f_code.co_name == "__call__":
+            is_render = frame.f_locals["self"].idname_py() == "render.render"
+            return frame.f_locals["kw"].get("layer", "") if is_render else ""
+    return ""
 
 
 def strip_frames(strip: Any) -> range:

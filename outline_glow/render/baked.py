@@ -1,6 +1,5 @@
 """A scene's bake: its record, whether it is still right, and its place in a saved file."""
 
-import re
 from contextlib import suppress
 from enum import Enum
 from pathlib import Path
@@ -9,11 +8,12 @@ from typing import Any
 import bpy
 from bpy.types import Image, Scene
 
+from .. import problems
 from ..scene import versioning
-from . import fingerprint, problems, routing, wiring
-from .feed import channels_for, has_outline
+from . import bake_files, fingerprint, routing, wiring
+from .channels import Channel, channels_for, has_outline
 from .marks import BAKE_KEY, has_bake
-from .routing import Source
+from .routing import LayerRef
 from .sequences import SequenceSupply, numbered
 from .session import FRAME_SETTINGS
 
@@ -29,11 +29,10 @@ class Status(Enum):
         return self in (Status.CHANGED, Status.INCOMPLETE)
 
 
-def wanted_channels(scene: Scene) -> dict[str, list[wiring.Channel]]:
+def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
     """For each view layer that a bake covers."""
-    sources = [Source(scene, layer.name) for layer in scene.view_layers if layer.use]
-    stack = routing.flows(scene, sources[0]) if sources else []
-    by_hand = {source for _, source in routing.outline_nodes(stack)}
+    sources = [LayerRef(scene, layer.name) for layer in scene.view_layers if layer.use]
+    by_hand = routing.survey(scene, sources[0]).by_hand if sources else ()
     return {each.layer: channels_for(each, by_hand) for each in sources if has_outline(each)}
 
 
@@ -45,20 +44,32 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
         for channel, by_eye in by_channel.items()
         for eye, image in by_eye.items()
     ]
-    free(scene, keep={_prefix(entry["image"]) for entry in entries})
+    earlier = _held_images(scene)
     scene[BAKE_KEY] = {"digest": digest, "images": entries}
+    for prefix in _release(earlier):
+        # Once saved, the file may have been copied, and it may yet be reverted to.
+        if not bake_files.users(prefix):
+            with suppress(OSError):  # The new bake is whole, even if the old one lingers.
+                bake_files.delete(prefix)
 
 
-def free(scene: Scene, keep: frozenset[Path] | set[Path] = frozenset()) -> None:
-    """Forget the bake, and delete its files unless a copy of the scene has them too."""
-    images = {entry["image"] for entry in _entries(scene) if entry.get("image")}
+def free(scene: Scene) -> bool:
+    """Forget the bake and delete its files. False if they stay for another .blend's sake."""
+    images = _held_images(scene)
     scene.pop(BAKE_KEY, None)
-    for image in images:
-        if not image.users and not image.library:
-            prefix = _prefix(image)
-            bpy.data.images.remove(image)
-            for path in _files(prefix) if prefix not in keep else ():
-                path.unlink()
+    unused = _release(images)
+    shared = {prefix for prefix in unused if bake_files.has_other_users(prefix, bpy.data.filepath)}
+    for prefix in unused - shared:
+        bake_files.delete(prefix)
+    return not shared
+
+
+def claim_all(blend_path: str) -> None:
+    """Note beside each bake that this file holds it."""
+    for scene in bpy.data.scenes:
+        for image in _held_images(scene):
+            with suppress(OSError):  # The folder is gone, or is one that we cannot delete from.
+                bake_files.add_user(_prefix(image), blend_path)
 
 
 def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> Status:
@@ -75,7 +86,7 @@ def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> 
         if image is None:
             return Status.INCOMPLETE
         prefix = _prefix(image)
-        present = {path.name for path in _files(prefix)}
+        present = {path.name for path in bake_files.frames(prefix)}
         if not all(numbered(prefix.name, frame) in present for frame in frames):
             return Status.INCOMPLETE
     return Status.IN_USE
@@ -93,12 +104,10 @@ def connect_all(blend_path: str) -> None:
         layers = [layer.name for layer in scene.view_layers if layer.use]
         if not layers or scene.library or versioning.is_newer(scene):
             continue
-        shown = Source(scene, layers[0])
-        stack = routing.flows(scene, shown)
-        by_hand = {source for _, source in routing.outline_nodes(stack)}
+        shown = LayerRef(scene, layers[0])
         supplies = {
             source: SequenceSupply(scene, images)
-            for source in routing.bare_sources(stack, shown) | by_hand
+            for source in routing.survey(scene, shown).sources
             if source.scene in fresh and _frame(source.scene) == _frame(scene)
             if (images := _images(source))
         }
@@ -116,7 +125,7 @@ def _entries(scene: Scene) -> list[Any]:
     return list(scene[BAKE_KEY]["images"]) if has_bake(scene) else []
 
 
-def _images(source: Source) -> dict[str, dict[str, Image]]:
+def _images(source: LayerRef) -> dict[str, dict[str, Image]]:
     images: dict[str, dict[str, Image]] = {}
     for entry in _entries(source.scene):
         if entry["layer"] == source.layer:
@@ -133,15 +142,24 @@ def _prefix(image: Image) -> Path:
     return path.with_name(path.name.rpartition("_")[0])
 
 
-def _files(prefix: Path) -> list[Path]:
-    pattern = re.compile(re.escape(prefix.name) + r"_\d+\.exr")
-    return [path for path in prefix.parent.glob("*.exr") if pattern.fullmatch(path.name)]
+def _held_images(scene: Scene) -> set[Image]:
+    return {entry["image"] for entry in _entries(scene) if entry.get("image")}
+
+
+def _release(images: set[Image]) -> set[Path]:
+    """Remove the unused ones. Returns the prefixes that no scene of this file has any more."""
+    prefixes = set()
+    for image in images:
+        if not image.users and not image.library:
+            prefixes.add(_prefix(image))
+            bpy.data.images.remove(image)
+    return prefixes - {_prefix(image) for scene in bpy.data.scenes for image in _held_images(scene)}
 
 
 def _make_relative(scene: Scene, blend_path: str) -> None:
     """So that the project can move. Save As counts paths from the old place, if there is one."""
     start = bpy.data.filepath or blend_path
-    for image in filter(None, (entry.get("image") for entry in _entries(scene))):
+    for image in _held_images(scene):
         if start and not image.library and not image.filepath_raw.startswith("//"):
             with suppress(ValueError):  # On another drive.
                 image.filepath_raw = bpy.path.relpath(

@@ -14,14 +14,16 @@ import numpy as np
 from bpy.types import Scene, ViewLayer
 from mathutils import Color
 
+from .. import problems
 from ..effect.arrays import Array
-from ..effect.limits import OutlineError
+from ..effect.limits import OutlineError, check_frame_size
 from ..scene import camera, groups
-from . import baked, engines, fingerprint, image_files, lifecycle, problems
+from . import baked, engines, fingerprint, image_files, lifecycle
+from .channels import Channel
+from .follower import Follower
 from .marks import Role, mark
 from .sequences import SequenceWriter, eye_tag, numbered
-from .session import Session, check_frame_size
-from .wiring import Channel
+from .session import Session
 
 # What would make the copy render or write more than its outlines.
 SWITCHED_OFF = (
@@ -40,10 +42,11 @@ class FileRender:
             raise OutlineError("There is no outline group")
         if scene.camera is None:
             raise OutlineError("The scene has no camera")
-        check_frame_size(scene)
+        check_frame_size(camera.frame_size(scene))
         self.scene, self.writers = scene, writers
         self.frames = range(scene.frame_start, scene.frame_end + 1)
         self.eyes = camera.eyes(scene)
+        self.follower = Follower(scene)
 
     def start(self, as_job: bool) -> None:
         for writer in self.writers.values():
@@ -56,12 +59,13 @@ class FileRender:
         display = view.render_display_type
         try:
             copy = self._prepare_copy()
+            self.follower.follow(copy)
             if as_job:
                 view.render_display_type = "NONE"
             call: Any = "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT"
             bpy.ops.render.render(call, animation=True, scene=copy.name)
         except BaseException:
-            lifecycle.stop()
+            self._clear_up()
             raise
         finally:
             if as_job:
@@ -69,7 +73,7 @@ class FileRender:
 
     def finish(self) -> bool:
         """Whether every frame was written. False if the user cancelled."""
-        lifecycle.stop()
+        self._clear_up()
         if any(feed.failures for feed in self.feeds):
             raise OutlineError(problems.latest[-1])
         return self.progress == 1
@@ -79,6 +83,10 @@ class FileRender:
         done = sum(len(writer.written) for writer in self.writers.values())
         channels = sum(len(writer.channels) for writer in self.writers.values())
         return done / (channels * len(self.eyes) * len(self.frames))
+
+    def _clear_up(self) -> None:
+        lifecycle.stop()
+        self.follower.stop()
 
     def _prepare_copy(self) -> Scene:
         copy = mark(self.scene.copy(), Role.TEMPORARY)

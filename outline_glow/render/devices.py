@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.types import Scene
 
-from .. import compat
-from . import probe, problems
+from .. import compat, problems
+from . import probe
 
 if TYPE_CHECKING:
     from ..effect.frame import Device

@@ -14,11 +14,11 @@ from ..effect.frame import Tile
 from ..effect.rect import Rect
 from ..scene import camera
 from . import scaffold
-from .feed import Cancelled, Feed, Frame, Target, pixels_of
+from .channels import Channel, pixels_of
+from .feed import Cancelled, Feed, Frame, Target
 from .marks import Role, mark, role_of
-from .routing import Source
+from .routing import LayerRef
 from .shutter import shutter_times
-from .wiring import Channel
 
 HELPER_NAME = ".Outline Glow"  # The dot hides it from the scene menu.
 PASS_NAMES = {Channel.OVERLAY: "Combined", Channel.BACKING: "Backing", Channel.MASK: "Mask"}
@@ -40,7 +40,7 @@ class Helper:
         # Blender renders scenes in the order of their nodes, and ours reads the masks.
         for scene in (*self.mask_scenes, self.scene):
             node = scaffold.add_render_layers(
-                tree, Source(scene, scene.view_layers[0].name), Role.SUPPLY
+                tree, LayerRef(scene, scene.view_layers[0].name), Role.SUPPLY
             )
         return {
             channel: node.outputs[0 if channel == Channel.OVERLAY else PASS_NAMES[channel]]
@@ -186,6 +186,7 @@ def _render_nothing(scene: Any) -> None:
     render.engine = StandInEngine.bl_idname
     render.resolution_x, render.resolution_y, render.resolution_percentage = 4, 4, 100
     render.use_border = render.use_compositing = render.use_multiview = False
+    compat.set_file_format(render.image_settings, "PNG")  # A movie cannot be so small.
     scene.view_layers.foreach_set("use", [False] * len(scene.view_layers))
     with suppress(RuntimeError):  # Then the memory stays taken, and nothing worse.
         bpy.ops.render.render(scene=scene.name)

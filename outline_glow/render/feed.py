@@ -1,25 +1,21 @@
 """One view layer's outline on its way from the scene to a picture, frame after frame."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
 from bpy.types import Depsgraph, Scene
 
-from ..effect.arrays import Array
+from .. import problems
 from ..effect.frame import Tile, draw_frame
 from ..effect.limits import OutlineError
 from ..effect.rect import Rect
 from ..effect.shot import Paint, Shot, plain_paint
-from ..scene import camera, color, groups
-from ..ui.animation import is_animated
-from ..ui.style_properties import StyleSettings
-from . import devices, problems
+from ..scene import camera, color
+from . import devices
 from .capture import Capture
-from .routing import Source
-from .wiring import Channel
+from .channels import Channel
 
 
 class Target(Protocol):
@@ -57,6 +53,7 @@ class Feed:
     graded_by: Scene | None  # whose view transform the picture gets; None for exact colours
     frame: Frame | None = None
     failures: int = 0
+    late_target: Target | None = None  # drawn into if Blender turns out to skip our engine
     early_target: Target | None = None  # drawn into on recording, where no engine of ours runs
 
     def record(self, depsgraph: Depsgraph) -> None:
@@ -139,42 +136,3 @@ class Feed:
             for rect in written:
                 target.put(rect, Tile.empty(rect, extras))
             raise
-
-
-def pixels_of(tile: Tile, channel: Channel) -> Array:
-    """(height, width, 4), or (height, width, 1) for the mask."""
-    if channel == Channel.OVERLAY:
-        return tile.overlay
-    if channel == Channel.MASK:
-        return tile.mask[..., None]
-    if channel == Channel.STANDALONE:
-        return np.dstack([tile.overlay[..., :3], tile.alpha])
-    backing = np.zeros_like(tile.overlay)
-    covered = tile.overlay[..., 3]
-    backing[..., 3] = ((tile.alpha - covered) / np.maximum(1 - covered, 1e-6)).clip(0, 1)
-    return backing
-
-
-def has_outline(source: Source) -> bool:
-    layers = source.scene.view_layers
-    return source.layer in layers and bool(groups.saved_groups(layers[source.layer]))
-
-
-def channels_for(source: Source, by_hand: Iterable[Source]) -> list[Channel]:
-    """The fewest that serve, since each costs the compositor a full-size picture."""
-    scene = source.scene
-    styles = [
-        groups.find_style(scene, group)
-        for group in groups.saved_groups(scene.view_layers[source.layer])
-    ]
-    adds_light = any(map(_may_add_light, filter(None, styles)))
-    channels = [Channel.OVERLAY]
-    if adds_light and scene.render.film_transparent:
-        channels.append(Channel.BACKING)
-    if source in by_hand:
-        channels.append(Channel.MASK)
-    return channels
-
-
-def _may_add_light(style: StyleSettings) -> bool:
-    return style.blend == "ADD" or style.method == "BLUR" or is_animated(style)

@@ -16,7 +16,7 @@ from bpy.types import ID, Scene
 
 from ..scene import attributes, groups
 from ..scene.view_transform import read_grade
-from ..ui import animation
+from . import relevance
 from .session import FRAME_SETTINGS
 
 RENDER_SETTINGS = """engine pixel_aspect_x pixel_aspect_y film_transparent filter_size fps fps_base
@@ -24,30 +24,11 @@ RENDER_SETTINGS = """engine pixel_aspect_x pixel_aspect_y film_transparent filte
     motion_blur_position motion_blur_shutter_curve use_simplify simplify_subdivision_render
     simplify_child_particles_render hair_type hair_subdiv"""
 SCENE_SETTINGS = "animation_data background_set gravity use_gravity rigidbody_world"
+CYCLES_SETTINGS = """rolling_shutter_type rolling_shutter_duration dicing_rate dicing_camera
+    max_subdivisions offscreen_dicing_scale"""
 LAYER_SETTINGS = "name material_override use_motion_blur layer_collection"
-# Interface state, values that Blender derives on each frame, and second views of the same data.
-IGNORED = frozenset(
-    """rna_type original preview asset_data library library_weak_reference override_library tag
-    use_fake_user use_extra_user is_runtime_data users_collection all_objects hide hide_select
-    hide_viewport matrix_world matrix_local matrix_basis matrix dimensions angle_x angle_y
-    motion_path animation_visualization pixels packed_file packed_files render_slots resolution
-    vertices edges loops polygons loop_triangles loop_triangle_polygons uv_layers vertex_colors
-    color_attributes texspace_location texspace_size texture_paint_images texture_paint_slots
-    edit_bones particles position_data internal_links view_center info co_ui is_valid
-    frame_current vertex_normals polygon_normals corner_normals normals
-    node_warnings trail_count""".split()  # noqa: SIM905
-)
-IGNORED_PREFIXES = ("select", "active", "show_expanded", "is_active", "bl_", "uv_layer_")
-IGNORED_IN = {
-    ID: {"name"},  # Whatever points at it notes that.
-    bpy.types.Camera: {"angle"},
-    bpy.types.Image: {"file_format"},
-    bpy.types.NlaStrip: {"influence", "strip_time"},
-    bpy.types.Node: {"location", "location_absolute", "width", "height"},
-}
 # They change no silhouette.
 IGNORED_BLOCKS = (Scene, bpy.types.Light, bpy.types.World, bpy.types.Sound)
-EXTENDED_BY_ADDONS = (ID, bpy.types.PoseBone, bpy.types.Bone, bpy.types.Node)
 NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "ENUM": np.int32, "BOOLEAN": np.bool_}
 PLAIN_KINDS = {*NUMBER_TYPES, "STRING"}
 # Long lists of plain numbers, which are read a column at a time.
@@ -56,6 +37,8 @@ BULK_TYPES = (
     *("SplinePoint", "LatticePoint", "StrokePoint", "CurvePoint", "CurveSlice", "ReadOnly"),
 )
 TOPOLOGY = (".corner_vert", ".edge_verts")
+CLOCKS = ("frame_current", "frame_current_final", "frame_float", "frame_subframe")
+CYCLES_BLUR = ("use_motion_blur", "use_deform_motion")
 
 
 class Digest(NamedTuple):
@@ -71,7 +54,7 @@ def of_scene(scene: Scene, known: dict[int, Digest] | None = None) -> str:
     while pending:
         uid = pending.pop()
         if uid not in known:
-            blocks = blocks or {block.session_uid: block for block in _all_blocks()}
+            blocks = blocks or {block.session_uid: block for block in all_blocks()}
             known[uid] = _block_digest(blocks[uid]) if uid in blocks else Digest(b"", frozenset())
         values.append(known[uid].value)
         pending |= known[uid].uses - seen
@@ -79,7 +62,7 @@ def of_scene(scene: Scene, known: dict[int, Digest] | None = None) -> str:
     return hashlib.blake2b(own.value + b"".join(sorted(values)), digest_size=6).hexdigest()
 
 
-def _all_blocks() -> Iterator[ID]:
+def all_blocks() -> Iterator[ID]:
     for prop in bpy.data.bl_rna.properties:
         if prop.type == "COLLECTION":
             yield from getattr(bpy.data, prop.identifier)
@@ -89,6 +72,8 @@ def _scene_digest(scene: Any) -> Digest:
     walk = _Walk(scene)
     walk.struct(scene, SCENE_SETTINGS.split())
     walk.struct(scene.render, [*FRAME_SETTINGS, *RENDER_SETTINGS.split()])
+    if scene.render.engine == "CYCLES":
+        walk.struct(scene.cycles, CYCLES_SETTINGS.split())
     walk.struct(scene.collection, ["objects", "children"])
     walk.struct(scene.outline_glow, ["styles"])
     walk.struct(scene.view_settings, ["exposure", "gamma"])
@@ -108,11 +93,12 @@ def _scene_digest(scene: Any) -> Digest:
 
 
 def _block_digest(block: Any) -> Digest:
-    if isinstance(block, bpy.types.Mesh) and block.is_editmode:
-        # Its attributes cannot be read in Edit mode, but a copy's can.
+    if getattr(block, "is_editmode", False):
         for obj in bpy.data.objects:
             if obj.data == block and obj.mode == "EDIT":
                 obj.update_from_editmode()
+    if isinstance(block, bpy.types.Mesh) and block.is_editmode:
+        # Its attributes cannot be read in Edit mode, but a copy's can.
         copy = block.copy()
         try:
             return _block_digest(copy)
@@ -123,20 +109,37 @@ def _block_digest(block: Any) -> Digest:
     walk.custom_values(block)
     if isinstance(block, bpy.types.Mesh):
         walk.note(attributes.read(block.polygons, "loop_start", np.int32))
-    if getattr(block, "vertex_groups", None) and block.type == "MESH":
-        held = [(g.group, g.weight) for vertex in block.data.vertices for g in vertex.groups]
-        walk.note(np.array(held, np.float32))
+        walk.note([layer.name for layer in block.uv_layers if layer.active_render])
+        walk.note(block.attributes.default_color_name)
+    if not getattr(block, "use_auto_texspace", True):
+        walk.struct(block, relevance.TEXTURE_SPACE)
+    if isinstance(block, bpy.types.Object):
+        _note_object(walk, block)
     if isinstance(block, bpy.types.Image):
         walk.note((block.is_dirty, block.packed_file and block.packed_file.size))
     return walk.digest()
+
+
+def _note_object(walk: "_Walk", obj: Any) -> None:
+    if obj.vertex_groups and obj.type == "MESH":
+        held = [(g.group, g.weight) for vertex in obj.data.vertices for g in vertex.groups]
+        walk.note(np.array(held, np.float32))
+    walk.note(obj.show_only_shape_key and obj.active_shape_key_index)
+    for system in obj.particle_systems:
+        for hair in system.particles if system.settings.type == "HAIR" else ():
+            walk.note(attributes.read(hair.hair_keys, "co_local", np.float32, 3))
+    # Merely looking at an add-on's settings would add them to the user's object.
+    has_cycles = "cycles" in obj.bl_rna.properties and obj.is_property_set("cycles", ghost=False)
+    walk.note([name for name in CYCLES_BLUR if has_cycles and not getattr(obj.cycles, name)])
 
 
 class _Walk:
     def __init__(self, block: ID) -> None:
         self._hash = hashlib.blake2b()
         self._uses: set[int] = set()
-        self._visited: set[tuple[int, type]] = set()
-        self._animated: dict[int, set[str]] = {}  # property names, by the address of their owner
+        self._visited: dict[tuple[int, type], int] = {}
+        # The components that curves overwrite, by the owner's address and the property's name.
+        self._animated: dict[int, dict[str, set[int]]] = {}
         self._block = block
         self._find_animated(block)
 
@@ -152,45 +155,74 @@ class _Walk:
         address = struct.as_pointer()
         if names is None:
             if (address, type(struct)) in self._visited:
+                self.note(self._visited[address, type(struct)])
                 return
-            self._visited.add((address, type(struct)))
-            properties = _relevant(struct)
+            self._visited[address, type(struct)] = len(self._visited)
+            properties = relevance.properties(struct)
         else:
             known = struct.bl_rna.properties
-            properties = [_describe(known[name]) for name in names if name in known]
-        animated, plain = self._animated.get(address, ()), [type(struct).__name__]
+            properties = [relevance.describe(known[name]) for name in names if name in known]
+        animated, plain = self._animated.get(address, {}), [type(struct).__name__]
         for name, kind in properties:
             if name not in animated:
                 if kind in PLAIN_KINDS:
                     plain.append(getattr(struct, name))
                 else:
                     self._value(getattr(struct, name), name, kind)
+            elif kind.removesuffix("S") in NUMBER_TYPES:
+                self._numbers(getattr(struct, name), animated[name])
         self.note(plain)
+        if isinstance(struct, bpy.types.DriverTarget) and isinstance(struct.id, IGNORED_BLOCKS):
+            self._driver_input(struct.id, struct.data_path)
         if isinstance(struct, bpy.types.PoseBone | bpy.types.NodesModifier):
             self.custom_values(struct)
 
     def custom_values(self, struct: Any) -> None:
         """Drivers read them, and Geometry Nodes keep their inputs there."""
+        animated = self._animated.get(struct.as_pointer(), {})
         with suppress(TypeError):  # It can hold none.
             for key, value in sorted(struct.items(), key=lambda item: item[0]):
-                if key in self._animated.get(struct.as_pointer(), ()) or "outline_glow" in key:
+                if "outline_glow" in key:
                     continue
-                if isinstance(value, ID):
+                if key in animated:
+                    self._numbers(value, animated[key])
+                elif isinstance(value, ID):
                     self._pointer(value)
                 elif isinstance(value, int):  # Reopening turns some booleans into numbers.
                     self.note((key, int(value)))
                 elif not hasattr(value, "keys") and not isinstance(value, list):
                     self.note((key, value.to_list() if hasattr(value, "to_list") else value))
 
+    def _numbers(self, value: Any, animated: Iterable[int]) -> None:
+        """The components of a vector that no curve overwrites. Of a single value, nothing."""
+        if hasattr(value, "__len__") and not isinstance(value, str):
+            numbers = np.array(value[:], np.float64).ravel()
+            self.note(np.delete(numbers, [index for index in animated if index < len(numbers)]))
+
+    def _driver_input(self, block: Any, path: str) -> None:
+        """What a driver reads from a data-block that is otherwise left out."""
+        animated = [
+            curve.array_index
+            for curve in relevance.playing_curves(block)
+            if path in (curve.data_path, f"{curve.data_path}[{curve.array_index}]")
+        ]
+        if animated:
+            self._pointer(block.animation_data)
+        elif path not in CLOCKS:
+            with suppress(ValueError):  # The path leads nowhere.
+                value = block.path_resolve(path)
+                self.note(float(value) if isinstance(value, int | float) else None)
+
     def _find_animated(self, block: Any) -> None:
-        for curve in animation.all_curves(block) if hasattr(block, "animation_data") else ():
+        for curve in relevance.playing_curves(block):
             path = curve.data_path
             owner, _, name = (
                 path[:-2].rpartition('["') if path[-1:] == "]" else path.rpartition(".")
             )
             with suppress(ValueError, AttributeError):  # The path leads nowhere.
                 struct = block.path_resolve(owner) if owner else block
-                self._animated.setdefault(struct.as_pointer(), set()).add(name)
+                names = self._animated.setdefault(struct.as_pointer(), {})
+                names.setdefault(name, set()).add(curve.array_index)
 
     def _value(self, value: Any, name: str, kind: str) -> None:
         if kind == "POINTER":
@@ -222,40 +254,10 @@ class _Walk:
             items = sorted(shown, key=lambda each: each.name)
         self.note(len(items))
         if len(items) and type(items[0]).__name__.endswith(BULK_TYPES):
-            for field, kind in _relevant(items[0]):
+            for field, kind in relevance.properties(items[0]):
                 if dtype := NUMBER_TYPES.get(kind.removesuffix("S")):
                     width = np.size(getattr(items[0], field))
                     self.note(attributes.read(items, field, dtype, width))
         else:
             for item in items:
                 self._pointer(item)
-
-
-_relevant_by_type: dict[type, list[tuple[str, str]]] = {}
-
-
-def _relevant(struct: Any) -> list[tuple[str, str]]:
-    """The name and kind of each property that can shape an outline."""
-    if type(struct) not in _relevant_by_type:
-        ignored = IGNORED.union(
-            *(names for base, names in IGNORED_IN.items() if isinstance(struct, base))
-        )
-        _relevant_by_type[type(struct)] = [
-            _describe(prop)
-            for prop in struct.bl_rna.properties
-            if prop.identifier not in ignored and not prop.identifier.startswith(IGNORED_PREFIXES)
-            if not prop.is_readonly or prop.type in ("POINTER", "COLLECTION")
-            if not getattr(prop, "is_deprecated", False)
-            # What add-ons attach comes and goes with them.
-            if not (prop.is_runtime and isinstance(struct, EXTENDED_BY_ADDONS))
-        ]
-    return _relevant_by_type[type(struct)]
-
-
-def _describe(prop: Any) -> tuple[str, str]:
-    """The kind is its type, with an S for an array, or else PATH or FLAGS."""
-    if prop.subtype in ("FILE_PATH", "DIR_PATH"):
-        return prop.identifier, "PATH"
-    if prop.is_enum_flag:
-        return prop.identifier, "FLAGS"
-    return prop.identifier, prop.type + "S" * getattr(prop, "is_array", False)

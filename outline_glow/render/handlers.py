@@ -33,6 +33,7 @@ _HANDLERS = {
     "render_init": _forward("on_render_init", wakes=True),
     "render_pre": _forward("on_render_pre"),
     "frame_change_post": _forward("on_frame_change"),
+    "render_stats": _forward("on_render_stats"),
     "render_post": _forward("on_render_post"),
     "render_complete": _forward("on_render_end"),
     "render_cancel": _forward("on_render_end"),

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..effect.arrays import Array
+from ..scene.view_transform import srgb_encode
 
 EXR_BLOCK_ROWS = 16
 PNG_BLOCK_ROWS = 64
@@ -77,9 +78,7 @@ def _png_rows(pixels: Array, to_rec709: Array) -> Iterator[bytes]:
         rows = pixels[::-1][top : top + PNG_BLOCK_ROWS]
         covered = rows[..., 3] > 0
         values = rows[covered].astype(np.float32)
-        linear = (values[:, :3] / values[:, 3:] @ to_rec709.T).clip(0, 1)
-        curved = 1.055 * linear ** (1 / 2.4) - 0.055
-        values[:, :3] = np.where(linear <= 0.0031308, 12.92 * linear, curved)
+        values[:, :3] = srgb_encode(values[:, :3] / values[:, 3:] @ to_rec709.T)
         encoded = np.zeros(rows.shape, np.uint8)
         encoded[covered] = np.rint(values.clip(0, 1) * 255)
         # Each row starts with its filter type, and 0 is none.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Depsgraph, Scene
 
-from .. import compat
+from .. import compat, problems
 from ..effect.limits import OutlineError
 from ..scene.groups import has_groups
 from . import (
@@ -22,8 +22,8 @@ from . import (
     local_camera,
     main_thread,
     masks,
-    problems,
     session,
+    standby,
     wiring,
 )
 from .feed import Feed
@@ -84,6 +84,8 @@ def _start(scene: Scene) -> None:
 
 
 def _single_layer(scene: Scene) -> str | None:
+    if (layer := compat.scripted_render_layer()) in scene.view_layers:
+        return layer
     windows = list(bpy.context.window_manager.windows)
     for window in windows:
         for operator in window.modal_operators:
@@ -174,6 +176,13 @@ def on_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
                 feed.record(depsgraph)
 
 
+def on_render_stats(status: str, *_args: object) -> None:
+    for feed in state.feeds:
+        if feed.late_target and feed.frame and standby.announces_compositing(status):
+            feed.draw(feed.late_target)
+            feed.frame = None
+
+
 def on_render_post(scene: Scene, *_args: object) -> None:
     # In a job we know of single layers, and an undrawn frame means Esc.
     may_be_skipped = not main_thread.is_render_job_running()
@@ -247,6 +256,7 @@ def _follow_compositor() -> None:
 
 
 def on_save_pre(path: str, *_args: object) -> None:
+    baked.claim_all(path)
     if main_thread.is_render_job_running() or state.in_frame:
         return  # Our data-blocks are left out of the file, and our nodes do nothing without them.
     with_write_access(wiring.disconnect_all)
@@ -269,6 +279,7 @@ def on_file_replaced(*_args: object) -> None:
 
 def shut_down() -> None:
     main_thread.release_all()
+    baked.claim_all(bpy.data.filepath)  # We will not hear of the next save.
     if _clear_up() is None:
         baked.connect_all("")
     else:

@@ -1,5 +1,6 @@
 """Bake, export, and adding the compositor node. Each imports its work late, for a quick start."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +50,8 @@ class _RendersFiles:
         if self.directory:
             return self.execute(context)
         self.directory = DEFAULT_FOLDER if bpy.data.filepath else ""
+        with suppress(OSError, OutlineError):  # The browser leaves a folder that does not exist.
+            self._folder().mkdir(exist_ok=True)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -92,7 +95,7 @@ class _RendersFiles:
     def _finish(self) -> "Result":
         try:
             is_whole = self._render.finish()
-        except OutlineError as error:
+        except (OutlineError, OSError) as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         if not is_whole:
@@ -154,7 +157,8 @@ class OUTLINE_GLOW_OT_bake_free(Operator):
         from . import baked
 
         try:
-            baked.free(context.scene)
+            if not baked.free(context.scene):
+                self.report({"INFO"}, "The images are kept, since another file may use them")
         except OSError as error:
             self.report({"WARNING"}, str(error))
         return {"FINISHED"}

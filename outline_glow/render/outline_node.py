@@ -9,8 +9,9 @@ from typing import Any
 import bpy
 from bpy.types import NodeTree
 
+from .channels import Channel
 from .marks import Role, mark, role_of
-from .wiring import CLEAR, Channel, lay_over
+from .wiring import CLEAR, lay_over
 
 NAME = "Outline Glow"
 COLOR, NUMBER = "NodeSocketColor", "NodeSocketFloat"

@@ -6,9 +6,10 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Panel, Scene
 
+from .. import problems
 from ..scene.groups import has_groups
 from ..ui.panels import GroupPanel, draw_message
-from . import main_thread, operators, problems
+from . import main_thread, operators
 from .marks import has_bake
 
 if TYPE_CHECKING:

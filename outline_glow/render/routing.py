@@ -12,7 +12,7 @@ from .marks import Role, is_outline_node, role_of
 PICTURE_PASSES = {"Image", "Noisy Image", "DiffDir", "Diffuse Direct", "Diffuse Light"}
 
 
-class Source(NamedTuple):
+class LayerRef(NamedTuple):
     """A rendered view layer."""
 
     scene: Scene
@@ -22,22 +22,22 @@ class Source(NamedTuple):
 class Content(NamedTuple):
     """What arrives at a socket."""
 
-    sources: frozenset[Source] = frozenset()
-    pictures: frozenset[Source] = frozenset()  # the sources that give more than a matte
-    outlined: frozenset[Source] = frozenset()  # the sources whose outline is already in it
+    sources: frozenset[LayerRef] = frozenset()
+    pictures: frozenset[LayerRef] = frozenset()  # the sources that give more than a matte
+    outlined: frozenset[LayerRef] = frozenset()  # the sources whose outline is already in it
 
     def merged(self, other: "Content") -> "Content":
         return Content(*map(frozenset.union, self, other))
 
 
-def picture_of(source: Source) -> Content:
+def picture_of(source: LayerRef) -> Content:
     return Content(frozenset([source]), frozenset([source]))
 
 
 class Flow:
     """What passes along the links of one node tree."""
 
-    def __init__(self, tree: NodeTree, shown: Source, previous: "Flow | None" = None) -> None:
+    def __init__(self, tree: NodeTree, shown: LayerRef, previous: "Flow | None" = None) -> None:
         self.tree, self.shown, self.previous = tree, shown, previous
         self.given = previous.result() if previous else picture_of(shown)
         links = [link for link in tree.links if link.is_valid and not link.is_muted]
@@ -55,7 +55,7 @@ class Flow:
             self._known[output] = self._leaving(output)
         return self._known[output]
 
-    def source_of(self, outline_node: Node) -> Source:
+    def source_of(self, outline_node: Node) -> LayerRef:
         """The layer whose picture an Outline Glow node is given."""
         sources = self.at(outline_node.inputs[0]).sources
         return min(sources, key=lambda source: source != self.shown, default=self.shown)
@@ -91,7 +91,7 @@ class Flow:
         if node.type == "GROUP_INPUT":
             return self.given
         if node.type == "R_LAYERS" and node.scene and role_of(node) != Role.SUPPLY:
-            whole = picture_of(Source(node.scene, node.layer))
+            whole = picture_of(LayerRef(node.scene, node.layer))
             return whole if output.name in PICTURE_PASSES else Content(whole.sources)
         if role_of(node) == Role.SPLICE:
             return content._replace(outlined=content.sources)
@@ -110,10 +110,28 @@ class Spot(NamedTuple):
     """An input socket, and the layer whose outline is wanted there."""
 
     socket: NodeSocket
-    source: Source
+    source: LayerRef
 
 
-def flows(scene: Scene, shown: Source) -> list[Flow]:
+class Survey(NamedTuple):
+    """Which layers' outlines a scene's compositor needs."""
+
+    runs_nodes: bool
+    bare: frozenset[LayerRef]  # reach the output with no outline so far
+    by_hand: frozenset[LayerRef]  # feed an Outline Glow node
+
+    @property
+    def sources(self) -> frozenset[LayerRef]:
+        return self.bare | self.by_hand
+
+
+def survey(scene: Scene, shown: LayerRef) -> Survey:
+    stack = flows(scene, shown)
+    by_hand = frozenset(source for _, source in outline_nodes(stack))
+    return Survey(bool(stack), _bare_sources(stack, shown), by_hand)
+
+
+def flows(scene: Scene, shown: LayerRef) -> list[Flow]:
     """One for each tree that a render runs. `shown` is what Blender shows with no compositor."""
     result: list[Flow] = []
     for tree in compat.compositor_trees(scene):
@@ -121,17 +139,16 @@ def flows(scene: Scene, shown: Source) -> list[Flow]:
     return result
 
 
-def bare_sources(stack: list[Flow], shown: Source) -> frozenset[Source]:
-    """The layers that reach the output with no outline so far."""
+def _bare_sources(stack: list[Flow], shown: LayerRef) -> frozenset[LayerRef]:
     if not stack or not compat.compositor_outputs(stack[-1].tree):
         return frozenset([shown])
     content = stack[-1].result()
     return (content.pictures or content.sources) - content.outlined
 
 
-def automatic_spots(stack: list[Flow], shown: Source) -> list[Spot]:
+def automatic_spots(stack: list[Flow], shown: LayerRef) -> list[Spot]:
     """After the grade; where layers are combined, at the end of each layer's own branch."""
-    last, bare = stack[-1], bare_sources(stack, shown)
+    last, bare = stack[-1], _bare_sources(stack, shown)
     spots = []
     for output in compat.compositor_outputs(last.tree):
         found = [spot for spot in last.branches(output, set()) if spot.source in bare]
@@ -141,7 +158,7 @@ def automatic_spots(stack: list[Flow], shown: Source) -> list[Spot]:
     return spots
 
 
-def outline_nodes(stack: list[Flow]) -> list[tuple[Node, Source]]:
+def outline_nodes(stack: list[Flow]) -> list[tuple[Node, LayerRef]]:
     """The Outline Glow nodes that the user has wired by hand."""
     return [
         (node, flow.source_of(node))

@@ -9,7 +9,7 @@ from bpy.types import NodeSocket, NodeTree, Scene
 from .. import compat
 from . import ledger, marks
 from .marks import Role, mark, role_of
-from .routing import Source
+from .routing import LayerRef
 
 NAME = "Outline Glow"
 _DIVERTED = "outline_glow_diverted"
@@ -22,7 +22,7 @@ def add_node(tree: NodeTree, kind: str, role: Role) -> Any:
     return node
 
 
-def add_render_layers(tree: NodeTree, source: Source, role: Role) -> Any:
+def add_render_layers(tree: NodeTree, source: LayerRef, role: Role) -> Any:
     node = add_node(tree, "CompositorNodeRLayers", role)
     node.scene = source.scene
     node.layer = source.layer
@@ -42,7 +42,9 @@ def feeding(socket: NodeSocket) -> NodeSocket | None:
     return socket.links[0].from_socket if socket.is_linked else None
 
 
-def build(scene: Scene, shown: Source, sources: frozenset[Source], bypass: bool = False) -> None:
+def build(
+    scene: Scene, shown: LayerRef, sources: frozenset[LayerRef], bypass: bool = False
+) -> None:
     """Afterwards the scene's last tree has an output, and is one that we can save changes in.
 
     `sources` reach the user's output. With `bypass`, the user's nodes do not run.
@@ -95,7 +97,7 @@ def _add_output(tree: NodeTree) -> NodeSocket:
     return node.inputs[0]
 
 
-def _add_effect(scene: Scene, shown: Source, trees: list[NodeTree]) -> None:
+def _add_effect(scene: Scene, shown: LayerRef, trees: list[NodeTree]) -> None:
     effects = scene.compositor_effects
     tree, output = _new_tree()
     if trees and compat.compositor_outputs(trees[-1]):
@@ -116,7 +118,7 @@ def _add_effect(scene: Scene, shown: Source, trees: list[NodeTree]) -> None:
         effects.active = active
 
 
-def _wrap(shown: Source, sources: frozenset[Source], trees: list[NodeTree]) -> NodeTree:
+def _wrap(shown: LayerRef, sources: frozenset[LayerRef], trees: list[NodeTree]) -> NodeTree:
     tree, output = _new_tree()
     # Blender renders only the scenes that the outermost tree names.
     layers = [add_render_layers(tree, source, Role.SCAFFOLD) for source in sources or [shown]]
@@ -130,7 +132,7 @@ def _wrap(shown: Source, sources: frozenset[Source], trees: list[NodeTree]) -> N
     return tree
 
 
-def _prepare_embedded(scene: Scene, shown: Source, is_on: bool) -> None:
+def _prepare_embedded(scene: Scene, shown: LayerRef, is_on: bool) -> None:
     ledger.borrow(scene, "use_nodes", True)
     tree = scene.node_tree
     outputs = compat.compositor_outputs(tree)

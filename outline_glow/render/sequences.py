@@ -12,10 +12,10 @@ from ..effect.arrays import Array
 from ..effect.frame import Tile
 from ..effect.rect import Rect
 from . import image_files
-from .feed import Frame, pixels_of
+from .channels import Channel, pixels_of
+from .feed import Frame
 from .marks import Role
 from .scaffold import add_node
-from .wiring import Channel
 
 LAST_FRAME = 1_048_574
 HALF_MAX = float(np.finfo(np.float16).max)

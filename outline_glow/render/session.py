@@ -9,15 +9,15 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from .. import compat
+from .. import compat, problems
 from ..effect import limits
-from ..effect.limits import OutlineError
 from ..scene import camera, color
-from . import devices, engines, ledger, masks, problems, routing, wiring
-from .feed import Feed, channels_for, has_outline
+from . import devices, engines, ledger, masks, routing, standby, wiring
+from .channels import Channel, channels_for, has_outline
+from .feed import Feed
 from .marks import Role, mark, role_of
 from .masks.casting import find_casts
-from .routing import Source
+from .routing import LayerRef
 from .sequences import SequenceSupply, SequenceWriter
 
 # What Blender takes from the scene being rendered when its compositor pulls in another.
@@ -32,10 +32,21 @@ class Wired:
     """A scene whose compositor we have joined."""
 
     scene: Scene
-    shown: Source
+    shown: LayerRef
     uses_their_nodes: bool
     feeds: list[Feed] = field(default_factory=list)
-    supplies: dict[Source, wiring.Supply] = field(default_factory=dict)
+    supplies: dict[LayerRef, wiring.Supply] = field(default_factory=dict)
+
+    def add_feed(self, source: LayerRef, channels: list[Channel], graded_by: Scene | None) -> Feed:
+        device = source.scene.outline_glow.device
+        self.feeds.append(Feed(source.scene.session_uid, source.layer, channels, device, graded_by))
+        return self.feeds[-1]
+
+    def add_helper(self, source: LayerRef, feed: Feed) -> engines.Helper:
+        use_context = devices.wants_context(feed.device, source.scene)
+        helper = engines.add_helper(self.scene, feed, masks.sync(source.scene), use_context)
+        self.supplies[source] = helper
+        return helper
 
 
 class Session:
@@ -54,19 +65,12 @@ class Session:
     def wire_for_files(self, writers: Mapping[str, SequenceWriter], exact_colors: bool) -> None:
         """For a render that makes nothing but the outlines of some view layers, as files."""
         scene = self.scene
-        wired = self.wired[scene.session_uid] = Wired(scene, Source(scene, min(writers)), False)
-        mask_scenes = masks.sync(scene)
+        wired = self.wired[scene.session_uid] = Wired(scene, LayerRef(scene, min(writers)), False)
         color.prepare(scene)
         for layer, writer in writers.items():
-            graded_by = None if exact_colors else scene
-            device = scene.outline_glow.device
-            feed = Feed(scene.session_uid, layer, writer.channels, device, graded_by)
-            helper = engines.add_helper(
-                scene, feed, mask_scenes, devices.wants_context(device, scene)
-            )
-            helper.target = writer
-            wired.feeds.append(feed)
-            wired.supplies[Source(scene, layer)] = helper
+            source = LayerRef(scene, layer)
+            feed = wired.add_feed(source, writer.channels, None if exact_colors else scene)
+            wired.add_helper(source, feed).target = writer
         wiring.connect(scene, wired.shown, wired.supplies, bypass=True)
 
     def reconnect(self) -> None:
@@ -88,55 +92,52 @@ class Session:
             rendered = [single_layer]
         if not rendered:
             return
-        shown = Source(scene, rendered[0])
-        stack = routing.flows(scene, shown)
-        by_hand = {source for _, source in routing.outline_nodes(stack)}
-        sources = list(filter(has_outline, routing.bare_sources(stack, shown) | by_hand))
+        shown = LayerRef(scene, rendered[0])
+        survey = routing.survey(scene, shown)
+        sources = list(filter(has_outline, survey.sources))
         skips_other_scenes = bool(single_layer) or scene.render.use_single_layer
         if skips_other_scenes:
             sources = [each for each in sources if each.scene == scene and each.layer in rendered]
         if not sources:
             return
-        check_frame_size(scene)
-        wired = self.wired[scene.session_uid] = Wired(scene, shown, bool(stack))
+        limits.check_frame_size(camera.frame_size(scene))
+        wired = self.wired[scene.session_uid] = Wired(scene, shown, survey.runs_nodes)
         color.prepare(self.scene)
         for source in sources:
             for name in FRAME_SETTINGS:
                 ledger.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
-            channels, device = channels_for(source, by_hand), source.scene.outline_glow.device
-            feed = Feed(source.scene.session_uid, source.layer, channels, device, self.scene)
-            wired.feeds.append(feed)
+            feed = wired.add_feed(source, channels_for(source, survey.by_hand), self.scene)
             if skips_other_scenes and find_casts(scene, scene.view_layers[source.layer]):
                 problems.report("Render Single Layer skips rendered masks, so triangles stand in")
-            mask_scenes = [] if skips_other_scenes else masks.sync(source.scene)
-            # Rendering any other scene makes Blender throw away its Persistent Data.
-            keeps_data = scene.render.use_persistent_data and device != "GPU" and not mask_scenes
-            if skips_other_scenes or (keeps_data and source.scene == scene):
-                wired.supplies[source] = self._supply_by_files(scene, feed)
-            else:
-                use_context = devices.wants_context(device, source.scene)
-                wired.supplies[source] = engines.add_helper(scene, feed, mask_scenes, use_context)
-        if stack and scene.render.compositor_device == "GPU" and not devices.has_driver(scene):
+            if skips_other_scenes or (source.scene == scene and _can_keep_data(scene)):
+                feed.early_target, wired.supplies[source] = self._add_files(scene, feed)
+                continue
+            helper = wired.add_helper(source, feed)
+            if standby.is_needed() and not helper.mask_scenes:
+                feed.late_target, files = self._add_files(scene, feed)
+                wired.supplies[source] = standby.Standby(helper, files)
+        composites_on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
+        if composites_on_gpu and not devices.has_driver(scene):
             problems.report_once("no graphics driver was found, so the compositor uses the CPU")
             ledger.borrow(scene, "render.compositor_device", "CPU")
         wiring.connect(scene, shown, wired.supplies)
 
-    def _supply_by_files(self, scene: Scene, feed: Feed) -> SequenceSupply:
+    def _add_files(self, scene: Scene, feed: Feed) -> tuple[SequenceWriter, SequenceSupply]:
         """Needs no second scene, but has no GPU context either."""
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="outline-glow-")
         name = f"feed{sum(len(wired.feeds) for wired in self.wired.values())}"
         writer = SequenceWriter(Path(self._folder.name), name, feed.channels)
-        feed.early_target = writer
         images = writer.new_images(camera.eyes(scene), scene.frame_current)
         for by_eye in images.values():
             for image in by_eye.values():
                 mark(image, Role.TEMPORARY)
-        return SequenceSupply(scene, images)
+        return writer, SequenceSupply(scene, images)
 
 
-def check_frame_size(scene: Scene) -> None:
-    if max(camera.frame_size(scene)) > limits.MAX_FRAME_SIDE:
-        raise OutlineError(f"A frame can be at most {limits.MAX_FRAME_SIDE} pixels a side")
+def _can_keep_data(scene: Scene) -> bool:
+    """Rendering any other scene makes Blender throw away its Persistent Data."""
+    is_wanted = scene.render.use_persistent_data and scene.outline_glow.device != "GPU"
+    return is_wanted and not masks.sync(scene)
 
 
 def scene_strips(scene: Scene, seen: tuple[Scene, ...] = ()) -> Iterator[Any]:

@@ -1,7 +1,6 @@
 """Puts our nodes into a scene's compositor, and takes them out again."""
 
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Any, Protocol
 
 import bpy
@@ -10,21 +9,13 @@ from bpy.types import NodeSocket, NodeTree, Scene
 from .. import compat
 from ..scene import versioning
 from . import ledger, routing, scaffold
+from .channels import Channel
 from .marks import Role, is_outline_node, role_of
-from .routing import Source, Spot
+from .routing import LayerRef, Spot
 from .scaffold import add_node, feeding
 
 CLEAR = (0.0, 0.0, 0.0, 0.0)
 _PICTURE_INPUT = "outline_glow_picture_input"
-
-
-class Channel(StrEnum):
-    OVERLAY = "Overlay"
-    # Black, with the alpha that added light lacks. It goes *under* the picture, so it fills in
-    # the alpha of transparent film and changes no colour.
-    BACKING = "Backing"
-    MASK = "Mask"
-    STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
 
 
 class Supply(Protocol):
@@ -33,19 +24,19 @@ class Supply(Protocol):
 
 
 def connect(
-    scene: Scene, shown: Source, supplies: Mapping[Source, Supply], bypass: bool = False
+    scene: Scene, shown: LayerRef, supplies: Mapping[LayerRef, Supply], bypass: bool = False
 ) -> None:
     """Outline each layer's picture. With `bypass`, only the supplies run, not the user's nodes."""
-    sources = routing.bare_sources(routing.flows(scene, shown), shown)
+    sources = routing.survey(scene, shown).bare
     scaffold.build(scene, shown, frozenset() if bypass else sources, bypass)
     stack = routing.flows(scene, shown)
     if bypass:
         for supply in supplies.values():
             supply.add_nodes(stack[-1].tree)
         return
-    added: dict[tuple[NodeTree, Source], Mapping[Channel, NodeSocket]] = {}
+    added: dict[tuple[NodeTree, LayerRef], Mapping[Channel, NodeSocket]] = {}
 
-    def outputs(tree: Any, source: Source) -> Mapping[Channel, NodeSocket]:
+    def outputs(tree: Any, source: LayerRef) -> Mapping[Channel, NodeSocket]:
         if (tree, source) not in added:
             added[tree, source] = supplies[source].add_nodes(tree)
         return added[tree, source]

@@ -128,6 +128,11 @@ def move(obj, *places):
         obj.keyframe_insert("location", frame=frame)
 
 
+def save(path, **options):
+    bpy.ops.wm.save_as_mainfile(filepath=str(path), **options)
+    return path
+
+
 def snapshot():
     """All that our wiring could leave changed in the file."""
     kinds = ("scenes", "node_groups", "images", "objects", "cameras", "worlds", "materials")

@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from outline_glow import compat
 from outline_glow.render import baked, image_files
 from outline_glow.render.baked import Status
 
 from . import kit, stage
-from .stage import assert_plain, assert_ring, ringed_disc
+from .stage import assert_plain, assert_ring, ringed_disc, save
 
 PLACES = (22, 30, 38)
 
@@ -28,10 +29,6 @@ def moving(scene):
 
 def bake(folder):
     assert bpy.ops.outline_glow.bake(directory=str(folder)) == {"FINISHED"}
-
-
-def save(path):
-    bpy.ops.wm.save_as_mainfile(filepath=str(path))
 
 
 def reopen_without_addon(path):
@@ -105,13 +102,48 @@ def add_rendered_mask(scene, group):
     group.style.mask = "RENDERED"
 
 
+def drive(owner, path, index, source, source_path, expression="var"):
+    driver = owner.driver_add(path, index).driver
+    target = driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = source.id_type, source, source_path
+    driver.expression = expression
+
+
+def add_driver_on_the_frame(scene, group):
+    drive(scene.objects["Disc"], "location", 1, scene, "frame_current", "12 + 6 * var")
+
+
+def add_driver_on_a_keyed_scene_value(scene, group):
+    for frame, y in ((1, 12.0), (3, 36.0)):
+        scene["y"] = y
+        scene.keyframe_insert('["y"]', frame=frame)
+    drive(scene.objects["Disc"], "location", 1, scene, '["y"]')
+
+
+def add_blurred_scene_driver(scene, group):
+    add_driver_on_a_keyed_scene_value(scene, group)
+    add_blur(scene, group)
+
+
+def add_masked_scene_driver(scene, group):
+    add_driver_on_a_keyed_scene_value(scene, group)
+    add_rendered_mask(scene, group)
+
+
 @pytest.mark.parametrize(
-    "setup", [add_light_on_transparent_film, add_blur, add_border, add_stereo, add_rendered_mask]
+    "setup",
+    [
+        *(add_light_on_transparent_film, add_blur, add_border, add_stereo, add_rendered_mask),
+        *(add_driver_on_the_frame, add_masked_scene_driver),
+        pytest.param(add_blurred_scene_driver, marks=pytest.mark.main_path),
+    ],
 )
 def test_a_bake_gives_the_picture_that_the_addon_gives(scene, moving, setup, tmp_path):
     setup(scene, moving[1])
     live = stage.render_frames(tmp_path / "live", 2, 2)
+    scene.frame_set(1)
     bake(tmp_path / "outlines")
+    assert scene.frame_current == 1 and not bpy.app.handlers.frame_change_pre
     save(tmp_path / "shot.blend")
     reopen_without_addon(tmp_path / "shot.blend")
     assert live[0][..., 0].max() > 0.9
@@ -162,6 +194,7 @@ CHANGES = {
     "camera": lambda scene, disc, group: setattr(scene.camera.data, "shift_x", 0.1),
     "size": lambda scene, disc, group: setattr(scene.render, "resolution_percentage", 50),
     "exposure": lambda scene, disc, group: setattr(scene.view_settings, "exposure", 1),
+    "shutter": lambda scene, disc, group: setattr(scene.cycles, "rolling_shutter_type", "TOP"),
     "range": lambda scene, disc, group: setattr(scene, "frame_end", 4),
 }
 
@@ -172,6 +205,133 @@ def test_a_change_puts_a_bake_out_of_date(scene, moving, change, tmp_path):
     assert baked.status(scene) == Status.IN_USE
     CHANGES[change](scene, *moving)
     assert baked.status(scene) in (Status.CHANGED, Status.INCOMPLETE)
+
+
+def setting(struct, name, value):
+    return lambda: setattr(struct, name, value)
+
+
+def unkeyed_component(disc):
+    disc.keyframe_insert("scale", index=0)
+    return setting(disc.scale, "y", 2)
+
+
+def unkeyed_custom_component(disc):
+    disc["size"] = [1.0, 1.0]
+    disc.keyframe_insert('["size"]', index=0)
+    return lambda: disc["size"].__setitem__(1, 2.0)
+
+
+def under_a_muted_curve(disc):
+    compat.action_curves(disc.animation_data)[1].mute = True
+    return setting(disc.location, "y", 2)
+
+
+def under_a_muted_driver(disc):
+    disc.driver_add("scale", 0).mute = True
+    return setting(disc.scale, "x", 2)
+
+
+def under_a_muted_track(disc):
+    track = disc.animation_data.nla_tracks.new()
+    track.strips.new("Strip", 1, disc.animation_data.action)
+    track.mute, disc.animation_data.action = True, None
+    return setting(disc.location, "y", 2)
+
+
+def rest_pose_still_in_edit_mode(disc):
+    bpy.ops.object.armature_add()
+    rig = disc.modifiers.new("Rig", "ARMATURE").object = bpy.context.object
+
+    def change():
+        bpy.ops.object.mode_set(mode="EDIT")
+        rig.data.edit_bones[0].roll = 1
+
+    return change
+
+
+def ocean_resolution(disc):
+    ocean = disc.modifiers.new("Ocean", "OCEAN")
+    ocean.resolution = ocean.viewport_resolution = 2
+    return setting(ocean, "resolution", 3)
+
+
+def curve_dimensions(disc):
+    return setting(
+        kit.link("Curve", bpy.data.curves.new("Curve", "CURVE")).data, "dimensions", "3D"
+    )
+
+
+def hidden_metaball(disc):
+    ball = kit.link("Ball", bpy.data.metaballs.new("Ball")).data.elements.new()
+    return setting(ball, "hide", True)
+
+
+def texture_space(disc):
+    disc.data.use_auto_texspace = False
+    return setting(disc.data, "texspace_size", (3, 3, 3))
+
+
+def rendered_uv_map(disc):
+    disc.data.uv_layers.new()
+    return setting(disc.data.uv_layers.new(), "active_render", True)
+
+
+def material_output(disc):
+    output = kit.nodes_of(disc.data.materials[0]).new("ShaderNodeOutputMaterial")
+    return setting(output, "is_active_output", True)
+
+
+def pinned_shape_key(disc):
+    disc.shape_key_add()
+    disc.shape_key_add()
+    disc.show_only_shape_key = True
+    return setting(disc, "active_shape_key_index", 1)
+
+
+def object_blur(disc):
+    return lambda: setattr(disc.cycles, "use_motion_blur", False)
+
+
+def driver_input(disc):
+    drive(disc, "scale", 0, bpy.context.scene.world, "color[0]", "1 + var")
+    return setting(bpy.context.scene.world, "color", (1, 1, 1))
+
+
+def combed_hair(disc):
+    disc.modifiers.new("Hair", "PARTICLE_SYSTEM")
+    kit.assign(disc.particle_systems[0].settings, type="HAIR", count=3)
+    kit.select(disc)
+
+    def rekey(keys):
+        bpy.ops.particle.particle_edit_toggle()
+        bpy.ops.particle.select_all(action="SELECT")
+        bpy.ops.particle.rekey(keys_number=keys)
+        bpy.ops.particle.particle_edit_toggle()
+
+    rekey(3)
+    return lambda: rekey(4)
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize(
+    "prepare",
+    [
+        *(unkeyed_component, unkeyed_custom_component, driver_input),
+        *(under_a_muted_curve, under_a_muted_driver, under_a_muted_track),
+        *(rest_pose_still_in_edit_mode, ocean_resolution, curve_dimensions, hidden_metaball),
+        *(texture_space, rendered_uv_map, material_output, pinned_shape_key, object_blur),
+        combed_hair,
+    ],
+)
+def test_a_change_that_is_easy_to_miss_puts_a_bake_out_of_date(scene, moving, prepare, tmp_path):
+    change = prepare(moving[0])
+    scene.frame_end = 1
+    bake(tmp_path)
+    scene.frame_set(2)
+    assert baked.status(scene) == Status.IN_USE
+    change()
+    assert baked.status(scene) == Status.CHANGED
 
 
 @pytest.mark.main_path
@@ -213,6 +373,55 @@ def test_freeing_restores_the_file_and_deletes_only_our_images(scene, moving, tm
     bpy.ops.outline_glow.bake_free()
     assert stage.snapshot() == before
     assert [path.name for path in tmp_path.iterdir()] == ["theirs_0001.exr"]
+
+
+@pytest.mark.parametrize("edited", ["first", "saved_as"])
+@pytest.mark.parametrize("action", ["bake", "bake_free"])
+def test_the_bake_of_another_file_is_never_deleted(scene, moving, edited, action, tmp_path):
+    bake(tmp_path / "outlines")
+    files = {name: save(tmp_path / f"{name}.blend") for name in ("first", "saved_as")}
+    bpy.ops.wm.open_mainfile(filepath=str(files.pop(edited)))
+    bpy.context.view_layer.outline_glow.groups[0].style.width = 8
+    assert getattr(bpy.ops.outline_glow, action)() == {"FINISHED"}
+    bpy.ops.wm.open_mainfile(filepath=str(*files.values()))
+    assert baked.status(bpy.context.scene) == Status.IN_USE
+
+
+def test_a_copied_file_keeps_its_bake_and_the_only_file_can_free_its_own(scene, moving, tmp_path):
+    bake(tmp_path / "outlines")
+    copy = shutil.copy(save(tmp_path / "shot.blend"), tmp_path / "copy.blend")
+    moving[1].style.width = 8
+    bake(tmp_path / "again")
+    bpy.ops.wm.save_mainfile()
+    bpy.ops.outline_glow.bake_free()
+    assert list((tmp_path / "again").iterdir()) == []
+    bpy.ops.wm.open_mainfile(filepath=str(copy))
+    assert baked.status(bpy.context.scene) == Status.IN_USE
+
+
+def test_freeing_spares_another_scene_with_the_same_files(scene, moving, tmp_path):
+    bake(tmp_path)
+    twin = scene.copy()
+    twin.view_layers[0].update()
+    bake(tmp_path)
+    bpy.ops.outline_glow.bake_free()
+    assert len(list(tmp_path.glob("*.exr"))) == 3
+
+
+def test_movie_output_does_not_disturb_a_bake(scene, moving, tmp_path, capfd):
+    compat.set_file_format(scene.render.image_settings, "FFMPEG")
+    bake(tmp_path)
+    assert "Error" not in "".join(capfd.readouterr())
+    assert scene.render.image_settings.file_format == "FFMPEG"
+
+
+def test_a_disk_error_at_the_end_is_a_message(scene, moving, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("The disk is read-only")
+
+    monkeypatch.setattr(baked, "store", refuse)
+    with pytest.raises(RuntimeError, match=r"^Error: The disk is read-only"):
+        bake(tmp_path)
 
 
 def test_the_bake_takes_over_when_the_addon_is_disabled(scene, moving, tmp_path):

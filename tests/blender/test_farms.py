@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from . import kit, stage
-from .stage import assert_plain, assert_ring, ringed_disc
+from .stage import assert_plain, assert_ring, ringed_disc, save
 
 RENDER_FILE = """
     for path in sys.argv[1:]:
@@ -17,11 +17,6 @@ RENDER_FILE = """
         print("rendered", rendered)
         bpy.app.handlers.frame_change_post.pop()  # The bpy module would crash on it at exit.
 """
-
-
-def save(path, **options):
-    bpy.ops.wm.save_as_mainfile(filepath=str(path), **options)
-    return path
 
 
 @pytest.mark.main_path
@@ -82,6 +77,7 @@ def test_a_file_saved_during_a_render_opens_as_it_was_before(scene, with_composi
     assert_ring(kit.render())
 
 
+@pytest.mark.main_path
 @pytest.mark.parametrize("by_files", [False, True])
 def test_chunks_from_several_processes_equal_one_run(scene, by_files, tmp_path):
     scene.render.use_persistent_data = by_files  # Takes the route that needs temporary files.
@@ -117,6 +113,7 @@ def test_a_render_that_blender_refuses_midway_leaves_nothing_in_the_file(scene, 
     assert_ring(kit.render())
 
 
+@pytest.mark.main_path
 def test_disable_then_enable(scene):
     ringed_disc()
     stage.new_compositor()
@@ -129,6 +126,7 @@ def test_disable_then_enable(scene):
     assert_ring(kit.render())
 
 
+@pytest.mark.main_path
 def test_undo_purge_copy_and_delete(scene):
     ringed_disc()
     bpy.ops.ed.undo_push()
@@ -147,6 +145,7 @@ def test_undo_purge_copy_and_delete(scene):
     assert len(bpy.data.scenes) == 1
 
 
+@pytest.mark.main_path
 @pytest.mark.parametrize("link", [False, True])
 def test_an_appended_or_linked_scene(scene, link, tmp_path):
     scene.name = 'Shot "1"/場面'

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from outline_glow import compat
-from outline_glow.render import devices, problems
+from outline_glow import compat, problems
+from outline_glow.render import devices
 
 from . import kit, stage
 from .stage import BLUE, CENTRE, GREEN, RED, assert_plain, assert_ring, ringed_disc
@@ -80,6 +80,7 @@ def test_keyframes_apply_on_their_own_frame(scene, setting, tmp_path):
     assert stage.snapshot() == before
 
 
+@pytest.mark.main_path
 def test_persistent_data_stays_persistent(scene, tmp_path):
     scene.render.use_persistent_data = True
     ringed_disc()
@@ -113,15 +114,10 @@ def test_movie(scene, tmp_path):
     bpy.ops.render.render(animation=True)
 
     player = kit.new_file(stage.SIZE)
-    strips(player).new_movie("Movie", str(tmp_path / "movie.mov"), 1, 1)
+    compat.sequencer_strips(player).new_movie("Movie", str(tmp_path / "movie.mov"), 1, 1)
     for frame, x in ((1, 22), (2, 38)):
         player.frame_set(frame)
         assert_ring(kit.render(), (x, 24))
-
-
-def strips(scene):
-    editor = scene.sequence_editor_create()
-    return editor.strips if hasattr(editor, "strips") else editor.sequences
 
 
 @pytest.mark.main_path
@@ -234,8 +230,8 @@ def test_scene_strips(scene, tmp_path):
     shifted.location.x -= 8
     scene.collection.objects.link(shifted)
     edit = other_scene("Edit")
-    strips(edit).new_scene("Shot", scene, 1, 1)
-    second = strips(edit).new_scene("Other camera", scene, 2, 3)
+    compat.sequencer_strips(edit).new_scene("Shot", scene, 1, 1)
+    second = compat.sequencer_strips(edit).new_scene("Other camera", scene, 2, 3)
     second.scene_camera = shifted
     before = stage.snapshot()
     for picture, x in zip(stage.render_frames(tmp_path, 1, 4, edit), (22, 26, 30, 34), strict=True):
@@ -264,6 +260,7 @@ def test_a_scene_pulled_in_by_another_is_outlined_at_that_ones_size(scene):
     assert stage.snapshot() == before
 
 
+@pytest.mark.main_path
 def test_multilayer_exr_holds_the_outlined_picture(scene, tmp_path):
     ringed_disc()
     compat.set_file_format(scene.render.image_settings, "OPEN_EXR_MULTILAYER")
@@ -319,15 +316,30 @@ def test_a_frame_beyond_the_limits_is_kept_and_the_next_tries_again(tmp_path, ca
     problems.clear()
 
 
+@pytest.mark.main_path
+def test_a_script_that_names_the_layer(scene, tmp_path, capfd):
+    disc, _ = ringed_disc()
+    stage.move(disc, 22, 30, 38)
+    before, layer = stage.snapshot(), scene.view_layers[0].name
+    assert_ring(kit.render(), (22, 24))
+    scene.frame_set(3)
+    assert_ring(kit.render(layer=layer), (38, 24))
+    scene.frame_end, scene.render.filepath = 2, f"{tmp_path}/"
+    bpy.ops.render.render(animation=True, layer=layer)
+    for path, x in zip(sorted(tmp_path.iterdir()), (22, 30), strict=True):
+        assert_ring(kit.read_image(path), (x, 24))
+    assert stage.snapshot() == before and capfd.readouterr().err == ""
+
+
 def test_what_a_single_layer_cannot_have_is_reported(scene):
-    disc, group = ringed_disc()
-    kit.render()
-    disc.location.x += 8
-    assert_plain(kit.render(layer=scene.view_layers[0].name), (34, 24))  # And no earlier outline.
-    assert "skipped" in problems.latest.pop()
+    _, group = ringed_disc((34, 24))
     scene.render.use_single_layer, group.style.mask = True, "RENDERED"
     assert_ring(kit.render(), (34, 24))
     assert "triangles" in problems.latest.pop()
+    scene.render.use_single_layer = False
+    picture = kit.render(layer=scene.view_layers[0].name)
+    (assert_plain if compat.HIDES_SCRIPTED_LAYER else assert_ring)(picture, (34, 24))
+    assert ("skipped" if compat.HIDES_SCRIPTED_LAYER else "triangles") in problems.latest.pop()
 
 
 def test_a_failing_gpu_falls_back_to_numpy(scene, monkeypatch, capfd, tmp_path):

@@ -26,6 +26,11 @@ def test_stills_and_animations(window):
     assert not seen["engine is in the menu"]
 
 
+def test_exporting_with_a_driver_on_the_scene(window):
+    centres, frame = window("render.exporting_with_a_driver_on_the_scene")
+    assert [round(x + 0.5) for x in centres] == [22, 30, 38] and frame == 1
+
+
 def test_grading_and_baking(window):
     seen = window("render.grading_and_baking")
     assert colors(seen["regraded"], 26) == ring(blue=0.25)

@@ -5,7 +5,8 @@ import resource
 import bpy
 from mathutils import Quaternion
 
-from outline_glow.render import baked, engines, main_thread, operators, panel, problems
+from outline_glow import problems
+from outline_glow.render import baked, engines, main_thread, operators, panel
 
 from ...blender import kit, stage
 from .. import screen
@@ -95,6 +96,23 @@ def stills_and_animations():
     seen["problems"] = list(problems.latest)
     seen["engine is in the menu"] = engines.CpuEngine.is_registered
     return seen
+
+
+def exporting_with_a_driver_on_the_scene():
+    scene, disc, _ = set_up()
+    disc.animation_data_clear()
+    driver = disc.driver_add("location", 0).driver
+    target = driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", scene, "frame_current"
+    driver.expression = "14 + 8 * var"
+    kit.assign(scene.render, use_motion_blur=True, motion_blur_position="START")
+    scene.frame_end = 3
+    yield from screen.redraw()
+    with screen.in_viewport():
+        bpy.ops.outline_glow.export("INVOKE_DEFAULT", directory=str(screen.FOLDER / "outlines"))
+    yield from screen.wait_until(lambda: not operators.running)
+    files = sorted((screen.FOLDER / "outlines").iterdir())
+    return [kit.read_image(path)[..., 3].nonzero()[1].mean() for path in files], scene.frame_current
 
 
 def grading_and_baking():

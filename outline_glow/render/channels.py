@@ -1,0 +1,61 @@
+"""The pictures that an outline is delivered as, and which of them a view layer needs."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+import numpy as np
+
+from ..effect.arrays import Array
+from ..effect.frame import Tile
+from ..scene import groups
+from ..scene.animation import is_animated
+from ..ui.style_properties import StyleSettings
+from .routing import LayerRef
+
+
+class Channel(StrEnum):
+    OVERLAY = "Overlay"
+    # Black, with the alpha that added light lacks. It goes *under* the picture, so it fills in
+    # the alpha of transparent film and changes no colour.
+    BACKING = "Backing"
+    MASK = "Mask"
+    STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
+
+
+def pixels_of(tile: Tile, channel: Channel) -> Array:
+    """(height, width, 4), or (height, width, 1) for the mask."""
+    if channel == Channel.OVERLAY:
+        return tile.overlay
+    if channel == Channel.MASK:
+        return tile.mask[..., None]
+    if channel == Channel.STANDALONE:
+        return np.dstack([tile.overlay[..., :3], tile.alpha])
+    backing = np.zeros_like(tile.overlay)
+    covered = tile.overlay[..., 3]
+    backing[..., 3] = ((tile.alpha - covered) / np.maximum(1 - covered, 1e-6)).clip(0, 1)
+    return backing
+
+
+def has_outline(source: LayerRef) -> bool:
+    layers = source.scene.view_layers
+    return source.layer in layers and bool(groups.saved_groups(layers[source.layer]))
+
+
+def channels_for(source: LayerRef, by_hand: Iterable[LayerRef]) -> list[Channel]:
+    """The fewest that serve, since each costs the compositor a full-size picture."""
+    scene = source.scene
+    styles = [
+        groups.find_style(scene, group)
+        for group in groups.saved_groups(scene.view_layers[source.layer])
+    ]
+    adds_light = any(map(_may_add_light, filter(None, styles)))
+    channels = [Channel.OVERLAY]
+    if adds_light and scene.render.film_transparent:
+        channels.append(Channel.BACKING)
+    if source in by_hand:
+        channels.append(Channel.MASK)
+    return channels
+
+
+def _may_add_light(style: StyleSettings) -> bool:
+    return style.blend == "ADD" or style.method == "BLUR" or is_animated(style)

@@ -1,0 +1,51 @@
+"""Keeps a scene on the frame that its copy is rendering, for the drivers that read it.
+
+Blender moves only the rendered scene through time, and a copy shares its objects, whose drivers
+still point at the original.
+"""
+
+from collections.abc import Iterator
+
+import bpy
+from bpy.types import Driver, Scene
+
+from ..scene.animation import drivers_of
+from . import main_thread
+from .fingerprint import all_blocks
+
+
+class Follower:
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.home = scene, (scene.frame_current, scene.frame_subframe)
+
+    def follow(self, copy: Scene) -> None:
+        # Each step evaluates the viewport's scene too, which other files need not pay for.
+        if any(map(self._may_read_scene, _all_drivers())):
+            self.leader = copy.session_uid
+            bpy.app.handlers.frame_change_pre.append(self._on_frame_change)
+
+    def stop(self) -> None:
+        if self._on_frame_change in bpy.app.handlers.frame_change_pre:
+            bpy.app.handlers.frame_change_pre.remove(self._on_frame_change)
+            self._go_to(*self.home)
+
+    def _on_frame_change(self, scene: Scene, *_args: object) -> None:
+        if scene.session_uid == self.leader:
+            time = scene.frame_current, scene.frame_subframe
+            main_thread.run(lambda: self._go_to(*time))
+
+    def _go_to(self, frame: int, subframe: float) -> None:
+        self.scene.frame_set(frame, subframe=subframe)
+        self.scene.update_tag()  # Within a shutter, the render already holds a copy of it.
+
+    def _may_read_scene(self, driver: Driver) -> bool:
+        targets = [target.id for variable in driver.variables for target in variable.targets]
+        runs_python = driver.type == "SCRIPTED" and not driver.is_simple_expression
+        return runs_python or self.scene in targets
+
+
+def _all_drivers() -> Iterator[Driver]:
+    for block in all_blocks():
+        for owner in (block, getattr(block, "node_tree", None)):
+            if hasattr(owner, "animation_data"):
+                yield from (curve.driver for curve in drivers_of(owner))
