@@ -1,22 +1,15 @@
-"""The keyframes and drivers of a style."""
+"""Changes to the keyframes and drivers of a style."""
 
-from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
-from bpy.types import ID, AnimData, FCurve, NlaStrip
+from bpy.types import FCurve, Keyframe
 
 from .. import compat
+from ..scene.animation import action_users, curves_of, drivers_of, path_prefix
 from .style_properties import StyleSettings
 
-
-def all_curves(block: ID) -> list[FCurve]:
-    """Of its action, its NLA strips and its drivers."""
-    curve_sets = [*map(compat.action_curves, _action_users(block)), _drivers(block)]
-    return [curve for curves in curve_sets for curve in curves]
-
-
-def is_animated(style: StyleSettings) -> bool:
-    return bool(_curves_of(style, all_curves(style.id_data)))
+SAME_FRAME = 0.01  # Blender takes keys this close for one.
 
 
 def can_key(style: StyleSettings, name: str) -> bool:
@@ -24,10 +17,10 @@ def can_key(style: StyleSettings, name: str) -> bool:
     animation = style.id_data.animation_data
     if animation is None:
         return True
-    if _curves_of(style, animation.drivers, name):
+    if curves_of(style, animation.drivers, name):
         return False
     is_linked = animation.action and not animation.action.is_editable
-    curves = _curves_of(style, compat.action_curves(animation), name)
+    curves = curves_of(style, compat.action_curves(animation), name)
     return not (is_linked or any(curve.lock for curve in curves))
 
 
@@ -46,17 +39,17 @@ def copy_animation(source: StyleSettings, target: StyleSettings) -> None:
     scene = source.id_data
 
     def retargeted(path: str) -> str:
-        is_own = path.startswith(_prefix(source))
-        return _prefix(target) + path.removeprefix(_prefix(source)) if is_own else path
+        is_own = path.startswith(path_prefix(source))
+        return path_prefix(target) + path.removeprefix(path_prefix(source)) if is_own else path
 
-    for user in _action_users(scene):
+    for user in action_users(scene):
         curves = compat.action_curves(user)
-        for curve in _curves_of(source, curves) if user.action.is_editable else ():
+        for curve in curves_of(source, curves) if user.action.is_editable else ():
             path = retargeted(curve.data_path)
             # Several strips can play one action.
             if not curves.find(path, index=curve.array_index):
                 _copy_curve(curve, curves.new(path, index=curve.array_index))
-    for curve in _curves_of(source, _drivers(scene)):
+    for curve in curves_of(source, drivers_of(scene)):
         copy = scene.animation_data.drivers.from_existing(src_driver=curve)
         copy.data_path = retargeted(curve.data_path)
         for variable in copy.driver.variables:
@@ -68,68 +61,65 @@ def copy_animation(source: StyleSettings, target: StyleSettings) -> None:
 def remove_animation(style: StyleSettings) -> None:
     """An action that another scene plays too keeps its curves."""
     scene = style.id_data
-    users = list(_action_users(scene))
+    users = list(action_users(scene))
     for user in users:
         action, curves = user.action, compat.action_curves(user)
         own_uses = sum(other.action == action for other in users) + action.use_fake_user
         if action.is_editable and action.users <= own_uses:
-            for curve in _curves_of(style, curves):
+            for curve in curves_of(style, curves):
                 curves.remove(curve)
-    for curve in _curves_of(style, _drivers(scene)):
+    for curve in curves_of(style, drivers_of(scene)):
         scene.animation_data.drivers.remove(curve)
 
 
-def key_fade(style: StyleSettings, start: int, frames: int, fade_in: bool) -> None:
-    """Keyframe the opacity from `start` on, in place of any keys on those frames."""
+def key_fade(style: StyleSettings, start: int, frames: int, fade_in: bool) -> int:
+    """Keyframe the opacity in place of any keys on those frames, and return the first frame.
+
+    A fade the other way that is under way at `start` is shortened to end there.
+    """
     scene, path = style.id_data, style.path_from_id("opacity")
     curves = compat.action_curves(scene.animation_data) if scene.animation_data else ()
     curve = curves.find(path) if curves else None
     keyed = [key.co.y for key in curve.keyframe_points] if curve else []
     full = max([style.opacity, *keyed]) or 1.0
     first, last = (0.0, full) if fade_in else (style.opacity or full, 0.0)
+    if curve and (opposite := _opposite_fade(curve, _action_time(style, start), fade_in)):
+        since, until = opposite
+        if not fade_in:
+            first = until.co.y
+        if fade_in or since.co.x < _action_time(style, start) - SAME_FRAME:
+            curve.keyframe_points.remove(until)
+        else:  # Shortened to nothing, the fade in would leave the outline on before it.
+            start = round(scene.animation_data.nla_tweak_strip_time_to_scene(until.co.x))
     for frame, value in ((start + frames, last), (start, first)):
         style.opacity = value
         style.keyframe_insert("opacity", frame=frame)
     curve = compat.action_curves(scene.animation_data).find(path)
-    action_time = scene.animation_data.nla_tweak_strip_time_to_scene
-    begin, end = (action_time(frame, invert=True) for frame in (start, start + frames))
+    begin, end = _action_time(style, start), _action_time(style, start + frames)
     for key in reversed(curve.keyframe_points):
-        if abs(key.co.x - begin) < 0.01:
+        if abs(key.co.x - begin) < SAME_FRAME:
             key.interpolation = "BEZIER"  # The user's default may be Constant.
-        elif begin < key.co.x < end - 0.01:
+        elif begin < key.co.x < end - SAME_FRAME:
             curve.keyframe_points.remove(key)
+    return start
 
 
-def _prefix(style: StyleSettings) -> str:
-    return style.path_from_id() + "."
+def _action_time(style: StyleSettings, frame: int) -> float:
+    return style.id_data.animation_data.nla_tweak_strip_time_to_scene(frame, invert=True)
 
 
-def _curves_of(style: StyleSettings, curves: Iterable[FCurve], name: str = "") -> list[FCurve]:
-    prefix = _prefix(style) + name
-    return [curve for curve in curves if curve.data_path.startswith(prefix)]
+def _opposite_fade(curve: FCurve, time: float, fade_in: bool) -> tuple[Keyframe, Keyframe] | None:
+    """The keys around that time, if the opacity goes the other way between them."""
+    for since, until in pairwise(curve.keyframe_points):
+        if since.co.x <= time + SAME_FRAME < until.co.x and since.interpolation != "CONSTANT":
+            is_opposite = until.co.y < since.co.y if fade_in else until.co.y > since.co.y
+            return (since, until) if is_opposite else None
+    return None
 
 
 def _keyed_curves(style: StyleSettings, name: str = "") -> set[FCurve]:
-    curve_sets = map(compat.action_curves, _action_users(style.id_data))
-    return {curve for curves in curve_sets for curve in _curves_of(style, curves, name)}
-
-
-def _drivers(block: ID) -> Iterable[FCurve]:
-    return block.animation_data.drivers if block.animation_data else ()
-
-
-def _action_users(block: ID) -> Iterator[AnimData | NlaStrip]:
-    animation = block.animation_data
-    if animation is None:
-        return
-    if animation.action:
-        yield animation
-    strips = [strip for track in animation.nla_tracks for strip in track.strips]
-    while strips:
-        strip = strips.pop()
-        strips.extend(strip.strips)
-        if strip.action:
-            yield strip
+    curve_sets = map(compat.action_curves, action_users(style.id_data))
+    return {curve for curves in curve_sets for curve in curves_of(style, curves, name)}
 
 
 def _copy_curve(source: FCurve, target: FCurve) -> None:

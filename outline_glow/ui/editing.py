@@ -11,7 +11,10 @@ from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ..effect.limits import MAX_GROUPS, OutlineError
 from ..scene import versioning
-from ..scene.groups import find_style, member_uids, saved_groups, scene_of, uids
+from ..scene.animation import is_animated
+from ..scene.attributes import uids
+from ..scene.groups import find_style, member_uids, saved_groups, scene_of
+from ..scene.objects import stem
 from . import animation
 from .style_properties import STYLE_NAMES, StyleSettings
 
@@ -83,7 +86,7 @@ def give_style(group: "GroupSettings") -> StyleSettings:
     had_style = find_style(scene, group) is not None
     style = settings.styles.add()
     # An action shared with another scene can already hold curves for this index.
-    while animation.is_animated(style):
+    while is_animated(style):
         style = settings.styles.add()
     if had_style:
         source = settings.styles[group.style_index]
@@ -201,12 +204,6 @@ def _append(view_layer: ViewLayer, name: str) -> "GroupSettings":
     group.name = free_name
     settings.active_index = len(settings.groups) - 1
     return group
-
-
-def stem(name: str) -> str:
-    """The name without the number that Blender gives to copies."""
-    start, dot, number = name.rpartition(".")
-    return start if dot and number.isdigit() else name
 
 
 def _mark(group: "GroupSettings", field: str) -> str:

@@ -6,35 +6,64 @@ from bpy.props import IntProperty
 from bpy.types import Context, Operator
 
 from ..effect.limits import OutlineError
+from ..scene.groups import member_uids
 from . import animation
+from .hierarchy import tick_targets
 from .operator_base import EditsGroups
+from .operators import selected_objects
+from .properties import MAX_FADE_FRAMES
+
+
+def _meant_group(context: Context) -> int:
+    """The active group, unless none of the selection is in it and some is in another."""
+    settings = context.view_layer.outline_glow
+    selected = {obj.session_uid for obj in tick_targets(context.scene, selected_objects(context))}
+    held = [len(selected & member_uids(group)) for group in settings.groups]
+    return settings.position if held[settings.position] or not any(held) else held.index(max(held))
 
 
 class Fade(EditsGroups):
     fades_in: bool
 
     frames: IntProperty(
-        name="Frames", description="Length of the fade", default=12, min=1, soft_max=100
+        name="Frames",
+        description="Length of the fade",
+        default=12,
+        min=1,
+        max=MAX_FADE_FRAMES,
+        soft_max=100,
+        options={"SKIP_SAVE"},
     )
 
     def edit(self, context: Context) -> None:
-        style = context.view_layer.outline_glow.active.style
+        scene, settings = context.scene, context.view_layer.outline_glow
+        index = _meant_group(context)
+        style = settings.groups[index].style
         if not animation.can_key(style, "opacity"):
             raise OutlineError(pgettext_rpt("The opacity has a driver, or its keys are locked"))
-        animation.key_fade(style, context.scene.frame_current, self.frames, self.fades_in)
+        settings.active_index = index
+        if self.properties.is_property_set("frames"):
+            scene.outline_glow.fade_frames = self.frames
+        self.frames = scene.outline_glow.fade_frames
+        start = animation.key_fade(style, scene.frame_current, self.frames, self.fades_in)
+        if self.fades_in:
+            message = pgettext_rpt('"{}" fades in from frame {} to {}')
+        else:
+            message = pgettext_rpt('"{}" fades out from frame {} to {}')
+        self.report({"INFO"}, message.format(settings.active.name, start, start + self.frames))
 
 
 class OUTLINE_GLOW_OT_fade_in(Fade, Operator):
     bl_idname = "outline_glow.fade_in"
     bl_label = "Fade Outline In Here"
-    bl_description = "Keyframe the active group to fade in, starting at the current frame"
+    bl_description = "Fade in the selection's group, or the active one, from the current frame on"
     fades_in = True
 
 
 class OUTLINE_GLOW_OT_fade_out(Fade, Operator):
     bl_idname = "outline_glow.fade_out"
     bl_label = "Fade Outline Out Here"
-    bl_description = "Keyframe the active group to fade out, starting at the current frame"
+    bl_description = "Fade out the selection's group, or the active one, from the current frame on"
     fades_in = False
 
 

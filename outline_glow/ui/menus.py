@@ -3,9 +3,13 @@
 import bpy
 from bpy.types import Context, Menu, UILayout
 
+from ..scene.groups import saved_groups
 
-def _draw_ticks(layout: UILayout) -> None:
-    layout.operator("outline_glow.tick", text="Tick for Outline", icon="CHECKBOX_HLT")
+
+def _draw_ticks(layout: UILayout, context: Context) -> None:
+    # The first group is named after the selection too.
+    tick = "tick" if saved_groups(context.view_layer) else "group_from_selected"
+    layout.operator(f"outline_glow.{tick}", text="Tick for Outline", icon="CHECKBOX_HLT")
     untick = layout.operator("outline_glow.tick", text="Untick for Outline", icon="CHECKBOX_DEHLT")
     untick.state = False
     layout.operator("outline_glow.group_from_selected", icon="ADD")
@@ -14,9 +18,9 @@ def _draw_ticks(layout: UILayout) -> None:
 class OUTLINE_GLOW_MT_object(Menu):
     bl_label = "Outline Glow"
 
-    def draw(self, _context: Context) -> None:
+    def draw(self, context: Context) -> None:
         layout = self.layout
-        _draw_ticks(layout)
+        _draw_ticks(layout, context)
         layout.operator("outline_glow.group_select", icon="RESTRICT_SELECT_OFF")
         layout.separator()
         layout.operator("outline_glow.fade_in")

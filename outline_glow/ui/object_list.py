@@ -2,7 +2,7 @@
 
 It lists `bpy.data.objects`, which Blender keeps sorted by name. A redraw must stay quick with many
 thousands of them, so the rows are kept until an object changes. Even then, as during a drag,
-each filter is cached under a key that Blender fills in bulk.
+each filter is cached, mostly under a key that Blender fills in bulk.
 """
 
 from collections.abc import Hashable
@@ -17,18 +17,37 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Depsgraph, Object, Scene, UILayout, UIList, WindowManager
 
 from ..effect.arrays import Array
-from ..scene.groups import member_uids, uids
+from ..scene.attributes import uids
+from ..scene.groups import member_uids
+from .hierarchy import Hierarchy
 
-_WITHOUT_SURFACE = {"EMPTY", "CAMERA", "LIGHT", "LIGHT_PROBE", "SPEAKER", "ARMATURE", "LATTICE"}
+_hierarchies: dict[Hashable, Hierarchy] = {}  # the last result of `_hierarchy`
 
 
-def can_show(obj: Object) -> bool:
-    return obj.type not in _WITHOUT_SURFACE or obj.instance_type == "COLLECTION"
+def _hierarchy(all_uids: bytes, scene: Scene) -> Hierarchy:
+    key = all_uids, scene.session_uid
+    if key not in _hierarchies:
+        _hierarchies.clear()
+        _hierarchies[key] = Hierarchy(scene.objects)
+    return _hierarchies[key]
 
 
 @lru_cache(maxsize=1)
-def _surfaces(_all_uids: bytes, _instancers: bytes) -> Array:
-    return np.array([can_show(obj) for obj in bpy.data.objects], bool)
+def _showing(all_uids: bytes, hierarchy: Hierarchy) -> Array:
+    return np.isin(np.frombuffer(all_uids, np.int32), list(hierarchy.showing))
+
+
+@lru_cache(maxsize=1)
+def _usable(all_uids: bytes, _view_layer_key: Hashable) -> Array:
+    """Not only in collections that are off in viewports and renders alike, as bone shapes are."""
+    held, pending = [], [bpy.context.view_layer.layer_collection]
+    while pending:
+        layer = pending.pop()
+        if not (layer.collection.hide_viewport and layer.collection.hide_render):
+            pending += layer.children
+            if not layer.exclude:
+                held.append(uids(layer.collection.objects))
+    return np.isin(np.frombuffer(all_uids, np.int32), np.concatenate(held))
 
 
 @lru_cache(maxsize=1)
@@ -51,11 +70,10 @@ def listed(context: Context, members: frozenset[int], search: str, only_ticked: 
     """Which of `bpy.data.objects` have a row."""
     objects = bpy.data.objects
     all_uids = uids(objects).tobytes()
-    shown = _ticked(all_uids, members)
+    shown, hierarchy = _ticked(all_uids, members), _hierarchy(all_uids, context.scene)
     if not only_ticked:
-        instancers = np.empty(len(shown), bool)
-        objects.foreach_get("is_instancer", instancers)
-        shown = shown | _surfaces(all_uids, instancers.tobytes())
+        usable = _usable(all_uids, (context.scene.session_uid, context.view_layer.name))
+        shown = shown | (usable & _showing(all_uids, hierarchy))
     shown = shown & _in_layer(all_uids, uids(context.view_layer.objects).tobytes())
     return shown & _matching(tuple(objects.keys()), search) if search else shown
 
@@ -67,6 +85,18 @@ _flags: dict[Hashable, list[int]] = {}  # the last result of `filter_items`
 def _forget_rows(_scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.id_type_updated("OBJECT") or depsgraph.id_type_updated("COLLECTION"):
         _flags.clear()
+    if depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("SCENE"):
+        _usable.cache_clear()
+    if depsgraph.id_type_updated("COLLECTION") or any(
+        _is_outdated(depsgraph, hierarchy) for hierarchy in list(_hierarchies.values())
+    ):
+        _hierarchies.clear()
+
+
+def _is_outdated(depsgraph: Depsgraph, hierarchy: Hierarchy) -> bool:
+    """Parents cannot be read in bulk, so only the objects that changed are compared."""
+    objects = (update.id.original for update in depsgraph.updates if isinstance(update.id, Object))
+    return not all(map(hierarchy.agrees_with, objects))
 
 
 class OUTLINE_GLOW_UL_objects(UIList):
@@ -74,6 +104,7 @@ class OUTLINE_GLOW_UL_objects(UIList):
 
     # Read once a redraw, by `filter_items`, rather than once a row.
     members: frozenset[int] = frozenset()
+    hierarchy = Hierarchy(())
 
     def filter_items(self, context: Context, _data: Any, _name: str) -> tuple[list[int], list[int]]:
         self.use_filter_show = True
@@ -83,6 +114,7 @@ class OUTLINE_GLOW_UL_objects(UIList):
         if key not in _flags:
             _flags.clear()
             _flags[key] = (listed(context, *filters) * self.bitflag_filter_item).tolist()
+            (type(self).hierarchy,) = _hierarchies.values()
         return _flags[key], []
 
     def draw_filter(self, _context: Context, layout: UILayout) -> None:
@@ -101,7 +133,8 @@ class OUTLINE_GLOW_UL_objects(UIList):
         _active_name: str,
     ) -> None:
         row = layout.row(align=True)
-        box: Any = "CHECKBOX_HLT" if obj.session_uid in self.members else "CHECKBOX_DEHLT"
+        is_ticked = self.hierarchy.stands_for(obj.session_uid) <= self.members
+        box: Any = "CHECKBOX_HLT" if is_ticked else "CHECKBOX_DEHLT"
         tick = row.operator("outline_glow.tick_object", text="", icon=box, emboss=False)
         tick.session_uid = obj.session_uid
         row.label(
@@ -147,7 +180,7 @@ def draw(layout: UILayout, context: Context) -> None:
         "objects",
         manager,
         "outline_glow_object_index",
-        rows=5,
+        rows=4,
     )
 
 

@@ -7,12 +7,13 @@ from bpy.types import Collection, Context, Event, Object, Operator, OperatorProp
 
 from ..effect.limits import OutlineError
 from ..scene.groups import member_uids, saved_groups
+from ..scene.objects import can_show
 from . import editing
-from .object_list import can_show
+from .hierarchy import tick_targets
 from .operator_base import EditsGroups
 
 
-def _selected_objects(context: Context) -> list[Object]:
+def selected_objects(context: Context) -> list[Object]:
     if not (context.area and context.area.type == "OUTLINER"):
         return list(context.view_layer.objects.selected)
     # The Outliner can also select hidden objects and whole collections.
@@ -21,6 +22,14 @@ def _selected_objects(context: Context) -> list[Object]:
         if isinstance(block, Collection):
             objects += block.all_objects
     return objects
+
+
+def _tick(operator: Operator, context: Context, objects: list[Object], state: bool) -> None:
+    group, targets = context.view_layer.outline_glow.active, tick_targets(context.scene, objects)
+    # A parent can be a member itself, through a collection of the user's.
+    editing.set_ticked(group, targets if state else objects + targets, state)
+    if state and targets and not any(map(can_show, targets)):
+        operator.report({"WARNING"}, "Nothing selected has a surface to outline")
 
 
 class OUTLINE_GLOW_OT_tick(EditsGroups, Operator):
@@ -43,14 +52,12 @@ class OUTLINE_GLOW_OT_tick(EditsGroups, Operator):
         return pgettext_tip("Take the selected objects out of the active group")
 
     def edit(self, context: Context) -> None:
-        view_layer, objects = context.view_layer, _selected_objects(context)
+        view_layer, objects = context.view_layer, selected_objects(context)
         if not saved_groups(view_layer):
             if not self.state:
                 return
             editing.add_group(view_layer)
-        editing.set_ticked(view_layer.outline_glow.active, objects, self.state)
-        if self.state and objects and not any(map(can_show, objects)):
-            self.report({"WARNING"}, "Nothing selected has a surface to outline")
+        _tick(self, context, objects, self.state)
 
 
 class OUTLINE_GLOW_OT_tick_object(EditsGroups, Operator):
@@ -63,9 +70,10 @@ class OUTLINE_GLOW_OT_tick_object(EditsGroups, Operator):
     session_uid: IntProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def edit(self, context: Context) -> None:
-        group = context.view_layer.outline_glow.active
+        members = member_uids(context.view_layer.outline_glow.active)
         objects = [obj for obj in bpy.data.objects if obj.session_uid == self.session_uid]
-        editing.set_ticked(group, objects, self.session_uid not in member_uids(group))
+        is_ticked = all(obj.session_uid in members for obj in tick_targets(context.scene, objects))
+        _tick(self, context, objects, not is_ticked)
 
 
 class OUTLINE_GLOW_OT_group_add(EditsGroups, Operator):
@@ -85,13 +93,14 @@ class OUTLINE_GLOW_OT_group_from_selected(EditsGroups, Operator):
     needs_group = False
 
     def edit(self, context: Context) -> None:
-        view_layer, objects = context.view_layer, _selected_objects(context)
+        view_layer, objects = context.view_layer, selected_objects(context)
         if not objects:
             raise OutlineError(pgettext_rpt("Select the objects to outline first"))
         look = view_layer.outline_glow.active.style.look if saved_groups(view_layer) else {}
-        group = editing.add_group(view_layer, objects[0].name)
+        active = view_layer.objects.active
+        group = editing.add_group(view_layer, (active if active in objects else objects[0]).name)
         group.style.look = look
-        editing.set_ticked(group, objects, True)
+        _tick(self, context, objects, True)
 
 
 class OUTLINE_GLOW_OT_group_remove(EditsGroups, Operator):

@@ -9,7 +9,7 @@ from bpy.types import Context, Panel, UILayout, UIList
 
 from ..scene import versioning
 from ..scene.groups import find_style, saved_groups
-from . import object_list, upkeep
+from . import color_link, object_list, upkeep
 from .properties import GroupSettings
 
 
@@ -46,6 +46,7 @@ class OUTLINE_GLOW_UL_groups(UIList):
         row = layout.row(align=True)
         swatch = row.row()
         swatch.ui_units_x = 1
+        color_link.notice(style)
         swatch.prop(style, "color", text="")
         row.separator()
         name = row.row()
@@ -54,6 +55,11 @@ class OUTLINE_GLOW_UL_groups(UIList):
         row.prop(group, "solo", text="", emboss=False, icon="SOLO_ON" if group.solo else "SOLO_OFF")
         eye: Any = "HIDE_OFF" if style.enabled else "HIDE_ON"
         row.prop(style, "enabled", text="", emboss=False, icon=eye)
+
+
+def _add_operator(context: Context) -> str:
+    has_selection = any(context.view_layer.objects.selected)
+    return "outline_glow.group_from_selected" if has_selection else "outline_glow.group_add"
 
 
 class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
@@ -65,12 +71,27 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
             draw_message(layout, context, pgettext_iface(versioning.NEWER_MESSAGE))
         elif saved_groups(context.view_layer):
             upkeep.notice(context.view_layer)
-            self.draw_groups(context.view_layer.outline_glow)
+            self.draw_groups(context)
+            self.draw_shot(context)
         else:
             layout.scale_y = 2
-            layout.operator("outline_glow.tick", icon="ADD")
+            layout.operator(_add_operator(context), text="Outline Selected", icon="ADD")
 
-    def draw_groups(self, settings: Any) -> None:
+    def draw_shot(self, context: Context) -> None:
+        """Where and when the active group shows. Up here, it is on screen in a small window."""
+        style = find_style(context.scene, context.view_layer.outline_glow.active)
+        if style is None:
+            return
+        column = self.layout.column()
+        column.use_property_split = True
+        column.prop(style, "occlusion")
+        column.prop(context.scene.outline_glow, "fade_frames")
+        fades = column.row(align=True)
+        fades.operator("outline_glow.fade_in", text="Fade In Here")
+        fades.operator("outline_glow.fade_out", text="Fade Out Here")
+
+    def draw_groups(self, context: Context) -> None:
+        settings = context.view_layer.outline_glow
         row = self.layout.row()
         can_move = len(settings.groups) > 1
         rows = 5 if can_move else 3
@@ -78,7 +99,7 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
             "OUTLINE_GLOW_UL_groups", "", settings, "groups", settings, "active_index", rows=rows
         )
         column = row.column(align=True)
-        column.operator("outline_glow.group_add", text="", icon="ADD")
+        column.operator(_add_operator(context), text="", icon="ADD")
         column.operator("outline_glow.group_remove", text="", icon="REMOVE")
         column.separator()
         column.menu("OUTLINE_GLOW_MT_group", text="", icon="DOWNARROW_HLT")

@@ -35,7 +35,8 @@ class OUTLINE_GLOW_OT_preset_apply(EditsGroups, Operator):
     def edit(self, context: Context) -> None:
         style = context.view_layer.outline_glow.active.style
         for name in LOOK_NAMES:
-            style.property_unset(name)
+            if name != "occlusion":  # Resetting it would make a part behind a wall vanish.
+                style.property_unset(name)
         menu = OUTLINE_GLOW_PT_presets.__name__
         bpy.ops.script.execute_preset(filepath=self.filepath, menu_idname=menu)
 

@@ -16,6 +16,8 @@ from ..scene.groups import find_style, scene_of
 from . import editing, units
 from .style_properties import UNITS, StyleSettings, changed
 
+MAX_FADE_FRAMES = 100_000
+
 
 def _renamed(group: "GroupSettings", _context: Context) -> None:
     editing.name_style(group)
@@ -117,6 +119,15 @@ class SceneSettings(PropertyGroup):
         ),
         options=set(),
         update=changed,
+    )
+    fade_frames: IntProperty(
+        name="Fade Frames",
+        description="Length of the next fade, in or out",
+        default=12,
+        min=1,
+        max=MAX_FADE_FRAMES,
+        soft_max=100,
+        options=set(),
     )
     show_in_viewport: BoolProperty(
         name="Outline Glow",

@@ -4,6 +4,7 @@ import bpy
 from bpy.types import Context, Panel, UILayout
 
 from ..scene.groups import find_style
+from . import color_link
 from .panels import GroupPanel
 from .preset_menu import OUTLINE_GLOW_PT_presets
 from .style_properties import StyleSettings
@@ -36,25 +37,19 @@ class OUTLINE_GLOW_PT_style(StylePanel, Panel):
     bl_order = 1
 
     def draw_header_preset(self, _context: Context) -> None:
-        OUTLINE_GLOW_PT_presets.draw_panel_header(self.layout)
+        self.layout.popover(OUTLINE_GLOW_PT_presets.__name__, text="Presets")
 
     def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
-        layout.prop(style, "method")
-        layout.separator()
         if style.occlusion == "HIDDEN":
             layout.prop(style, "hidden_color")
         else:
+            color_link.notice(style)
             layout.prop(style, "color")
-            layout.prop(style, "use_object_color")
-        if style.method != "BLUR":
-            layout.prop(style, "match_swatch")
-        layout.separator()
         if style.method == "DISTANCE":
             sizes = layout.column(align=True)
             sizes.prop(style, "width")
             sizes.prop(style, "gap")
             layout.prop(bpy.context.view_layer.outline_glow.active, "converting_units")
-            layout.separator()
             layout.prop(style, "fill_color")
         elif style.method == "BLUR":
             for name in ("blur_sample", "blur_spread", "blur_iterations", "blur_intensity"):
@@ -62,6 +57,12 @@ class OUTLINE_GLOW_PT_style(StylePanel, Panel):
         else:
             layout.prop(style, "box_width")
             layout.prop(style, "box_iterations")
+        layout.separator()
+        layout.prop(style, "method")
+        if style.occlusion != "HIDDEN":
+            layout.prop(style, "use_object_color")
+        if style.method != "BLUR":
+            layout.prop(style, "match_swatch")
 
 
 class OUTLINE_GLOW_PT_glow(StylePanel, Panel):
@@ -82,12 +83,11 @@ class OUTLINE_GLOW_PT_glow(StylePanel, Panel):
 
 
 class OUTLINE_GLOW_PT_occlusion(StylePanel, Panel):
-    bl_label = "Occlusion"
+    bl_label = "Overlap & Mask"
     bl_order = 3
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
-        layout.prop(style, "occlusion", text="Mode")
         if style.occlusion == "XRAY":
             layout.prop(style, "use_hidden_color", text="Hidden Color")
         if style.occlusion == "HIDDEN" or (style.occlusion == "XRAY" and style.use_hidden_color):
@@ -98,15 +98,11 @@ class OUTLINE_GLOW_PT_occlusion(StylePanel, Panel):
 
 
 class OUTLINE_GLOW_PT_animation(StylePanel, Panel):
-    bl_label = "Fade & Pulse"
+    bl_label = "Opacity & Pulse"
     bl_order = 4
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
-        fades = layout.row(align=True)
-        fades.operator("outline_glow.fade_in", text="Fade In Here")
-        fades.operator("outline_glow.fade_out", text="Fade Out Here")
-        layout.separator()
         layout.prop(style, "opacity")
         layout.separator()
         layout.prop(style, "pulse_depth")

@@ -9,6 +9,7 @@ from ..effect.limits import MAX_REACH
 from ..effect.style import Style
 from ..scene import changes
 from ..scene.groups import COLOR_NAMES
+from .color_link import line_color_changed
 
 UNITS = (
     ("PIXELS", "Pixels", "Pixels at 100% resolution"),
@@ -46,7 +47,7 @@ def _factor(name: str, description: str, default: float, minimum: float = 0) -> 
     )
 
 
-def _color(name: str, description: str, default: tuple[float, ...]) -> Any:
+def _color(name: str, description: str, default: tuple[float, ...], update: Any = changed) -> Any:
     return FloatVectorProperty(
         name=name,
         description=description,
@@ -55,7 +56,7 @@ def _color(name: str, description: str, default: tuple[float, ...]) -> Any:
         min=0,
         soft_max=1,
         subtype="COLOR",
-        update=changed,
+        update=update,
     )
 
 
@@ -81,7 +82,12 @@ class StyleSettings(PropertyGroup):
         ("BLUR", "Classic Blur", "Light from a blurred silhouette, as in many games"),
         ("BOX", "Classic Box", "A hard line with square corners, as in many games"),
     )
-    color: _color("Color", "Color and opacity of the line", Style.color)
+    color: _color(
+        "Color",
+        "Color and opacity of the line. A glow and a fill of the same color follow it",
+        Style.color,
+        line_color_changed,
+    )
     use_object_color: _switch(
         "Object Color",
         "Take the color from each object's Viewport Display color",

@@ -179,3 +179,37 @@ def test_a_fade_is_refused_where_a_driver_would_override_it():
     drive(kit.group().style, "opacity", "0.5")
     with pytest.raises(RuntimeError, match="driver"):
         ops.fade_in()
+
+
+def test_a_fade_goes_to_the_selections_group_and_shares_its_length(scene, capfd):
+    a, b, loose = (kit.box(name=name) for name in "ABC")
+    a.parent = kit.link("Parent", None)
+    for obj in (a, b):
+        kit.group(obj).name = obj.name
+    settings = bpy.context.view_layer.outline_glow
+    for selection, expected in (((), "B"), ((loose,), "B"), ((a, b), "B"), ((a.parent,), "A")):
+        kit.select(*selection)
+        ops.fade_in(frames=4)
+        assert settings.active.name == expected
+    scene.frame_set(20)
+    ops.fade_out()
+    assert evaluated("opacity", 22) == pytest.approx({"A": 0.5, "B": 1}, abs=1e-3)
+    assert '"A" fades out from frame 20 to 24' in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "start", "frames", "expected"),
+    [
+        ("fade_in", "fade_out", 14, 2, {1: 0, 12: 0.5, 14: 1, 15: 0.5, 16: 0, 99: 0}),
+        ("fade_in", "fade_out", 14, 20, {1: 0, 14: 1, 24: 0.5, 99: 0}),
+        ("fade_in", "fade_out", 10, 10, {1: 0, 10: 0, 20: 1, 25: 0.5, 99: 0}),
+        ("fade_out", "fade_in", 14, 2, {1: 1, 12: 0.5, 14: 0, 16: 1, 99: 1}),
+    ],
+)
+def test_a_fade_that_starts_inside_its_opposite(scene, first, second, start, frames, expected):
+    kit.group(kit.box())
+    for name, frame, length in ((first, 10, 10), (second, start, frames)):
+        scene.frame_set(frame)
+        getattr(ops, name)(frames=length)
+    found = {frame: evaluated("opacity", frame)["Outline"] for frame in expected}
+    assert found == pytest.approx(expected, abs=1e-3)

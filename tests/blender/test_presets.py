@@ -62,3 +62,12 @@ def test_a_users_preset_is_saved_applied_and_removed():
     ops.preset_add(name="Mine", remove_name=True)
     assert other.look == look
     assert bpy.utils.preset_find("Mine", "outline_glow") is None
+
+
+@pytest.mark.parametrize("mode", ["VISIBLE", "XRAY"])
+def test_only_looks_that_are_about_occlusion_change_it(mode):
+    style = kit.group().style
+    for name in BUILT_IN:
+        style.occlusion = mode
+        apply(name)
+        assert style.occlusion == ("XRAY" if name.startswith(("Classic", "X-Ray")) else mode), name

@@ -13,7 +13,7 @@ def test_a_click_on_a_tick_box_outlines_the_fox_on_screen_and_in_a_render(window
         groups, orange_pixels = seen[step]
         assert groups == {"Outline": {"fox"}}
         assert orange_pixels > orange_icons + 1000
-    assert seen["found and ticked"][0] == {"Outline": {"fox", "Icosphere"}}
+    assert seen["found and unticked"][0] == {}
 
     fox, picture = seen["plain"][..., 3], seen["outlined"]
     distance = ndimage.distance_transform_edt(fox < 0.5)
@@ -21,6 +21,18 @@ def test_a_click_on_a_tick_box_outlines_the_fox_on_screen_and_in_a_render(window
     assert len(line) > 100
     assert np.allclose(line, (1, 0.35, 0.02, 1), atol=0.1)
     assert picture[distance > 6].max() < 0.01
+
+
+def test_naming_coloring_and_fading_a_part(window):
+    seen = window("panel.style_a_part", size=(1000, 800))
+    assert seen["pasted"] == ((0, 0, 1, 1), (0, 0, 1, 0.5), (0, 0, 1, 0))
+    assert seen["undone"] == seen["first"]
+    line, glow, fill = seen["picked"]
+    assert line != seen["first"][0]
+    assert (glow, fill) == ((*line[:3], 0.5), (*line[:3], 0))
+    assert seen["keyed"]
+    assert seen["groups"] == {"Door": {"Door"}, "Wheel": {"Wheel"}}
+    assert seen["opacities"] == [0, 1]
 
 
 def test_menus_search_outliner_and_copies(window):

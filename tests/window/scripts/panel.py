@@ -63,19 +63,19 @@ def first_use():
 
     yield from screen.click(left + 130, top - 55)  # the one button
     yield from note("group added")
-    yield from screen.click(left + 27, top - 170)  # the first tick box
+    yield from screen.click(left + 27, top - 260)  # the rig's tick box
     yield from note("ticked")
     yield from screen.key("ctrl+z")
     yield from note("undone")
     yield from screen.key("ctrl+shift+z")
     yield from note("redone")
 
-    yield from screen.click(left + 120, top - 283)  # the search field
-    yield from screen.xdotool("type", "sphere")
+    yield from screen.click(left + 120, top - 333)  # the search field
+    yield from screen.xdotool("type", "fox")
     yield from screen.key("Return")
-    yield from screen.click(left + 27, top - 170)
-    yield from note("found and ticked")
-    yield from screen.click(left + 27, top - 170)
+    yield from screen.click(left + 27, top - 240)
+    yield from note("found and unticked")
+    yield from screen.click(left + 27, top - 240)
 
     scene = bpy.context.scene
     stored()[0].style.glow_radius = 0
@@ -91,6 +91,44 @@ def first_use():
         yield from screen.wait_until(lambda: not bpy.app.is_job_running("RENDER"))
         bpy.data.images["Render Result"].save_render(str(path))
         seen[name] = kit.read_image(path)
+    return seen
+
+
+def style_a_part():
+    """The buttons that an 800 pixel window shows without scrolling."""
+    seen = {}
+    bpy.context.preferences.view.show_tooltips = False
+    kit.box((3, 0, 0), name="Wheel")
+    kit.select(kit.box(name="Door"))
+    sidebar = yield from screen.open_sidebar()
+    left, top = sidebar.x, sidebar.y + sidebar.height
+    yield from screen.click(left + 130, top - 55)  # Outline Selected
+
+    def colors():
+        style = stored()[0].style
+        return style.color[:], style.glow_color[:], style.fill_color[:]
+
+    seen["first"] = colors()
+    bpy.context.window_manager.clipboard = "[0.0, 0.0, 1.0, 1.0]"
+    yield from screen.move(left + 165, top - 449)  # Color
+    yield from screen.key("ctrl+v")
+    seen["pasted"] = colors()
+    yield from screen.key("ctrl+z")
+    seen["undone"] = colors()
+    yield from screen.click(left + 165, top - 449)
+    yield from screen.click(left + 170, top - 170)  # in the picker's wheel
+    yield from screen.move(100, 300)  # Leaving the picker closes it.
+    seen["picked"] = colors()
+    yield from screen.move(left + 165, top - 449)
+    yield from screen.key("i")
+    seen["keyed"] = bpy.context.scene.animation_data is not None
+
+    kit.select(bpy.data.objects["Wheel"])
+    yield from screen.click(left + 233, top - 44)  # +
+    seen["groups"] = outlined()
+    kit.select(bpy.data.objects["Door"])
+    yield from screen.click(left + 70, top - 214)  # Fade In Here
+    seen["opacities"] = [group.style.opacity for group in stored()]
     return seen
 
 
@@ -110,8 +148,8 @@ def tour():
     sidebar = yield from screen.open_sidebar()
     left, top = sidebar.x, sidebar.y + sidebar.height
     bpy.ops.ed.undo_push()
-    yield from screen.click(left + 208, top - 367)  # the preset menu
-    yield from screen.click(left + 195, top - 192)  # Ink
+    yield from screen.click(left + 208, top - 419)  # the preset menu
+    yield from screen.click(left + 186, top - 243)  # Ink
     seen["preset"] = stored()[0].style.color[:]
     yield from screen.move(100, 300)
     yield from screen.key("ctrl+z")

@@ -5,6 +5,5 @@ style = bpy.context.view_layer.outline_glow.active.style
 style.width = 2.5
 style.glow_radius = 0.0
 style.fill_color = (1.0, 0.35, 0.02, 0.12)
-style.occlusion = "XRAY"
 style.use_hidden_color = True
 style.separate = True

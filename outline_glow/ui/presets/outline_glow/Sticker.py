@@ -6,4 +6,3 @@ style.color = (1.0, 1.0, 1.0, 1.0)
 style.width = 12.0
 style.glow_radius = 14.0
 style.glow_color = (0.0, 0.0, 0.0, 0.7)
-style.occlusion = "VISIBLE"
