@@ -1,5 +1,6 @@
 """The GLSL device's backend on Blender's `gpu` module."""
 
+import atexit
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -17,7 +18,7 @@ from .effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS
 class BlenderBackend:
     """Every method needs a GPU context."""
 
-    # Kept for good: Mesa crashes after a shader is freed from another context than its own.
+    # Kept until exit: Mesa crashes after a shader is freed from another context than its own.
     @staticmethod
     @cache
     def compile(program: Program) -> Handle:
@@ -117,3 +118,7 @@ class BlenderBackend:
             for name, value in constants.items():
                 shader.uniform_float(name, value)
             batch.draw_instanced(shader, instance_count=copies)
+
+
+# Left to Python, the shaders would be freed after the bpy module has shut Blender down.
+atexit.register(BlenderBackend.compile.cache_clear)

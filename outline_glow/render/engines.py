@@ -17,6 +17,7 @@ from . import scaffold
 from .channels import Channel, pixels_of
 from .feed import Cancelled, Feed, Frame, Target
 from .marks import Role, mark, role_of
+from .muting import muted_handlers
 from .routing import LayerRef
 from .shutter import shutter_times
 
@@ -166,19 +167,11 @@ def free_results() -> None:
     empty = [scene for scene in scenes if scene.session_uid in _helpers]
     if not (compat.KEEPS_DELETED_RESULTS and empty and bpy.context.window):
         return
-    # Other add-ons must not hear of these renders.
-    names = [name for name in dir(bpy.app.handlers) if name.startswith(("render_", "frame_"))]
-    held = [(handlers := getattr(bpy.app.handlers, name), handlers.copy()) for name in names]
-    try:
-        for handlers, _ in held:
-            handlers.clear()
-        # Each render ends by evaluating the context's scene.
-        with bpy.context.temp_override(scene=empty[0], view_layer=empty[0].view_layers[0]):
-            for scene in scenes:
-                _render_nothing(scene)
-    finally:
-        for handlers, functions in held:
-            handlers.extend(functions)
+    # Each render ends by evaluating the context's scene.
+    elsewhere = bpy.context.temp_override(scene=empty[0], view_layer=empty[0].view_layers[0])
+    with muted_handlers(), elsewhere:
+        for scene in scenes:
+            _render_nothing(scene)
 
 
 def _render_nothing(scene: Any) -> None:

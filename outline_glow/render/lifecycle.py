@@ -14,6 +14,7 @@ from bpy.types import Depsgraph, Scene
 from .. import compat, problems
 from ..effect.limits import OutlineError
 from ..scene.groups import has_groups
+from ..windows import viewports
 from . import (
     baked,
     devices,
@@ -208,12 +209,7 @@ def on_render_end(scene: Scene, *_args: object) -> None:
 
 def _links() -> object:
     """Changes when the wiring has to follow; None when it has to go."""
-    shadings = [
-        area.spaces.active.shading
-        for window in bpy.context.window_manager.windows
-        for area in window.screen.areas
-        if area.type == "VIEW_3D"
-    ]
+    shadings = [area.spaces.active.shading for _, area in viewports()]
     # The viewport compositor would warn of a node that reads another scene.
     if any(shading.use_compositor != "DISABLED" for shading in shadings):
         return None

@@ -12,6 +12,7 @@ from .. import compat
 from ..effect.limits import OutlineError
 from ..scene.groups import has_groups
 from ..ui.editing import is_editable
+from ..windows import viewports
 from . import main_thread
 from .marks import has_bake
 
@@ -201,11 +202,10 @@ def _edited_tree(context: Context) -> Any:
 
 
 def redraw_sidebars() -> None:
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions if area.type == "VIEW_3D" else ():
-                if region.type == "UI":
-                    region.tag_redraw()
+    for _, area in viewports():
+        for region in area.regions:
+            if region.type == "UI":
+                region.tag_redraw()
 
 
 def _draw_add_entry(menu: Menu, context: Context) -> None:
