@@ -61,6 +61,16 @@ def test_depth_is_the_whole_outline_less_the_pillar(device, method):
     assert np.abs(hidden - whole).max() < 0.03
 
 
+@pytest.mark.parametrize(
+    "settings", [{"blend": "ADD", "glow_intensity": 6}, {"color": (1, 0, 0, 0.3)}]
+)
+def test_a_pillar_changes_nothing_beside_it_under_a_strong_glow(device, settings):
+    style, shape = line(3, glow_radius=24, glow_color=BLUE, **settings), disc(60, 60, 45)
+    hidden, whole = (draw(device, pixel_view(), style, s) for s in ([shape, PILLAR], [shape]))
+    whole[:, 70:90] = 0
+    assert np.abs(hidden - whole).max() < 0.03
+
+
 def test_glass_hides_nothing(device):
     pane = card(0, 0, 160, 120, z=50, groups=(), id=2, occludes=False)
     assert tuple(draw(device, pixel_view(), line(), [BOX, pane])[92, 50]) == RED

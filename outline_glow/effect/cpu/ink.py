@@ -23,6 +23,9 @@ class Ink:
     # rows, for the nearness and id of the object that the pixel belongs to.
     values: Array
 
+    def where(self, chosen: Array) -> Ink:
+        return Ink(self.pixels[chosen], self.values.compress(chosen, axis=1))
+
 
 def palette_rows(layer: Layer, ids: Array, is_visible: Array) -> Array:
     by_id = layer.palette.object_rows

@@ -34,8 +34,9 @@ def shade(layer: Layer, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
     for strip in strips(layer, mask):
         strength = None if classic is None else classic[strip.rows].ravel()
         inks = stroke.draw(strip, strength)
-        for ink in fallback.draw(strip, strength) if fallback and strip.is_obstructed else ():
-            inks = _combine(strip, inks, ink, stronger)
+        if fallback and (wanted := strip.obstructed.copy()).any():
+            for ink in fallback.draw(strip, strength):
+                inks = _combine(strip, inks, ink.where(wanted[ink.pixels]), stronger)
         if overlaps:
             inks = _combine(strip, inks, overlaps.draw_on_objects(strip), stronger)
         if layer.has_fill or metrics.glows[1]:
@@ -76,4 +77,4 @@ def _combine(
         partner = slots[ink.pixels[shared]]
         ink.values[:, shared] = mix(ink.values.take(shared, 1), new.values.take(partner, 1))
         alone[partner] = False
-    return [*inks, Ink(new.pixels[alone], new.values.compress(alone, axis=1))]
+    return [*inks, new.where(alone)]

@@ -23,7 +23,6 @@ class Strip:
             target.left, target.bottom + rows.start, target.right, target.bottom + rows.stop
         )
         self._mask, self._window = mask, self.rect.within(layer.region)
-        self.is_obstructed = False  # something here has hidden an outline
         self.interior = self.of(shown)  # coverage of the shape as the picture shows it
 
     def of(self, image: Array) -> Array:
@@ -34,6 +33,11 @@ class Strip:
         """Rows and columns of the target."""
         row, column = np.divmod(pixels.astype(np.int32), np.int32(self.rect.width))
         return row + self.rows.start, column
+
+    @cached_property
+    def obstructed(self) -> Array:
+        """Where something has hidden an outline so far. Strokes set it as they draw."""
+        return np.zeros(len(self.interior), bool)
 
     @cached_property
     def occluders(self) -> Array:

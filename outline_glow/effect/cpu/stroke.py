@@ -144,7 +144,7 @@ class Stroke:
         covered = np.zeros(len(pixels), bool)
         if self.layer.tests_depth and len(hidden := np.flatnonzero(strip.is_hidden[pixels])):
             covered[hidden] = self._distances(strip, pixels[hidden], seed[hidden])[2] < 0
-            strip.is_obstructed |= bool(covered.any())
+            strip.obstructed[pixels[covered]] = True
         return covered
 
     def _bands(self, seed: Array, distance: Array, ramp: Array) -> tuple[Array, Array]:
@@ -175,7 +175,7 @@ class Stroke:
         passed = strip.occluders.take(pixels, axis=1) <= limits[seed]
         ground = Ground(self.layer, self.mask, *place).share(*offsets, nearness[seed])
         showing[behind] = np.maximum(passed.sum(axis=0, dtype=np.uint8) / len(passed), ground)
-        strip.is_obstructed |= bool((showing < 1).any())
+        strip.obstructed[pixels[showing[behind] < 1]] = True
         return showing
 
     def _tint(self, ink: int, coverage: Array, seed: Array) -> Array:

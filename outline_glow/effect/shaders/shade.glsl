@@ -22,16 +22,10 @@ Spot spot_at(ivec2 pixel, vec2 node)
 
 Ink draw_outline(Spot spot, float strength)
 {
-  int runs = 1;
-#if TESTS_DEPTH
-  /* The nearest seed's outline may be hidden where that of a further one shows. */
-  for (int i = 0; i < 4; i++) {
-    uvec4 words = texelFetch(nodes, ivec2(spot.node) + ivec2(i & 1, i >> 1), 0);
-    runs = words.x != words.y ? 2 : runs;
-  }
-#endif
   Ink ink = no_ink();
-  for (int run = 0; run < runs; run++) {
+  is_obstructed = false;
+  /* The nearest seed's outline may be hidden where that of a further one shows. */
+  for (int run = 0; run < (TESTS_DEPTH == 1 && is_obstructed ? 2 : 1); run++) {
 #if IS_CLASSIC
     ink = stronger(ink, glow_ink(spot, strength, run == 1));
 #else

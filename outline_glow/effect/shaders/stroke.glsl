@@ -40,6 +40,9 @@ struct Spot {
   vec2 node;       /* its centre, in nodes of the field */
 };
 
+/* Whether something has hidden an outline on this thread's pixel so far. */
+bool is_obstructed;
+
 /* The share of the pixel in which nothing stands in front of the seed's outline. */
 float showing(Seed seed, Spot spot)
 {
@@ -47,7 +50,9 @@ float showing(Seed seed, Spot spot)
   vec4 in_front = spot.in_front - LINE_CLEARANCE * pixel_depth(seed.nearness);
   float share = dot(step(in_front, vec4(seed.nearness)), vec4(0.25));
   if (share < 1.0) {
-    return max(share, ground_share(seed, spot.pixel));
+    share = max(share, ground_share(seed, spot.pixel));
+    is_obstructed = is_obstructed || share < 1.0;
+    return share;
   }
 #endif
   return 1.0;
@@ -56,7 +61,9 @@ float showing(Seed seed, Spot spot)
 /* Whether the pixel is on a hidden part of the shape and inward of the seed. */
 bool is_covered(Seed seed, Spot spot)
 {
-  return spot.is_hidden && distances(seed, spot.pixel).z < 0.0;
+  bool is_inward = spot.is_hidden && distances(seed, spot.pixel).z < 0.0;
+  is_obstructed = is_obstructed || is_inward;
+  return is_inward;
 }
 
 Ink tint_of(int kind, float coverage, Seed seed)
