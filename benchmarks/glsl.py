@@ -35,9 +35,11 @@ uniform int taps;
 class Bench:
     """Three discs spread over the frame, and the peers that outline them."""
 
-    def __init__(self, width, height):
+    def __init__(self):
         self.backend = ModernglBackend()
         self.context, self.device = self.backend.context, GlslDevice(self.backend)
+        self.is_software = "llvmpipe" in self.context.info["GL_RENDERER"]
+        width, height = (640, 360) if QUICK or self.is_software else (3840, 2160)
         self.size, self.view = (width, height), scenes.pixel_view(width, height)
         self.shapes = scenes.three_discs(width, height)
         shot = scenes.shot(self.view, scenes.line(), self.shapes)
@@ -49,7 +51,6 @@ class Bench:
         for texture in (self.mask, *self.small):
             texture.filter = moderngl.LINEAR, moderngl.LINEAR
             texture.repeat_x = texture.repeat_y = False
-        self.is_software = "llvmpipe" in self.context.info["GL_RENDERER"]
         self.shader = cache(self._compile)
 
     def _compile(self, name, stage):
@@ -120,7 +121,7 @@ class Bench:
 
 
 def main():
-    bench = Bench(*((640, 360) if QUICK else (3840, 2160)))
+    bench = Bench()
     table(f"GLSL passes at {bench.size[0]}x{bench.size[1]}, {bench.context.info['GL_RENDERER']}")
     for radius in (4, 32, 128):
         flood = partial(bench.flood, radius)

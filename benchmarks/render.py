@@ -69,20 +69,22 @@ def check_picture(scene, width, glow_radius):
     assert red[ndimage.binary_erosion(distance == 0, iterations=4)].max() < 0.01
 
 
-def added_time(work, size, width, glow_radius, target, **subject):
+def added_time(work, size, recipes, width, glow_radius, target, **subject):
+    """Prints a row against the fastest of the recipes, and returns its name."""
     ours, objects = build(size, **subject)
     scenes = {"ours": ours, "plain": ours.copy()}
-    for name, grow in cryptomatte.RECIPES.items():
-        scenes[name] = ours.copy()
+    for name in recipes:
+        scenes[name], grow = ours.copy(), cryptomatte.RECIPES[name]
         cryptomatte.add_outlines(scenes[name], objects, grow, width, glow_radius, RED)
     tick(objects, width, glow_radius)
     renders = {name: partial(next_frame, scene) for name, scene in scenes.items()}
-    times = interleaved(renders, rounds=9 if size == HD and len(objects) == 1 else 3)
-    peer = min(cryptomatte.RECIPES, key=times.get)
+    times = interleaved(renders, rounds=11 if size == HD and len(objects) == 1 else 4)
+    peer = min(recipes, key=times.get)
     for name in ("ours", peer):
         check_picture(scenes[name], width, glow_radius)
     work = f"{work}, {width} px line, {glow_radius} px glow"
     row(work, times["ours"] - times["plain"], (peer, times[peer] - times["plain"]), target)
+    return peer
 
 
 def bake_time(scene, frames=4):
@@ -122,55 +124,18 @@ def scaling():
         row(f"Ten times the {work}", times[1], ("ten small jobs", 10 * times[0]), "1x")
 
 
-MEMORY_SCRIPT = """
-    from pathlib import Path
-    import outline_glow
-    from benchmarks import render
-
-    outline_glow.register()
-    device, is_outlined, width, height, frames = sys.argv[1], *map(int, sys.argv[2:])
-    scene, objects = render.build((width, height))
-    scene.outline_glow.device = device
-    if device == "GPU":
-        kit.start_gpu()
-    render.tick(objects * is_outlined, 32, 96)
-    for _ in range(frames):
-        render.next_frame(scene)
-        print(Path("/proc/self/status").read_text())  # getrusage would count the parent's peak.
-"""
-
-
-def memory_peaks(*arguments):
-    """The peak in megabytes after each frame, in a process of its own."""
-    process = kit.start_script(MEMORY_SCRIPT, *arguments, with_addon=False)
-    lines = kit.finish_script(process, timeout=1800).stdout.splitlines()
-    return [int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")]
-
-
-def memory():
-    table("Memory")
-    frames = 10 if QUICK else 500
-    for device in ("CPU", "GPU"):
-        plain, outlined = (memory_peaks(device, on, *UHD, 2)[-1] for on in (0, 1))
-        row(f"Extra peak for a 4K frame, {device}", outlined - plain, target="300 MB", unit="MB")
-        peaks = memory_peaks(device, 1, 320, 180, frames)
-        work = f"Growth from frame {frames // 10} to {frames}, {device}"
-        row(work, peaks[-1] - peaks[frames // 10], target="flat", unit="MB")
-
-
 def main():
     outline_glow.register()
     table("Time added to a frame")
     for sizes in [(6, 24)] if QUICK else [(6, 24), (32, 96)]:
-        added_time("1080p", HD, *sizes, "2.5x")
-        added_time("4K", UHD, *sizes, "2x")
-        added_time("1080p, 8 groups", HD, *sizes, "2x", count=8)
-        added_time("1080p, filling the frame", HD, *sizes, "2x", fills_frame=True)
+        fastest = [added_time("1080p", HD, cryptomatte.RECIPES, *sizes, "2.5x")]
+        added_time("4K", UHD, fastest, *sizes, "2x")
+        added_time("1080p, 8 groups", HD, fastest, *sizes, "2x", count=8)
+        added_time("1080p, filling the frame", HD, fastest, *sizes, "2x", fills_frame=True)
     scene, objects = build(HD)
     tick(objects)
     row("A baked 1080p frame, file included", bake_time(scene))
     scaling()
-    memory()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Timing and printing that all benchmarks share. The output is a Markdown table."""
 
-import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping
@@ -12,14 +11,17 @@ QUICK = "--quick" in sys.argv
 def interleaved(
     candidates: Mapping[str, Callable[[], object]], rounds: int = 5
 ) -> dict[str, float]:
-    """Median milliseconds of each, after a warm-up. They take turns, so all meet the same noise."""
+    """The best milliseconds of each, taking turns, after a warm-up.
+
+    Noise only ever adds time, and a render's noise is as large as what an outline adds to it.
+    """
     times: dict[str, list[float]] = {name: [] for name in candidates}
     for _ in range(1 + (1 if QUICK else rounds)):
         for name, run in candidates.items():
             start = time.perf_counter()
             run()
             times[name].append((time.perf_counter() - start) * 1000)
-    return {name: statistics.median(taken[1:]) for name, taken in times.items()}
+    return {name: min(taken[1:]) for name, taken in times.items()}
 
 
 def table(title: str) -> None:
