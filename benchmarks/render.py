@@ -91,7 +91,7 @@ def bake_time(scene, frames=4):
     """Milliseconds a frame. Baking draws the outlines and nothing else."""
     scene.frame_end = frames
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        taken = interleaved({"": partial(bpy.ops.outline_glow.bake, directory=folder)}, 3)[""]
+        taken = interleaved({"": partial(bpy.ops.outline_glow.bake, directory=folder)}, 2)[""]
         path = max(Path(folder).rglob("*.exr"))
         assert kit.read_image(path)[..., 0].max() > 0.9, "the bake holds no outline"
     return taken / frames
@@ -120,7 +120,7 @@ def scaling():
         for factor in (1, 10):
             scene, objects = make(factor)
             tick(objects)
-            times.append(bake_time(scene, frames=2))
+            times.append(bake_time(scene, frames=1))
         row(f"Ten times the {work}", times[1], ("ten small jobs", 10 * times[0]), "1x")
 
 

@@ -67,26 +67,32 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     seeds = seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
     if not layer.tests_depth:
         return seeds
-    seeds.is_visible[:], is_buried = _probe_outlines(layer, mask, seeds)
-    # These would draw nothing, and only keep pixels from the seeds that do.
-    return seeds.take(~is_buried)
-
-
-def _probe_outlines(layer: Layer, mask: Mask, seeds: Seeds) -> tuple[Array, Array]:
-    """Which seeds have nothing in front of their outline, and which are buried in the ground."""
     offsets = PROBES * layer.metrics.reach
-    across, up = (np.floor(part + 0.5).astype(np.intp) for part in (offsets.real, offsets.imag))
-    row, column = seeds.row + up, seeds.column + across
-    row, column = row.clip(0, layer.region.height - 1), column.clip(0, layer.region.width - 1)
+    across, up = (np.floor(part + 0.5).astype(np.int32) for part in (offsets.real, offsets.imag))
+    shown, hidden = np.flatnonzero(seeds.is_visible), np.flatnonzero(~seeds.is_visible)
+    seeds.is_visible[shown] = ~_is_obstructed(layer, mask, seeds.take(shown), across, up)
+    # Seeds buried in the ground would draw nothing, and only keep pixels from those that do.
+    hidden = hidden[Ground(layer, mask, seeds.row[hidden], seeds.column[hidden]).is_level()]
+    ground = Ground(layer, mask, seeds.row[hidden], seeds.column[hidden])
+    return seeds.take(
+        np.delete(np.arange(len(seeds)), hidden[ground.goes_on(across, up).all(axis=0)])
+    )
+
+
+def _is_obstructed(layer: Layer, mask: Mask, seeds: Seeds, across: Array, up: Array) -> Array:
+    """Which seeds have something in front of their outline at one of these offsets."""
     limits = seeds.nearness + LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness)
-    blocked = Ground(layer, mask, row, column).centre > limits
-    probe, seed = np.nonzero(blocked)
-    row, column = row[probe, seed], column[probe, seed]
-    way = column + 0.5 - seeds.x[seed], row + 0.5 - seeds.y[seed], seeds.nearness[seed]
-    blocked[probe, seed] = Ground(layer, mask, row, column).share(*way) < 0.5
-    ground = Ground(layer, mask, seeds.row, seeds.column)
-    is_buried = ~seeds.is_visible & ground.is_level() & ground.goes_on(across, up).all(axis=0)
-    return seeds.is_visible & ~blocked.any(axis=0), is_buried
+    found = np.zeros(len(seeds), bool)
+    for right, above in zip(across[:, 0], up[:, 0], strict=True):
+        seed = np.flatnonzero(~found)
+        row = (seeds.row[seed] + above).clip(0, layer.region.height - 1)
+        column = (seeds.column[seed] + right).clip(0, layer.region.width - 1)
+        nearer = np.flatnonzero(Ground(layer, mask, row, column).centre > limits[seed])
+        if len(nearer):
+            seed, row, column = seed[nearer], row[nearer], column[nearer]
+            way = column + 0.5 - seeds.x[seed], row + 0.5 - seeds.y[seed], seeds.nearness[seed]
+            found[seed] = Ground(layer, mask, row, column).share(*way) < 0.5
+    return found
 
 
 def _candidates(coverage: Array) -> Array:
