@@ -155,9 +155,9 @@ def test_a_cube_sunk_into_the_floor_has_the_outline_of_what_stands_above(
     error = np.abs(
         draw(device, view, style, shapes) - draw(device, view, style, [box((-1, -1, 0), (1, 1, 2))])
     )
-    # Sunk by a pixel or two, the buried edge still adds a little to the line.
     assert error.mean() < 0.003
-    assert error.max() < (1 if depth < 0.2 else 0.4)
+    # Sunk by only half a pixel, the line may follow the buried edge instead of the contact.
+    assert error.max() < (0.5 if depth < 0.1 else 0.4)
 
 
 def test_a_bolt_or_a_label_on_the_object_gets_no_line(device):
