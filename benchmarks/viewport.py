@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 
 import outline_glow
-from outline_glow.blender_gpu import BlenderBackend
+from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.scene import geometry
 from outline_glow.scene.camera import render_view
 from outline_glow.scene.groups import read_groups

@@ -21,7 +21,7 @@ MODULES: list[str] = [
     "viewport.playblast",
     # Final render
     "scene.render_cache",
-    "render.main_thread",
+    "host.main_thread",
     "render.local_camera",
     "render.handlers",
     "render.operators",

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from bpy.types import Image, Scene
 
-from .. import problems
+from ..host import messages
 from ..scene import versioning
 from . import bake_files, fingerprint, routing, wiring
 from .channels import Channel, channels_for, has_outline
@@ -99,7 +99,7 @@ def connect_all(blend_path: str) -> None:
         if (found := status(scene)) == Status.IN_USE:
             fresh.append(scene)
         else:
-            problems.report(f'{found.value}. Without the add-on, "{scene.name}" has no outlines')
+            messages.report(f'{found.value}. Without the add-on, "{scene.name}" has no outlines')
     for scene in bpy.data.scenes if fresh else ():
         layers = [layer.name for layer in scene.view_layers if layer.use]
         if not layers or scene.library or versioning.is_newer(scene):

@@ -14,9 +14,9 @@ import numpy as np
 from bpy.types import Scene, ViewLayer
 from mathutils import Color
 
-from .. import problems
 from ..effect.arrays import Array
 from ..effect.limits import OutlineError, check_frame_size
+from ..host import messages
 from ..scene import camera, groups
 from . import baked, engines, fingerprint, image_files, lifecycle
 from .channels import Channel
@@ -54,7 +54,7 @@ class FileRender:
             if not os.access(writer.folder, os.W_OK):
                 raise OutlineError(f'The folder "{writer.folder}" cannot be written to')
         lifecycle.stop()
-        problems.clear()
+        messages.clear()
         view = bpy.context.preferences.view
         display = view.render_display_type
         try:
@@ -75,7 +75,7 @@ class FileRender:
         """Whether every frame was written. False if the user cancelled."""
         self._clear_up()
         if any(feed.failures for feed in self.feeds):
-            raise OutlineError(problems.latest[-1])
+            raise OutlineError(messages.latest[-1])
         return self.progress == 1
 
     @property

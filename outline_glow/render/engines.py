@@ -9,9 +9,9 @@ from typing import Any
 import bpy
 from bpy.types import Depsgraph, NodeSocket, NodeTree, RenderEngine, Scene, ViewLayer
 
-from .. import compat
 from ..effect.frame import Tile
 from ..effect.rect import Rect
+from ..host import compat
 from ..scene import camera
 from . import scaffold
 from .channels import Channel, pixels_of

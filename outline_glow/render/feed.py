@@ -7,13 +7,12 @@ from typing import Protocol
 
 from bpy.types import Depsgraph, Scene
 
-from .. import problems
 from ..effect.frame import Tile, draw_frame
 from ..effect.limits import OutlineError
 from ..effect.rect import Rect
 from ..effect.shot import Paint, Shot, plain_paint
+from ..host import devices, messages
 from ..scene import camera, color
-from . import devices
 from .capture import Capture
 from .channels import Channel
 
@@ -100,7 +99,7 @@ class Feed:
             self.fail(error)
 
     def fail(self, error: Exception) -> None:
-        problems.report_error(f"frame {self.frame.number} has no outline", error)
+        messages.report_error(f"frame {self.frame.number} has no outline", error)
         self.frame.capture = None
         self.failures += 1
 
@@ -115,7 +114,7 @@ class Feed:
                 raise
             except Exception as error:
                 devices.get.cache_clear()
-                problems.report_once(f"the GPU failed, so outlines fall back to the CPU: {error}")
+                messages.report_once(f"the GPU failed, so outlines fall back to the CPU: {error}")
         started = time.monotonic()
         self._draw_shots(shots, "CPU", target, on_progress)
         devices.numpy_seconds += time.monotonic() - started

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import Driver, Scene
 
+from ..host import main_thread
 from ..scene.animation import drivers_of
-from . import main_thread
 from .fingerprint import all_blocks
 
 

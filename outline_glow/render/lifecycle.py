@@ -11,24 +11,13 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Depsgraph, Scene
 
-from .. import compat, problems
 from ..effect.limits import OutlineError
+from ..host import compat, devices, main_thread, messages
+from ..host.main_thread import TICK_SECONDS, with_write_access
+from ..host.windows import viewports
 from ..scene.groups import has_groups
-from ..windows import viewports
-from . import (
-    baked,
-    devices,
-    engines,
-    ledger,
-    local_camera,
-    main_thread,
-    masks,
-    session,
-    standby,
-    wiring,
-)
+from . import baked, engines, ledger, local_camera, masks, session, standby, wiring
 from .feed import Feed
-from .main_thread import TICK_SECONDS, with_write_access
 from .session import Session
 
 
@@ -70,7 +59,7 @@ def _forget(*_args: object) -> None:
 
 def _start(scene: Scene) -> None:
     stop()
-    problems.clear()
+    messages.clear()
     state.session = Session(scene)
     try:
         if camera := local_camera.take():
@@ -80,7 +69,7 @@ def _start(scene: Scene) -> None:
             ledger.borrow(scene, "render.use_single_layer", False)
         state.session.wire(_single_layer(scene))
     except Exception as error:  # Whatever it is, the user keeps the render.
-        problems.report_error("this render has no outline", error)
+        messages.report_error("this render has no outline", error)
         stop()
 
 
@@ -109,7 +98,7 @@ def _on_main_thread(work: Callable[[], None]) -> None:
     try:
         main_thread.run(work)
     except OutlineError as error:
-        problems.report_error("this render has no outline", error)
+        messages.report_error("this render has no outline", error)
 
 
 def on_render_init(scene: Scene, *_args: object) -> None:
@@ -228,13 +217,13 @@ def tick() -> float:
         main_thread.serve()
         if main_thread.is_render_job_running():
             return 0.0 if state.session else TICK_SECONDS
-        problems.announce()
+        messages.announce()
         if state.session:
             _follow_compositor()
         elif engines.CpuEngine.is_registered:
             with_write_access(engines.unregister)
     except Exception as error:  # Blender would stop the timer, and every later render would wait.
-        problems.report_once(f"{error!r}")
+        messages.report_once(f"{error!r}")
     return TICK_SECONDS
 
 

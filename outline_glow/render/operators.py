@@ -8,12 +8,11 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event, Menu, Operator
 
-from .. import compat
 from ..effect.limits import OutlineError
+from ..host import compat, main_thread
+from ..host.windows import viewports
 from ..scene.groups import has_groups
 from ..ui.editing import is_editable
-from ..windows import viewports
-from . import main_thread
 from .marks import has_bake
 
 if TYPE_CHECKING:

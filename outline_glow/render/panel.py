@@ -6,10 +6,10 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Panel, Scene
 
-from .. import problems
+from ..host import main_thread, messages
 from ..scene.groups import has_groups
 from ..ui.panels import GroupPanel, draw_message
-from . import main_thread, operators
+from . import operators
 from .marks import has_bake
 
 if TYPE_CHECKING:
@@ -34,14 +34,14 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
 
     def draw_header_preset(self, context: Context) -> None:
         status = shown_status(context.scene)
-        if problems.latest or (status and status.is_stale):
+        if messages.latest or (status and status.is_stale):
             self.layout.label(icon="ERROR")
 
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(context.scene.outline_glow, "device")
-        for message in problems.latest:
+        for message in messages.latest:
             draw_message(layout, context, message)
         if operators.running:
             layout.progress(factor=operators.running.progress, text="Esc to Cancel")

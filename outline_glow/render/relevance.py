@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, FCurve
 
-from .. import compat
+from ..host import compat
 
 # Interface state, values that Blender derives on each frame, and second views of the same data.
 # By type, since the same name is a real setting elsewhere. A type's subtypes are included.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bpy.types import Node, NodeSocket, NodeTree, Scene
 
-from .. import compat
+from ..host import compat
 from .marks import Role, is_outline_node, role_of
 
 # Passes that a picture is built from, unlike mattes, shadows and depth.

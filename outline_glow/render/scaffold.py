@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
-from .. import compat
+from ..host import compat
 from . import ledger, marks
 from .marks import Role, mark, role_of
 from .routing import LayerRef

@@ -9,10 +9,10 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from .. import compat, problems
 from ..effect import limits
+from ..host import compat, devices, messages
 from ..scene import camera, color
-from . import devices, engines, ledger, masks, routing, standby, wiring
+from . import engines, ledger, masks, routing, standby, wiring
 from .channels import Channel, channels_for, has_outline
 from .feed import Feed
 from .marks import Role, mark, role_of
@@ -108,7 +108,7 @@ class Session:
                 ledger.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
             feed = wired.add_feed(source, channels_for(source, survey.by_hand), self.scene)
             if skips_other_scenes and find_casts(scene, scene.view_layers[source.layer]):
-                problems.report("Render Single Layer skips rendered masks, so triangles stand in")
+                messages.report("Render Single Layer skips rendered masks, so triangles stand in")
             if skips_other_scenes or (source.scene == scene and _can_keep_data(scene)):
                 feed.early_target, wired.supplies[source] = self._add_files(scene, feed)
                 continue
@@ -118,7 +118,7 @@ class Session:
                 wired.supplies[source] = standby.Standby(helper, files)
         composites_on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
         if composites_on_gpu and not devices.has_driver(scene):
-            problems.report_once("no graphics driver was found, so the compositor uses the CPU")
+            messages.report_once("no graphics driver was found, so the compositor uses the CPU")
             ledger.borrow(scene, "render.compositor_device", "CPU")
         wiring.connect(scene, shown, wired.supplies)
 

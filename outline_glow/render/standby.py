@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import bpy
 from bpy.types import NodeSocket, NodeTree
 
-from .. import compat
+from ..host import compat
 from .channels import Channel
 from .marks import Role
 from .scaffold import add_node

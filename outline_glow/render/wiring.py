@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
-from .. import compat
+from ..host import compat
 from ..scene import versioning
 from . import ledger, routing, scaffold
 from .channels import Channel

@@ -7,7 +7,7 @@ from typing import Any
 
 from bpy.types import ID, AnimData, FCurve, NlaStrip, bpy_struct
 
-from .. import compat
+from ..host import compat
 
 
 class Keyed:

@@ -8,11 +8,11 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from .. import compat
 from ..effect.arrays import Array
 from ..effect.limits import OutlineError
 from ..effect.rect import Rect
 from ..effect.view import View
+from ..host import compat
 
 STAND_IN_SENSOR = 36.0
 # EEVEE scales the aperture of an orthographic camera by this, and Cycles does not.

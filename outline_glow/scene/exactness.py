@@ -4,8 +4,7 @@ from typing import Any
 
 import bpy
 
-from .. import compat
-from . import attributes
+from ..host import attributes, compat
 from .animation import Keyed
 from .materials import Look, Sight, hair_systems, slot_materials
 from .shader_graph import nested_trees

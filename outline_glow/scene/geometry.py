@@ -12,7 +12,8 @@ from ..effect import layout
 from ..effect.arrays import Array
 from ..effect.geometry import Part
 from ..effect.view import View
-from . import attributes, render_cache
+from ..host import attributes
+from . import render_cache
 from .groups import Group
 from .instances import Source, Ticks, copy_boxes, owner_color, scan
 from .meshes import Surface

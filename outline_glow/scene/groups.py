@@ -11,8 +11,8 @@ from bpy.types import Collection, Scene, ViewLayer, bpy_struct
 
 from ..effect.limits import MAX_GROUPS
 from ..effect.style import Style
+from ..host.attributes import uids
 from . import versioning
-from .attributes import uids
 
 if TYPE_CHECKING:
     from ..ui.properties import GroupSettings

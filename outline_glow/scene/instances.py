@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .. import compat
 from ..effect.arrays import Array
 from ..effect.geometry import transformed_boxes
+from ..host import compat
 from .groups import Group
 from .materials import hair_systems
 from .objects import family_of

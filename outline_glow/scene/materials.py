@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from .. import compat
+from ..host import compat
 from .animation import UNKEYED, Keyed
 from .shader_graph import (
     LEVELS,

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..effect.arrays import Array
 from ..effect.geometry import Mesh
-from . import attributes
+from ..host import attributes
 from .materials import Look
 from .shader_graph import Sampler
 from .stencils import Stencils

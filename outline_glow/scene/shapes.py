@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .. import compat
 from ..effect.arrays import Array
 from ..effect.geometry import Part
+from ..host import compat
 from . import solids, strands
 from .instances import Source
 from .materials import Look, Sight, slot_materials

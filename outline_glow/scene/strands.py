@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from mathutils.geometry import tessellate_polygon
 
-from .. import compat
 from ..effect.arrays import Array
 from ..effect.geometry import Mesh, finite_box
-from . import attributes, solids
+from ..host import attributes, compat
+from . import solids
 from .exactness import MAX_HAIR_POINTS
 from .materials import FAINTEST, Look
 from .meshes import Surface

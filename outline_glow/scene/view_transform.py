@@ -13,8 +13,8 @@ import bpy
 import numpy as np
 from mathutils import Color
 
-from .. import compat
 from ..effect.arrays import Array
+from ..host import compat
 from .color_table import Table, cube
 
 Triple = tuple[float, ...]

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import FCurve, Keyframe
 
-from .. import compat
+from ..host import compat
 from ..scene.animation import action_users, curves_of, drivers_of, path_prefix
 from .style_properties import StyleSettings
 

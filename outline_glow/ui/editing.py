@@ -10,9 +10,9 @@ from bpy.app.translations import pgettext_rpt
 from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ..effect.limits import MAX_GROUPS, OutlineError
+from ..host.attributes import uids
 from ..scene import versioning
 from ..scene.animation import is_animated
-from ..scene.attributes import uids
 from ..scene.groups import find_style, member_uids, saved_groups, scene_of
 from ..scene.objects import stem
 from . import animation

@@ -17,7 +17,7 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Depsgraph, Object, Scene, UILayout, UIList, WindowManager
 
 from ..effect.arrays import Array
-from ..scene.attributes import uids
+from ..host.attributes import uids
 from ..scene.groups import member_uids
 from .hierarchy import Hierarchy
 

@@ -12,8 +12,8 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Collection, Depsgraph, Object, Scene, ViewLayer
 
+from ..host.attributes import uids
 from ..scene import changes, versioning
-from ..scene.attributes import uids
 from ..scene.groups import find_style, has_groups, member_uids, scene_of
 from . import duplicates, editing
 

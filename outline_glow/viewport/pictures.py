@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
-from .. import problems
-from ..blender_gpu import BlenderBackend
 from ..effect.gl.device import Canvas, GlslDevice
 from ..effect.shot import Shot
-from ..windows import viewports
+from ..host import messages
+from ..host.gpu_backend import BlenderBackend
+from ..host.windows import viewports
 from . import scenery, views
 from .present import Presenter
 
@@ -62,8 +62,8 @@ def draw(context: bpy.types.Context) -> None:
         wording = re.sub(r"\d+", "", repr(error))
         if wording not in _reported:
             _reported.add(wording)
-            problems.report_error("the viewport cannot show the outlines", error)
-            bpy.app.timers.register(problems.announce)
+            messages.report_error("the viewport cannot show the outlines", error)
+            bpy.app.timers.register(messages.announce)
 
 
 def picture_key(context: bpy.types.Context) -> tuple[int, str]:

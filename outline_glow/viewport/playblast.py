@@ -8,8 +8,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, Event, Menu, Operator, Scene
 
-from .. import compat
 from ..effect.limits import OutlineError
+from ..host import compat
 from ..scene.groups import saved_groups
 
 IMAGE_NAME = "Viewport Render with Outlines"

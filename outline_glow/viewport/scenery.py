@@ -10,10 +10,10 @@ from bpy.app.handlers import persistent
 from ..effect.shot import Paint, Shot, plain_paint
 from ..effect.style import Style
 from ..effect.view import View
+from ..host.windows import viewports
 from ..scene import changes, color
 from ..scene.groups import read_groups
 from ..scene.materials import Sight
-from ..windows import viewports
 from .part_cache import PartCache
 
 SHOWN_TYPES = "mesh curve surf meta font curves pointcloud volume grease_pencil empty"

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from outline_glow import compat
+from outline_glow.host import compat
 from outline_glow.render import baked, image_files
 from outline_glow.render.baked import Status
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from outline_glow import compat
+from outline_glow.host import compat
 from outline_glow.render import feed
 
 from . import kit, stage, truth

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from outline_glow import compat
+from outline_glow.host import compat
 
 from . import kit
 from .outlines import activate, evaluated, ops, stored

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from outline_glow import compat
+from outline_glow.host import compat
 from outline_glow.scene import exactness, materials
 
 from . import kit, subjects

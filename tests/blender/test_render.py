@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from outline_glow import compat, problems
-from outline_glow.render import devices
+from outline_glow.host import compat, devices, messages
 
 from . import kit, stage
 from .stage import BLUE, CENTRE, GREEN, RED, assert_plain, assert_ring, ringed_disc
@@ -20,10 +19,10 @@ CLEAR = (0, 0, 0, 0)
 
 @pytest.fixture(autouse=True)
 def no_hidden_fallback():
-    problems.clear()
-    problems._said.clear()
+    messages.clear()
+    messages._said.clear()
     yield
-    assert problems.latest == []
+    assert messages.latest == []
 
 
 def use_workbench(scene):
@@ -290,7 +289,7 @@ def test_a_frame_wider_than_any_texture_and_one_beyond_the_limit(scene):
     np.testing.assert_allclose(kit.render()[2, [5, 15, 10000, -15], 0], (0, 1, 0, 1), atol=0.01)
     scene.render.resolution_x = 40000
     np.testing.assert_allclose(kit.render()[2, [30, 20000]], [(0, 0, 0, 1), BLUE], atol=0.01)
-    assert "32768" in problems.latest.pop()
+    assert "32768" in messages.latest.pop()
 
 
 def test_with_no_camera_blender_refuses_and_nothing_is_left():
@@ -310,10 +309,10 @@ def test_a_frame_beyond_the_limits_is_kept_and_the_next_tries_again(tmp_path, ca
     first, second = stage.render_frames(tmp_path, 1, 2)
     assert_plain(first)
     assert_ring(second)
-    (message,) = problems.latest
+    (message,) = messages.latest
     errors = capfd.readouterr().err
     assert "frame 1" in message and message in errors and "Traceback" not in errors
-    problems.clear()
+    messages.clear()
 
 
 @pytest.mark.main_path
@@ -335,11 +334,11 @@ def test_what_a_single_layer_cannot_have_is_reported(scene):
     _, group = ringed_disc((34, 24))
     scene.render.use_single_layer, group.style.mask = True, "RENDERED"
     assert_ring(kit.render(), (34, 24))
-    assert "triangles" in problems.latest.pop()
+    assert "triangles" in messages.latest.pop()
     scene.render.use_single_layer = False
     picture = kit.render(layer=scene.view_layers[0].name)
     (assert_plain if compat.HIDES_SCRIPTED_LAYER else assert_ring)(picture, (34, 24))
-    assert ("skipped" if compat.HIDES_SCRIPTED_LAYER else "triangles") in problems.latest.pop()
+    assert ("skipped" if compat.HIDES_SCRIPTED_LAYER else "triangles") in messages.latest.pop()
 
 
 def test_a_failing_gpu_falls_back_to_numpy(scene, monkeypatch, capfd, tmp_path):
@@ -354,7 +353,7 @@ def test_a_failing_gpu_falls_back_to_numpy(scene, monkeypatch, capfd, tmp_path):
     for picture in stage.render_frames(tmp_path, 1, 2):
         assert_ring(picture)
     assert capfd.readouterr().err.count("fall back to the CPU") == 1
-    problems.clear()
+    messages.clear()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from outline_glow.blender_gpu import BlenderBackend
 from outline_glow.effect.geometry import Mesh, Part
 from outline_glow.effect.limits import OutlineError
+from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.scene import instances
 from outline_glow.scene.shapes import Reader
 from outline_glow.viewport import handler, pictures, scenery

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import ID, LayerCollection, NodeTree, Object, Scene, ViewLayer
 
-from ... import compat
+from ...host import compat
 from ...scene import exactness, groups, materials
 from ...scene.animation import Keyed
 from ...scene.camera import is_panoramic, scene_cameras

@@ -12,10 +12,10 @@ from ...effect.geometry import Part
 from ...effect.layout import screen_boxes
 from ...effect.rect import Rect
 from ...effect.view import View
+from ...host import main_thread
 from ...scene.camera import Camera, render_window
 from ...scene.geometry import Geometry
 from ...scene.groups import Group
-from .. import main_thread
 from . import framing
 from .framing import Framing
 from .mask import Mask

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ... import compat
 from ...effect.arrays import Array
 from ...effect.geometry import Part, Plate
 from ...effect.rect import Rect
 from ...effect.view import View
+from ...host import compat
 from ...scene.camera import Camera
 from ...scene.geometry import Geometry
 from ...scene.groups import Group

@@ -9,13 +9,13 @@ import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
-from ... import compat
 from ...effect.arrays import Array
 from ...effect.view import View
-from ...scene import attributes, exactness
+from ...host import attributes, compat, devices
+from ...scene import exactness
 from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
 from ...scene.materials import Sight
-from .. import devices, marks
+from .. import marks
 from ..motion import blend_matrices
 from ..shutter import shutter_times
 from .casting import Cast, has_alpha

@@ -5,8 +5,8 @@ import resource
 import bpy
 from mathutils import Quaternion
 
-from outline_glow import problems
-from outline_glow.render import baked, engines, main_thread, operators, panel
+from outline_glow.host import main_thread, messages
+from outline_glow.render import baked, engines, operators, panel
 
 from ...blender import kit, stage
 from .. import screen
@@ -93,7 +93,7 @@ def stills_and_animations():
     scene.render.use_single_layer = True
     yield from press("F12")
     seen["single layer"] = render_result()
-    seen["problems"] = list(problems.latest)
+    seen["problems"] = list(messages.latest)
     seen["engine is in the menu"] = engines.CpuEngine.is_registered
     return seen
 
@@ -220,7 +220,7 @@ def soak(frames, cycles):
     yield from press("ctrl+F12", until=is_rendering)
     yield from screen.wait_until(lambda: not is_rendering(), timeout=3000)
     bpy.app.handlers.render_write.remove(note_frame)
-    wrong, said = [], list(problems.latest)
+    wrong, said = [], list(messages.latest)
     for frame in range(1, frames + 1):
         try:
             picture = kit.read_image(screen.FOLDER / f"frames/{frame:04}.exr")
@@ -234,7 +234,7 @@ def soak(frames, cycles):
         yield from press("ctrl+F12", until=is_rendering)
         yield cycle % 7 / 10
         yield from cancel()
-        said += problems.latest
+        said += messages.latest
         if cycle in (max(cycles // 10, 1), cycles // 2, cycles):
             memory[f"peak MB after cancel {cycle}"] = megabytes()
     unchanged = stage.snapshot() == before

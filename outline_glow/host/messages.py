@@ -5,7 +5,7 @@ import traceback
 
 import bpy
 
-from .effect.limits import OutlineError
+from ..effect.limits import OutlineError
 
 MOST_SHOWN = 5
 

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.types import Scene
 
-from .. import compat, problems
-from . import probe
+from . import compat, messages, probe
 
 if TYPE_CHECKING:
     from ..effect.frame import Device
@@ -36,7 +35,7 @@ def wants_context(choice: str, scene: Scene) -> bool:
         return False
     if choice == "GPU":
         if not (found := has_driver(scene)):
-            problems.report_once("no graphics driver was found, so outlines fall back to the CPU")
+            messages.report_once("no graphics driver was found, so outlines fall back to the CPU")
         return found
     if name := _running_driver():
         return _is_hardware(name)
@@ -56,8 +55,8 @@ def get(kind: str) -> "Device":
         from ..effect.cpu import NumpyDevice
 
         return NumpyDevice()
-    from ..blender_gpu import BlenderBackend
     from ..effect.gl import GlslDevice
+    from .gpu_backend import BlenderBackend
 
     return GlslDevice(BlenderBackend())
 

@@ -9,10 +9,10 @@ from typing import Any
 import gpu
 import numpy as np
 
-from .effect.arrays import Array
-from .effect.gl.backend import Constants, Handle, Passes, Size
-from .effect.gl.parameters import STRUCT
-from .effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS, Program
+from ..effect.arrays import Array
+from ..effect.gl.backend import Constants, Handle, Passes, Size
+from ..effect.gl.parameters import STRUCT
+from ..effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS, Program
 
 
 class BlenderBackend:

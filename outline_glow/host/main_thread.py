@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import bpy
 
-from .. import compat
 from ..effect.limits import OutlineError
+from . import compat
 
 # The main thread never comes if it is itself waiting for the job to end, as it does on quitting.
 PATIENCE_SECONDS = 60

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from .effect.arrays import Array
-from .scene import attributes
+from ..effect.arrays import Array
+from . import attributes
 
 VERSION = tuple(bpy.app.version[:2])
 

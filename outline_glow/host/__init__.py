@@ -1,0 +1,1 @@
+"""Blender as a platform: its versions, events, threads, messages and graphics driver."""
