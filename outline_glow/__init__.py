@@ -6,8 +6,8 @@ from importlib import import_module
 MODULES: list[str] = [
     "clean_exit",
     # Saved data and interface
-    "ui.properties",
-    "ui.upkeep",
+    "data.properties",
+    "data.upkeep",
     "ui.operators",
     "ui.fades",
     "ui.preset_menu",

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 from bpy.types import Image, Scene
 
+from ..data import versioning
+from ..data.tags import BAKE_KEY, has_bake
 from ..host import messages
-from ..scene import versioning
 from . import bake_files, fingerprint, routing, wiring
 from .channels import Channel, channels_for, has_outline
-from .marks import BAKE_KEY, has_bake
 from .routing import LayerRef
 from .sequences import SequenceSupply, numbered
 from .session import FRAME_SETTINGS

@@ -14,14 +14,15 @@ import numpy as np
 from bpy.types import Scene, ViewLayer
 from mathutils import Color
 
+from ..data import groups
+from ..data.tags import Role, mark
 from ..effect.arrays import Array
 from ..effect.limits import OutlineError, check_frame_size
 from ..host import messages
-from ..scene import camera, groups
+from ..scene import camera
 from . import baked, engines, fingerprint, image_files, lifecycle
 from .channels import Channel
 from .follower import Follower
-from .marks import Role, mark
 from .sequences import SequenceWriter, eye_tag, numbered
 from .session import Session
 

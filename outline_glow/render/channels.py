@@ -5,11 +5,11 @@ from enum import StrEnum
 
 import numpy as np
 
+from ..data import groups
+from ..data.curves import is_animated
+from ..data.style_properties import StyleSettings
 from ..effect.arrays import Array
 from ..effect.frame import Tile
-from ..scene import groups
-from ..scene.animation import is_animated
-from ..ui.style_properties import StyleSettings
 from .routing import LayerRef
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import Depsgraph, NodeSocket, NodeTree, RenderEngine, Scene, ViewLayer
 
+from ..data.tags import Role, mark, role_of
 from ..effect.frame import Tile
 from ..effect.rect import Rect
 from ..host import compat
@@ -16,7 +17,6 @@ from ..scene import camera
 from . import scaffold
 from .channels import Channel, pixels_of
 from .feed import Cancelled, Feed, Frame, Target
-from .marks import Role, mark, role_of
 from .muting import muted_handlers
 from .routing import LayerRef
 from .shutter import shutter_times

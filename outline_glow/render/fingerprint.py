@@ -14,8 +14,8 @@ import bpy
 import numpy as np
 from bpy.types import ID, Scene
 
+from ..data import groups
 from ..host import attributes
-from ..scene import groups
 from ..scene.view_transform import read_grade
 from . import relevance
 from .session import FRAME_SETTINGS

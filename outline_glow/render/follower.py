@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import Driver, Scene
 
+from ..data.curves import drivers_of
 from ..host import main_thread
-from ..scene.animation import drivers_of
 from .fingerprint import all_blocks
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ..data.groups import has_groups
 from ..host.main_thread import TICK_SECONDS
-from ..scene.groups import has_groups
 
 _lifecycle: Any = None
 

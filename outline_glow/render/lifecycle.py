@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Depsgraph, Scene
 
+from ..data import overrides
+from ..data.groups import has_groups
 from ..effect.limits import OutlineError
 from ..host import compat, devices, main_thread, messages
 from ..host.main_thread import TICK_SECONDS, with_write_access
 from ..host.windows import viewports
-from ..scene.groups import has_groups
-from . import baked, engines, ledger, local_camera, masks, session, standby, wiring
+from . import baked, engines, local_camera, masks, session, standby, wiring
 from .feed import Feed
 from .session import Session
 
@@ -63,10 +64,10 @@ def _start(scene: Scene) -> None:
     state.session = Session(scene)
     try:
         if camera := local_camera.take():
-            ledger.borrow(scene, "camera", camera)
+            overrides.borrow(scene, "camera", camera)
         if bpy.app.background and bpy.context.window is None:
             # The command line renders every layer all the same, but would skip our scenes.
-            ledger.borrow(scene, "render.use_single_layer", False)
+            overrides.borrow(scene, "render.use_single_layer", False)
         state.session.wire(_single_layer(scene))
     except Exception as error:  # Whatever it is, the user keeps the render.
         messages.report_error("this render has no outline", error)
@@ -130,8 +131,8 @@ def _use_strip_camera(scene: Scene) -> None:
     wanted = max(playing or strips, key=lambda strip: strip.channel).scene_camera
 
     def switch() -> None:
-        ledger.give_back(scene, "camera")
-        ledger.borrow(scene, "camera", wanted or scene.camera)
+        overrides.give_back(scene, "camera")
+        overrides.borrow(scene, "camera", wanted or scene.camera)
         masks.sync(scene)
 
     if wanted != scene.camera:

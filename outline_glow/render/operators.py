@@ -8,12 +8,12 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event, Menu, Operator
 
+from ..data.editing import is_editable
+from ..data.groups import has_groups
+from ..data.tags import has_bake
 from ..effect.limits import OutlineError
 from ..host import compat, main_thread
 from ..host.windows import viewports
-from ..scene.groups import has_groups
-from ..ui.editing import is_editable
-from .marks import has_bake
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems

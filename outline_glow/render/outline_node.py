@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 from bpy.types import NodeTree
 
+from ..data.tags import Role, mark, role_of
 from .channels import Channel
-from .marks import Role, mark, role_of
 from .wiring import CLEAR, lay_over
 
 NAME = "Outline Glow"

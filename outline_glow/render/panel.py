@@ -6,11 +6,11 @@ import bpy
 from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Panel, Scene
 
+from ..data.groups import has_groups
+from ..data.tags import has_bake
 from ..host import main_thread, messages
-from ..scene.groups import has_groups
 from ..ui.panels import GroupPanel, draw_message
 from . import operators
-from .marks import has_bake
 
 if TYPE_CHECKING:
     from .baked import Status

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from bpy.types import Node, NodeSocket, NodeTree, Scene
 
+from ..data.tags import Role, is_outline_node, role_of
 from ..host import compat
-from .marks import Role, is_outline_node, role_of
 
 # Passes that a picture is built from, unlike mattes, shadows and depth.
 PICTURE_PASSES = {"Image", "Noisy Image", "DiffDir", "Diffuse Direct", "Diffuse Light"}

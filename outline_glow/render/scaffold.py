@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
+from ..data import overrides, tags
+from ..data.tags import Role, mark, role_of
 from ..host import compat
-from . import ledger, marks
-from .marks import Role, mark, role_of
 from .routing import LayerRef
 
 NAME = "Outline Glow"
@@ -51,14 +51,14 @@ def build(
     """
     trees = [] if bypass else compat.compositor_trees(scene)
     if not trees:
-        ledger.borrow(scene, "render.use_compositing", True)
+        overrides.borrow(scene, "render.use_compositing", True)
         # One Alpha Over is quick anywhere, and the GPU compositor is fatal with no driver.
-        ledger.borrow(scene, "render.compositor_device", "CPU")
+        overrides.borrow(scene, "render.compositor_device", "CPU")
     if compat.COMPOSITOR == "EFFECTS":
         _add_effect(scene, shown, trees)
     elif compat.COMPOSITOR == "GROUP":
         if not trees or trees[0].library or not compat.compositor_outputs(trees[0]):
-            ledger.borrow(scene, "compositing_node_group", _wrap(shown, sources, trees))
+            overrides.borrow(scene, "compositing_node_group", _wrap(shown, sources, trees))
     else:
         _prepare_embedded(scene, shown, is_on=bool(trees))
 
@@ -69,7 +69,7 @@ def remove(scene: Scene) -> None:
     for tree in compat.compositor_trees(scene, even_if_off=True):
         if role_of(tree) == Role.SCAFFOLD and not all(map(role_of, tree.nodes)):
             # Somebody has built on it, perhaps without the add-on, so it is theirs now.
-            ledger.keep(scene, _SWITCHES)
+            overrides.keep(scene, _SWITCHES)
             _forget(tree)
         elif role_of(tree) == Role.SCAFFOLD and not tree.is_embedded_data:
             ours.append(tree)
@@ -78,7 +78,7 @@ def remove(scene: Scene) -> None:
     if compat.COMPOSITOR == "EFFECTS":
         for effect in [each for each in scene.compositor_effects if each.node_group in ours]:
             scene.compositor_effects.remove(effect)
-    ledger.give_back(scene)
+    overrides.give_back(scene)
     for tree in ours:
         if not tree.users:  # A copy of the scene may still hold it.
             bpy.data.node_groups.remove(tree)
@@ -105,7 +105,7 @@ def _add_effect(scene: Scene, shown: LayerRef, trees: list[NodeTree]) -> None:
     else:
         picture = add_render_layers(tree, shown, Role.SCAFFOLD)
     for effect in () if trees else effects:
-        ledger.borrow(scene, effect.path_from_id("enable_for_render"), False)
+        overrides.borrow(scene, effect.path_from_id("enable_for_render"), False)
     tree.links.new(picture.outputs[0], output)
     active = effects.active
     effect = effects.new(NAME)
@@ -133,7 +133,7 @@ def _wrap(shown: LayerRef, sources: frozenset[LayerRef], trees: list[NodeTree]) 
 
 
 def _prepare_embedded(scene: Scene, shown: LayerRef, is_on: bool) -> None:
-    ledger.borrow(scene, "use_nodes", True)
+    overrides.borrow(scene, "use_nodes", True)
     tree = scene.node_tree
     outputs = compat.compositor_outputs(tree)
     if not is_on:
@@ -185,5 +185,5 @@ def _restore(tree: Any) -> None:
 
 def _forget(tree: NodeTree) -> None:
     for thing in (tree, *tree.nodes):
-        for key in (marks.KEY, _DIVERTED):
+        for key in (tags.KEY, _DIVERTED):
             thing.pop(key, None)

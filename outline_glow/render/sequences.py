@@ -8,13 +8,13 @@ import bpy
 import numpy as np
 from bpy.types import Image, NodeSocket, NodeTree, Scene
 
+from ..data.tags import Role
 from ..effect.arrays import Array
 from ..effect.frame import Tile
 from ..effect.rect import Rect
 from . import image_files
 from .channels import Channel, pixels_of
 from .feed import Frame
-from .marks import Role
 from .scaffold import add_node
 
 LAST_FRAME = 1_048_574

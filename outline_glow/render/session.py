@@ -9,13 +9,14 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
+from ..data import overrides
+from ..data.tags import Role, mark, role_of
 from ..effect import limits
 from ..host import compat, devices, messages
 from ..scene import camera, color
-from . import engines, ledger, masks, routing, standby, wiring
+from . import engines, masks, routing, standby, wiring
 from .channels import Channel, channels_for, has_outline
 from .feed import Feed
-from .marks import Role, mark, role_of
 from .masks.casting import find_casts
 from .routing import LayerRef
 from .sequences import SequenceSupply, SequenceWriter
@@ -105,7 +106,7 @@ class Session:
         color.prepare(self.scene)
         for source in sources:
             for name in FRAME_SETTINGS:
-                ledger.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
+                overrides.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
             feed = wired.add_feed(source, channels_for(source, survey.by_hand), self.scene)
             if skips_other_scenes and find_casts(scene, scene.view_layers[source.layer]):
                 messages.report("Render Single Layer skips rendered masks, so triangles stand in")
@@ -119,7 +120,7 @@ class Session:
         composites_on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
         if composites_on_gpu and not devices.has_driver(scene):
             messages.report_once("no graphics driver was found, so the compositor uses the CPU")
-            ledger.borrow(scene, "render.compositor_device", "CPU")
+            overrides.borrow(scene, "render.compositor_device", "CPU")
         wiring.connect(scene, shown, wired.supplies)
 
     def _add_files(self, scene: Scene, feed: Feed) -> tuple[SequenceWriter, SequenceSupply]:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import bpy
 from bpy.types import NodeSocket, NodeTree
 
+from ..data.tags import Role
 from ..host import compat
 from .channels import Channel
-from .marks import Role
 from .scaffold import add_node
 from .wiring import Supply
 

@@ -6,11 +6,11 @@ from typing import Any, Protocol
 import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
+from ..data import overrides, versioning
+from ..data.tags import Role, is_outline_node, role_of
 from ..host import compat
-from ..scene import versioning
-from . import ledger, routing, scaffold
+from . import routing, scaffold
 from .channels import Channel
-from .marks import Role, is_outline_node, role_of
 from .routing import LayerRef, Spot
 from .scaffold import add_node, feeding
 
@@ -71,7 +71,7 @@ def disconnect_all() -> None:
 
 def is_connected(scene: Scene) -> bool:
     trees = compat.compositor_trees(scene, even_if_off=True)
-    return bool(scene.get(ledger.KEY)) or any(role_of(n) for tree in trees for n in tree.nodes)
+    return bool(scene.get(overrides.KEY)) or any(role_of(n) for tree in trees for n in tree.nodes)
 
 
 def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, NodeSocket]) -> Any:

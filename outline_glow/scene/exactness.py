@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
+from ..data.curves import Keyed
 from ..host import attributes, compat
-from .animation import Keyed
 from .materials import Look, Sight, hair_systems, slot_materials
 from .shader_graph import nested_trees
 

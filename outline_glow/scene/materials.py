@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import bpy
 
+from ..data.curves import UNKEYED, Keyed
 from ..host import compat
-from .animation import UNKEYED, Keyed
 from .shader_graph import (
     LEVELS,
     Changing,

@@ -1,1 +1,1 @@
-"""Saved properties, operators and panels."""
+"""Every panel, menu and operator, with the presets and translations."""

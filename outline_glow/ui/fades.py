@@ -5,13 +5,13 @@ from bpy.app.translations import pgettext_rpt
 from bpy.props import IntProperty
 from bpy.types import Context, Operator
 
+from ..data import keyframes
+from ..data.groups import member_uids
+from ..data.hierarchy import tick_targets
+from ..data.properties import MAX_FADE_FRAMES
 from ..effect.limits import OutlineError
-from ..scene.groups import member_uids
-from . import animation
-from .hierarchy import tick_targets
 from .operator_base import EditsGroups
 from .operators import selected_objects
-from .properties import MAX_FADE_FRAMES
 
 
 def _meant_group(context: Context) -> int:
@@ -39,13 +39,13 @@ class Fade(EditsGroups):
         scene, settings = context.scene, context.view_layer.outline_glow
         index = _meant_group(context)
         style = settings.groups[index].style
-        if not animation.can_key(style, "opacity"):
+        if not keyframes.can_key(style, "opacity"):
             raise OutlineError(pgettext_rpt("The opacity has a driver, or its keys are locked"))
         settings.active_index = index
         if self.properties.is_property_set("frames"):
             scene.outline_glow.fade_frames = self.frames
         self.frames = scene.outline_glow.fade_frames
-        start = animation.key_fade(style, scene.frame_current, self.frames, self.fades_in)
+        start = keyframes.key_fade(style, scene.frame_current, self.frames, self.fades_in)
         if self.fades_in:
             message = pgettext_rpt('"{}" fades in from frame {} to {}')
         else:

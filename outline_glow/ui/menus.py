@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Context, Menu, UILayout
 
-from ..scene.groups import saved_groups
+from ..data.groups import saved_groups
 
 
 def _draw_ticks(layout: UILayout, context: Context) -> None:

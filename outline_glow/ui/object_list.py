@@ -16,10 +16,10 @@ from bpy.app.handlers import persistent
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Depsgraph, Object, Scene, UILayout, UIList, WindowManager
 
+from ..data.groups import member_uids
+from ..data.hierarchy import Hierarchy
 from ..effect.arrays import Array
 from ..host.attributes import uids
-from ..scene.groups import member_uids
-from .hierarchy import Hierarchy
 
 _hierarchies: dict[Hashable, Hierarchy] = {}  # the last result of `_hierarchy`
 

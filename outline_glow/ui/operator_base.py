@@ -4,10 +4,9 @@ from typing import Any
 
 from bpy.types import Context
 
+from ..data import changes, editing, upkeep, versioning
+from ..data.groups import saved_groups
 from ..effect.limits import OutlineError
-from ..scene import changes, versioning
-from ..scene.groups import saved_groups
-from . import editing, upkeep
 
 
 class EditsGroups:

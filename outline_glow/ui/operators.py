@@ -5,11 +5,11 @@ from bpy.app.translations import pgettext_rpt, pgettext_tip
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties, ViewLayer
 
+from ..data import editing
+from ..data.groups import member_uids, saved_groups
+from ..data.hierarchy import tick_targets
+from ..data.objects import can_show
 from ..effect.limits import OutlineError
-from ..scene.groups import member_uids, saved_groups
-from ..scene.objects import can_show
-from . import editing
-from .hierarchy import tick_targets
 from .operator_base import EditsGroups
 
 

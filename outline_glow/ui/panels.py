@@ -7,10 +7,10 @@ import bpy
 from bpy.app.translations import pgettext_iface
 from bpy.types import Context, Panel, UILayout, UIList
 
-from ..scene import versioning
-from ..scene.groups import find_style, saved_groups
-from . import color_link, object_list, upkeep
-from .properties import GroupSettings
+from ..data import color_link, upkeep, versioning
+from ..data.groups import find_style, saved_groups
+from ..data.properties import GroupSettings
+from . import object_list
 
 
 class SidebarPanel:

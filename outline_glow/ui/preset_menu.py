@@ -8,8 +8,8 @@ from bl_ui.utils import PresetPanel
 from bpy.props import StringProperty
 from bpy.types import Context, Operator, Panel
 
+from ..data.style_properties import LOOK_NAMES
 from .operator_base import EditsGroups
-from .style_properties import LOOK_NAMES
 
 # Blender looks in `presets/outline_glow` below this.
 ROOT = str(Path(__file__).parent)

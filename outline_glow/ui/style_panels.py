@@ -3,11 +3,11 @@
 import bpy
 from bpy.types import Context, Panel, UILayout
 
-from ..scene.groups import find_style
-from . import color_link
+from ..data import color_link
+from ..data.groups import find_style
+from ..data.style_properties import StyleSettings
 from .panels import GroupPanel
 from .preset_menu import OUTLINE_GLOW_PT_presets
-from .style_properties import StyleSettings
 
 
 def _active_style(context: Context) -> StyleSettings | None:

@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
+from ..data import changes
+from ..data.groups import saved_groups
 from ..host.windows import viewports
-from ..scene import changes
-from ..scene.groups import saved_groups
 
 OVERLAYS: Any = bpy.types.VIEW3D_PT_overlay
 

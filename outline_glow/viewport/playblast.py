@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, Event, Menu, Operator, Scene
 
+from ..data.groups import saved_groups
 from ..effect.limits import OutlineError
 from ..host import compat
-from ..scene.groups import saved_groups
 
 IMAGE_NAME = "Viewport Render with Outlines"
 VIEW_MENU: Any = bpy.types.VIEW3D_MT_view

@@ -7,11 +7,12 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from ..data import changes
 from ..effect.shot import Paint, Shot, plain_paint
 from ..effect.style import Style
 from ..effect.view import View
 from ..host.windows import viewports
-from ..scene import changes, color
+from ..scene import color
 from ..scene.groups import read_groups
 from ..scene.materials import Sight
 from .part_cache import PartCache

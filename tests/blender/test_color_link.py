@@ -1,6 +1,6 @@
 """Glow and fill follow an edit of the line's colour. The window tests make a real one."""
 
-from outline_glow.ui import color_link
+from outline_glow.data import color_link
 
 from . import kit
 

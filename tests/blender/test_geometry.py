@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from outline_glow.scene import exactness, geometry, materials, objects, solids
+from outline_glow.data import objects
+from outline_glow.scene import exactness, geometry, materials, solids
 from outline_glow.scene.camera import render_view
 from outline_glow.scene.groups import read_groups
 

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from outline_glow.data.groups import has_groups
 from outline_glow.effect.limits import MAX_GROUPS
 from outline_glow.effect.style import Style
 from outline_glow.scene import groups
@@ -41,7 +42,7 @@ def test_tick_makes_a_group_outside_the_scene_and_untick_leaves_it(scene):
 
 def test_untick_with_no_group_makes_none(scene):
     tick(*boxes("A"), state=False)
-    assert not groups.has_groups(scene)
+    assert not has_groups(scene)
 
 
 def test_a_new_style_has_the_effects_defaults(scene):
@@ -56,7 +57,7 @@ def test_reading_a_scene_without_groups_stores_nothing_in_it(scene):
     scene.property_unset("outline_glow")
     bpy.context.view_layer.update()
     assert groups.read_groups(scene, bpy.context.view_layer) == []
-    assert not groups.has_groups(scene)
+    assert not has_groups(scene)
     assert not scene.is_property_set("outline_glow", ghost=False)
 
 

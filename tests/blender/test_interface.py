@@ -6,8 +6,8 @@ import re
 import bpy
 import pytest
 
+from outline_glow.data.style_properties import STYLE_NAMES
 from outline_glow.ui import translations
-from outline_glow.ui.style_properties import STYLE_NAMES
 
 from . import interface_text, kit
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 import pytest
 
-from outline_glow.scene import groups, versioning
+from outline_glow.data import groups, versioning
 
 from . import kit
 from .outlines import evaluated, ops, outlined, reopen, stored

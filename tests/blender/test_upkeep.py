@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from outline_glow.ui import editing
+from outline_glow.data import editing
 
 from . import kit
 from .outlines import evaluated, ops, outlined, reopen, stored, user_collection

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import ID, LayerCollection, NodeTree, Object, Scene, ViewLayer
 
+from ...data import groups
+from ...data.curves import Keyed
+from ...data.objects import can_show, family_of
 from ...host import compat
-from ...scene import exactness, groups, materials
-from ...scene.animation import Keyed
+from ...scene import exactness, materials
 from ...scene.camera import is_panoramic, scene_cameras
-from ...scene.objects import can_show, family_of
 
 # The data-blocks through which an object comes to draw other objects and materials.
 CARRIERS = (Object, bpy.types.Collection, NodeTree, bpy.types.ParticleSettings)

@@ -9,13 +9,13 @@ import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
+from ...data import tags
 from ...effect.arrays import Array
 from ...effect.view import View
 from ...host import attributes, compat, devices
 from ...scene import exactness
 from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
 from ...scene.materials import Sight
-from .. import marks
 from ..motion import blend_matrices
 from ..shutter import shutter_times
 from .casting import Cast, has_alpha
@@ -212,11 +212,11 @@ def without_holdout(obj: Object) -> Object:
 
 
 def own(block: Any) -> Any:
-    return marks.mark(block, marks.Role.TEMPORARY)
+    return tags.mark(block, tags.Role.TEMPORARY)
 
 
 def is_own(block: ID | None) -> bool:
-    return marks.role_of(block) == marks.Role.TEMPORARY
+    return tags.role_of(block) == tags.Role.TEMPORARY
 
 
 def resolve(scene: Scene, path: str) -> Any:

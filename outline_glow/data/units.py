@@ -1,15 +1,13 @@
 """Switches a style's units and converts its sizes, so that 3 pixels do not become 3 metres."""
 
+from statistics import median
 from typing import TYPE_CHECKING
 
 import bpy
-import numpy as np
 from bpy.types import Scene
 
-from ..effect.limits import OutlineError
-from ..scene.camera import render_view
-from ..scene.groups import member_uids, scene_of
-from . import animation
+from . import keyframes
+from .groups import member_uids, scene_of
 
 if TYPE_CHECKING:
     from .properties import GroupSettings
@@ -26,21 +24,22 @@ def convert(group: "GroupSettings", units: str) -> None:
     world = _pixels_per_scene_unit(scene, member_uids(group)) or height / ASSUMED_UNITS_PER_FRAME
     pixels = {"PIXELS": 1.0, "RELATIVE": height / 100, "WORLD": world}
     for name in SIZES:
-        animation.scale(style, name, pixels[style.units] / pixels[units])
+        keyframes.scale(style, name, pixels[style.units] / pixels[units])
     style.units = units
 
 
 def _pixels_per_scene_unit(scene: Scene, members: frozenset[int]) -> float | None:
     """At 100% resolution, at the middle one of the objects in front of the camera."""
-    try:
-        view = render_view(scene)
-    except OutlineError:
+    camera, render = scene.camera, scene.render
+    if camera is None or camera.type != "CAMERA":
         return None
+    to_camera = camera.matrix_world.normalized().inverted_safe()
     objects = (obj for obj in bpy.data.objects if obj.session_uid in members)
-    places = [obj.matrix_world.translation.to_4d()[:] for obj in objects]
-    depths = -np.reshape(places, (-1, 4)) @ view.world_to_camera[2]
-    if not (depths > 0).any():
+    depths = [-(to_camera @ obj.matrix_world.translation).z for obj in objects]
+    if not (depths := [depth for depth in depths if depth > 0]):
         return None
-    slope, constant = view.pixels_per_unit
-    nearness = view.nearness(np.median(depths[depths > 0]))
-    return float(slope * nearness + constant) / view.pixel_scale
+    top, bottom, *_ = camera.data.view_frame(scene=scene)
+    height = top.y - bottom.y
+    if camera.data.type != "ORTHO":
+        height *= median(depths) / -top.z
+    return render.resolution_y * max(render.pixel_aspect_y / render.pixel_aspect_x, 1) / height

@@ -7,9 +7,9 @@ from bpy.types import Context, PropertyGroup
 
 from ..effect.limits import MAX_REACH
 from ..effect.style import Style
-from ..scene import changes
-from ..scene.groups import COLOR_NAMES
+from . import changes
 from .color_link import line_color_changed
+from .groups import COLOR_NAMES
 
 UNITS = (
     ("PIXELS", "Pixels", "Pixels at 100% resolution"),

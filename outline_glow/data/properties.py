@@ -11,9 +11,8 @@ from bpy.props import (
 )
 from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
 
-from ..scene import changes
-from ..scene.groups import find_style, scene_of
-from . import editing, units
+from . import changes, editing, units
+from .groups import find_style, scene_of
 from .style_properties import UNITS, StyleSettings, changed
 
 MAX_FADE_FRAMES = 100_000

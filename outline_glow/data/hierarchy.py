@@ -6,7 +6,7 @@ from functools import cached_property
 
 from bpy.types import Object, Scene
 
-from ..scene.objects import can_show
+from .objects import can_show
 
 
 def _parent_uid(obj: Object) -> int | None:

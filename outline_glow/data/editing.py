@@ -11,11 +11,10 @@ from bpy.types import Collection, Object, Scene, ViewLayer
 
 from ..effect.limits import MAX_GROUPS, OutlineError
 from ..host.attributes import uids
-from ..scene import versioning
-from ..scene.animation import is_animated
-from ..scene.groups import find_style, member_uids, saved_groups, scene_of
-from ..scene.objects import stem
-from . import animation
+from . import keyframes, versioning
+from .curves import is_animated
+from .groups import find_style, member_uids, saved_groups, scene_of
+from .objects import stem
 from .style_properties import STYLE_NAMES, StyleSettings
 
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ def give_style(group: "GroupSettings") -> StyleSettings:
         source = settings.styles[group.style_index]
         for name in STYLE_NAMES:
             setattr(style, name, getattr(source, name))
-        animation.copy_animation(source, style)
+        keyframes.copy_animation(source, style)
     group.style_index = len(settings.styles) - 1
     name_style(group)
     return style
@@ -109,7 +108,7 @@ def release_unused_styles(scene: Scene) -> None:
     used = {group.style_index for group in scene_groups(scene)}
     for index, style in enumerate(scene.outline_glow.styles):
         if style.name and index not in used:
-            animation.remove_animation(style)
+            keyframes.remove_animation(style)
             style.name = ""
 
 

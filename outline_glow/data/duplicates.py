@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 
 from bpy.types import ID, Object
 
-from ..scene.objects import stem
+from .objects import stem
 
 
 def match(copies: Iterable[Object], candidates: Iterable[Object]) -> dict[int, int]:

@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import FCurve, Keyframe
 
 from ..host import compat
-from ..scene.animation import action_users, curves_of, drivers_of, path_prefix
+from .curves import action_users, curves_of, drivers_of, path_prefix
 from .style_properties import StyleSettings
 
 SAME_FRAME = 0.01  # Blender takes keys this close for one.

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import ID, Node, Scene
 
-from ..scene import versioning
+from . import versioning
 
 KEY = "outline_glow_role"
 BAKE_KEY = "_outline_glow_bake"

@@ -13,9 +13,8 @@ from bpy.app.handlers import persistent
 from bpy.types import Collection, Depsgraph, Object, Scene, ViewLayer
 
 from ..host.attributes import uids
-from ..scene import changes, versioning
-from ..scene.groups import find_style, has_groups, member_uids, scene_of
-from . import duplicates, editing
+from . import changes, duplicates, editing, versioning
+from .groups import find_style, has_groups, member_uids, scene_of
 
 
 @dataclass

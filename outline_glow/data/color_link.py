@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bpy.types import Context
 
-from ..scene import changes
+from . import changes
 
 if TYPE_CHECKING:
     from .style_properties import StyleSettings

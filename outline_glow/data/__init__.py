@@ -1,0 +1,1 @@
+"""The saved format, and all that writes it."""
