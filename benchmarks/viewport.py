@@ -13,10 +13,10 @@ import numpy as np
 
 import outline_glow
 from outline_glow.host.gpu_backend import BlenderBackend
-from outline_glow.scene import geometry
 from outline_glow.scene.camera import render_view
+from outline_glow.scene.geometry import extract
+from outline_glow.scene.geometry.shapes import Reader
 from outline_glow.scene.groups import read_groups
-from outline_glow.scene.shapes import Reader
 from outline_glow.viewport import handler, scenery
 from outline_glow.viewport.present import Presenter
 from tests.blender import kit, offscreen, subjects
@@ -172,7 +172,7 @@ def extraction(crowd: Callable[[], object]) -> float:
     times = []
     for _ in range(3):
         start = time.perf_counter()
-        parts = geometry.extract(depsgraph, groups, views).parts
+        parts = extract.extract(depsgraph, groups, views).parts
         times.append((time.perf_counter() - start) * 1000)
         assert [bool(part.groups) for part in parts] == [True]
     return statistics.median(times)

@@ -13,7 +13,7 @@ from ..effect.limits import MAX_REACH, OutlineError
 from ..effect.shot import Paint, Shot
 from ..effect.view import View
 from ..scene.camera import Camera, eye_camera, eyes, read_camera
-from ..scene.geometry import Geometry, extract
+from ..scene.geometry.extract import Geometry, extract
 from ..scene.groups import Group, read_groups
 from . import exposure, masks
 from .motion import Pose, Timeline, follow, merge_still

@@ -12,7 +12,8 @@ from ..effect.limits import OutlineError
 from ..effect.rect import Rect
 from ..effect.shot import Paint, Shot, plain_paint
 from ..host import devices, messages
-from ..scene import camera, color
+from ..scene import camera
+from ..scene.color import paint
 from .capture import Capture
 from .channels import Channel
 
@@ -87,7 +88,7 @@ class Feed:
     def _start(self, scene: Scene) -> None:
         if self.graded_by:
             is_own = self.graded_by.session_uid == self.scene_uid
-            self.frame.paint = color.render_paint(scene if is_own else self.graded_by)
+            self.frame.paint = paint.render_paint(scene if is_own else self.graded_by)
         self.frame.capture = Capture()
 
     def _guarded(self, work: Callable[..., None], *arguments: object) -> None:

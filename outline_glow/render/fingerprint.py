@@ -16,7 +16,7 @@ from bpy.types import ID, Scene
 
 from ..data import groups
 from ..host import attributes
-from ..scene.view_transform import read_grade
+from ..scene.color.view_transform import read_grade
 from . import relevance
 from .session import FRAME_SETTINGS
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from ..effect.arrays import Array
-from ..scene.view_transform import srgb_encode
+from ..scene.color.view_transform import srgb_encode
 
 EXR_BLOCK_ROWS = 16
 PNG_BLOCK_ROWS = 64

@@ -13,7 +13,8 @@ from ..data import overrides
 from ..data.tags import Role, mark, role_of
 from ..effect import limits
 from ..host import compat, devices, messages
-from ..scene import camera, color
+from ..scene import camera
+from ..scene.color import paint
 from . import engines, masks, routing, standby, wiring
 from .channels import Channel, channels_for, has_outline
 from .feed import Feed
@@ -67,7 +68,7 @@ class Session:
         """For a render that makes nothing but the outlines of some view layers, as files."""
         scene = self.scene
         wired = self.wired[scene.session_uid] = Wired(scene, LayerRef(scene, min(writers)), False)
-        color.prepare(scene)
+        paint.prepare(scene)
         for layer, writer in writers.items():
             source = LayerRef(scene, layer)
             feed = wired.add_feed(source, writer.channels, None if exact_colors else scene)
@@ -103,7 +104,7 @@ class Session:
             return
         limits.check_frame_size(camera.frame_size(scene))
         wired = self.wired[scene.session_uid] = Wired(scene, shown, survey.runs_nodes)
-        color.prepare(self.scene)
+        paint.prepare(self.scene)
         for source in sources:
             for name in FRAME_SETTINGS:
                 overrides.borrow(source.scene, f"render.{name}", getattr(scene.render, name))

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..effect.arrays import Array
 from ..effect.geometry import Part, finite_box
-from ..scene.instances import Source, copy_boxes
-from ..scene.materials import Look
-from ..scene.meshes import Surface
+from ..scene.geometry.instances import Source, copy_boxes
+from ..scene.geometry.meshes import Surface
+from ..scene.materials.visibility import Visibility
 
 # Ticked objects are all drawn anyway. The size only bounds what is rebuilt when one of them moves.
 SUBJECTS_PER_BATCH = 4096
@@ -23,7 +23,7 @@ class Entry:
 
     source: Source
     groups: frozenset[int]
-    look: Look
+    look: Visibility
     color: tuple[float, ...]
     first_id: int = 0
     surfaces: Sequence[Surface] | None = None

@@ -12,12 +12,12 @@ from ..effect.arrays import Array
 from ..effect.geometry import Part, merge_small
 from ..effect.style import Style
 from ..effect.view import View
-from ..scene import instances
+from ..scene.geometry import instances
+from ..scene.geometry.instances import Source, SourceKey, Ticks
+from ..scene.geometry.shapes import Copies, Reader, gather
 from ..scene.groups import Group
-from ..scene.instances import Source, SourceKey, Ticks
-from ..scene.materials import Look
-from ..scene.shapes import Copies, Reader, gather
-from ..scene.stencils import Stencils
+from ..scene.materials.stencils import Stencils
+from ..scene.materials.visibility import Visibility
 from .batches import Batch, Entry, make_batches
 
 
@@ -35,7 +35,7 @@ class PartCache:
         self._unread_boxes: Array = np.empty((0, 2, 3))
         self._id_ranges: dict[tuple[int, ...], range] = {}
         self._instancing: set[int] = set()  # objects that own or supply instances or hair
-        self._looks: dict[int, Look] = {}  # of the materials read so far
+        self._looks: dict[int, Visibility] = {}  # of the materials read so far
         self._stencils = Stencils({})
         self._ticks = Ticks(())
         self._members: dict[int, frozenset[int]] = {}
@@ -129,7 +129,7 @@ class PartCache:
         restyled = set()
         for each in updated:
             uid = each.original.session_uid
-            if uid in self._looks and self._looks[uid] != reader.sight.look(each):
+            if uid in self._looks and self._looks[uid] != reader.rules.look(each):
                 restyled.add(uid)
             elif isinstance(each, bpy.types.Image) and self._stencils.holds(uid):
                 self._stencils.clear()
@@ -181,7 +181,7 @@ class PartCache:
     def _read_surfaces(self, entry: Entry, reader: Reader) -> None:
         entry.surfaces, entry.earlier = reader.surfaces(entry.source, entry.earlier), ()
         looks = {
-            material.original.session_uid: reader.sight.look(material)
+            material.original.session_uid: reader.rules.look(material)
             for material in reader.materials(entry.source)
             if material
         }

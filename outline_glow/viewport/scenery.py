@@ -12,9 +12,9 @@ from ..effect.shot import Paint, Shot, plain_paint
 from ..effect.style import Style
 from ..effect.view import View
 from ..host.windows import viewports
-from ..scene import color
+from ..scene.color.paint import viewport_paint
 from ..scene.groups import read_groups
-from ..scene.materials import Sight
+from ..scene.materials.visibility import VisibilityRules
 from .part_cache import PartCache
 
 SHOWN_TYPES = "mesh curve surf meta font curves pointcloud volume grease_pencil empty"
@@ -43,12 +43,12 @@ class Scenery:
         self.is_stale, self.styles, self._settings = False, {}, []
         scene, view_layer = context.scene, context.view_layer
         groups = read_groups(view_layer.depsgraph.scene_eval, view_layer)
-        latest = [scene.background_set, *Sight(scene, view_layer).settings()]
+        latest = [scene.background_set, *VisibilityRules(scene, view_layer).settings()]
         if latest != settings:
             self.cache = PartCache(culls_backfaces(context.space_data))
         if groups:
             self.cache.refresh(context, groups)
-            paint = color.viewport_paint(scene)
+            paint = viewport_paint(scene)
             self.paint = self.paint if paint == self.paint else paint
         new_styles = {group.key: group.style for group in groups}
         self.styles, self._settings = styles if styles == new_styles else new_styles, latest

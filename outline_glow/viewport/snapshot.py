@@ -12,7 +12,7 @@ from ..effect.frame import draw_frame
 from ..effect.limits import OutlineError
 from ..effect.view import View
 from ..scene import camera
-from ..scene.color import OVERLAY_GAMMA
+from ..scene.color.paint import OVERLAY_GAMMA
 from . import handler, pictures, scenery, views
 
 

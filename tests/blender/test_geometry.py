@@ -7,9 +7,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from outline_glow.data import objects
-from outline_glow.scene import exactness, geometry, materials, solids
 from outline_glow.scene.camera import render_view
+from outline_glow.scene.geometry import extract, solids
 from outline_glow.scene.groups import read_groups
+from outline_glow.scene.materials import needs_render, visibility
 
 from . import kit, subjects
 from .silhouettes import assert_fits, engine_shape, outline, painted, top_camera
@@ -46,7 +47,7 @@ def assert_fits_on_both_devices(scene, shape, **options):
 def extracted(scene):
     depsgraph = bpy.context.evaluated_depsgraph_get()
     groups = read_groups(scene, bpy.context.view_layer)
-    return geometry.extract(depsgraph, groups, [render_view(depsgraph.scene_eval)])
+    return extract.extract(depsgraph, groups, [render_view(depsgraph.scene_eval)])
 
 
 @main_path
@@ -194,10 +195,10 @@ def test_only_what_can_hide_the_object_is_read(scene):
 
 
 def test_engine_is_needed_only_for_shapes_without_triangles(scene):
-    sight = materials.Sight(scene)
-    assert not any(exactness.needs_engine(make(), sight) for make in KINDS)
-    assert exactness.needs_engine(kit.link("Smoke", bpy.data.volumes.new("Smoke")), sight)
-    assert exactness.needs_engine(subjects.emitter(type="HAIR", count=50_000), sight)
+    rules = visibility.VisibilityRules(scene)
+    assert not any(needs_render.needs_engine(make(), rules) for make in KINDS)
+    assert needs_render.needs_engine(kit.link("Smoke", bpy.data.volumes.new("Smoke")), rules)
+    assert needs_render.needs_engine(subjects.emitter(type="HAIR", count=50_000), rules)
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from outline_glow.host import compat
-from outline_glow.scene import exactness, materials
+from outline_glow.scene.materials import needs_render, visibility
 
 from . import kit, subjects
 from .silhouettes import assert_fits, engine_shape, outline, painted, top_camera
@@ -92,7 +92,7 @@ CUT_OUTS += [remapped_channel, second_uv_map]
 def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)
-    assert not exactness.needs_engine(card, materials.Sight(scene))
+    assert not needs_render.needs_engine(card, visibility.VisibilityRules(scene))
     shape = engine_shape()
     outline(card)
     for device in ("CPU", "GPU"):
@@ -227,9 +227,11 @@ def test_eevee_culls_by_material_and_sees_through_traced_glass_only(scene):
     scene.render.engine = compat.EEVEE
     material = subjects.principled(kit.box(), Transmission_Weight=1)
     material.use_backface_culling = True
-    assert materials.Sight(scene).look(material) == materials.Look(backface_culling=True)
+    assert visibility.VisibilityRules(scene).look(material) == visibility.Visibility(
+        backface_culling=True
+    )
     scene.eevee.use_raytracing = material.use_raytrace_refraction = True
-    assert not materials.Sight(scene).look(material).occludes
+    assert not visibility.VisibilityRules(scene).look(material).occludes
 
 
 def test_keyframed_alpha_counts_on_its_own_frame(scene):
@@ -255,7 +257,7 @@ def test_material_override_replaces_glass():
 
 def test_engine_is_needed_for_procedural_alpha_and_true_displacement(scene):
     def needed(obj):
-        return exactness.needs_engine(obj, materials.Sight(scene))
+        return needs_render.needs_engine(obj, visibility.VisibilityRules(scene))
 
     noisy, bumpy = kit.card(), kit.card()
     subjects.cut_out(noisy, lambda tree: node(tree, "ShaderNodeTexNoise").outputs[0])

@@ -14,8 +14,8 @@ from scipy import ndimage
 from outline_glow.effect.geometry import Mesh, Part
 from outline_glow.effect.limits import OutlineError
 from outline_glow.host.gpu_backend import BlenderBackend
-from outline_glow.scene import instances
-from outline_glow.scene.shapes import Reader
+from outline_glow.scene.geometry import instances
+from outline_glow.scene.geometry.shapes import Reader
 from outline_glow.viewport import handler, pictures, scenery
 from outline_glow.viewport.batches import clusters
 

@@ -13,8 +13,8 @@ from ...data import groups
 from ...data.curves import Keyed
 from ...data.objects import can_show, family_of
 from ...host import compat
-from ...scene import exactness, materials
 from ...scene.camera import is_panoramic, scene_cameras
+from ...scene.materials import needs_render, visibility
 
 # The data-blocks through which an object comes to draw other objects and materials.
 CARRIERS = (Object, bpy.types.Collection, NodeTree, bpy.types.ParticleSettings)
@@ -47,8 +47,8 @@ class Cast:
 def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
     """The casts for every frame to come, the same whichever frame the file stands on."""
     keyed = Keyed()
-    sight = materials.Sight(scene, layer, keyed=keyed)
-    survey = Survey(sight)
+    rules = visibility.VisibilityRules(scene, layer, keyed=keyed)
+    survey = Survey(rules)
     members, styles = {}, {}
     for group in groups.saved_groups(layer):
         if style := groups.find_style(scene, group):
@@ -69,10 +69,10 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
             if not cue.is_given(scene):
                 continue
             cue = None
-        if not sight.object_look(lead, lead).shows:
+        if not rules.object_look(lead, lead).shows:
             keys = frozenset()
-        occludes = exactness.occludes(lead, sight)
-        if (keys or occludes) and has_alpha(lead, sight):
+        occludes = needs_render.occludes(lead, rules)
+        if (keys or occludes) and has_alpha(lead, rules):
             cast = casts.setdefault(
                 (keys, occludes, cue), Cast(occludes, cue, is_ticked=bool(keys))
             )
@@ -88,10 +88,10 @@ def may_be_panoramic(scene: Scene, camera: Any, keyed: Keyed) -> bool:
     return switches or is_panoramic(scene, camera)
 
 
-def has_alpha(obj: Object, sight: materials.Sight) -> bool:
+def has_alpha(obj: Object, rules: visibility.VisibilityRules) -> bool:
     """A shadow catcher has none, nor has a holdout outside Cycles, so their triangles must do."""
-    may_be = sight.keyed.may_be
-    is_drawn = sight.engine == "CYCLES" or may_be(obj, "is_holdout", False)
+    may_be = rules.keyed.may_be
+    is_drawn = rules.engine == "CYCLES" or may_be(obj, "is_holdout", False)
     return is_drawn and may_be(obj, "is_shadow_catcher", False)
 
 
@@ -140,7 +140,7 @@ def reads_window(tree: NodeTree | None) -> bool:
 class Survey:
     """Looks through what objects instance, without evaluating anything."""
 
-    sight: materials.Sight
+    rules: visibility.VisibilityRules
     _drawn: dict[Object, set[ID]] = field(default_factory=dict)
 
     def draws_any(self, troupe: list[Object], blocks: set[ID]) -> bool:
@@ -149,18 +149,22 @@ class Survey:
     @cached_property
     def inexact(self) -> set[ID]:
         """The materials and objects whose triangles give the wrong silhouette."""
-        sight = self.sight
+        rules = self.rules
         # A bare mesh is exact if its materials are, unless the view layer overrides them.
-        is_overridden = exactness.look_needs_engine(sight.look(None))
+        is_overridden = needs_render.look_needs_engine(rules.look(None))
         objects = (o for o in bpy.data.objects if o.modifiers or o.type != "MESH" or is_overridden)
         return {
-            *(each for each in bpy.data.materials if exactness.look_needs_engine(sight.look(each))),
-            *(obj for obj in objects if exactness.needs_engine(obj, sight)),
+            *(
+                each
+                for each in bpy.data.materials
+                if needs_render.look_needs_engine(rules.look(each))
+            ),
+            *(obj for obj in objects if needs_render.needs_engine(obj, rules)),
         }
 
     @cached_property
     def displacing(self) -> set[ID]:
-        return {material for material in bpy.data.materials if self.sight.look(material).displaces}
+        return {material for material in bpy.data.materials if self.rules.look(material).displaces}
 
     @cached_property
     def using_window(self) -> set[ID]:

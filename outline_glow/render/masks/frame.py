@@ -14,7 +14,7 @@ from ...effect.rect import Rect
 from ...effect.view import View
 from ...host import main_thread
 from ...scene.camera import Camera, render_window
-from ...scene.geometry import Geometry
+from ...scene.geometry.extract import Geometry
 from ...scene.groups import Group
 from . import framing
 from .framing import Framing

@@ -9,7 +9,7 @@ import numpy as np
 from ...effect.arrays import Array
 from ...effect.geometry import Mesh, Part, Plate, Stencil
 from ...effect.view import View
-from ...scene.geometry import Geometry
+from ...scene.geometry.extract import Geometry
 from ..motion import Track
 
 SHEET_CELLS = 6000

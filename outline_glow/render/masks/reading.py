@@ -12,7 +12,7 @@ from ...effect.rect import Rect
 from ...effect.view import View
 from ...host import compat
 from ...scene.camera import Camera
-from ...scene.geometry import Geometry
+from ...scene.geometry.extract import Geometry
 from ...scene.groups import Group
 from . import identity, silhouette
 from .framing import Framing

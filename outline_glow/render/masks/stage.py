@@ -13,9 +13,9 @@ from ...data import tags
 from ...effect.arrays import Array
 from ...effect.view import View
 from ...host import attributes, compat, devices
-from ...scene import exactness
 from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
-from ...scene.materials import Sight
+from ...scene.materials import needs_render
+from ...scene.materials.visibility import VisibilityRules
 from ..motion import blend_matrices
 from ..shutter import shutter_times
 from .casting import Cast, has_alpha
@@ -80,11 +80,13 @@ class Stage:
 
     def follow(self, depsgraph: Depsgraph) -> None:
         """Learn what the cast is like on the main scene's frame."""
-        sight = Sight(depsgraph.scene_eval, depsgraph.view_layer_eval)
+        rules = VisibilityRules(depsgraph.scene_eval, depsgraph.view_layer_eval)
         evaluated = (obj.evaluated_get(depsgraph) for obj in self.cast.objects)
-        drawn = [obj for obj in evaluated if has_alpha(obj, sight)]
+        drawn = [obj for obj in evaluated if has_alpha(obj, rules)]
         self.owners = np.array([obj.original.session_uid for obj in drawn], np.int64)
-        self.occludes = self.cast.occludes and any(exactness.occludes(obj, sight) for obj in drawn)
+        self.occludes = self.cast.occludes and any(
+            needs_render.occludes(obj, rules) for obj in drawn
+        )
 
     def aim(self, main: Scene, camera: Camera, framing: Framing) -> None:
         """Main thread. `main` is the evaluated scene."""

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..data.objects import family_of
-from ..effect.arrays import Array
-from ..effect.geometry import transformed_boxes
-from ..host import compat
-from .groups import Group
-from .materials import hair_systems
+from ...data.objects import family_of
+from ...effect.arrays import Array
+from ...effect.geometry import transformed_boxes
+from ...host import compat
+from ..groups import Group
+from ..materials.visibility import hair_systems
 from .strands import hair_box
 
 # Curves, text, surfaces and metaballs are absent: each comes as an instance of a mesh.

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from mathutils.geometry import tessellate_polygon
 
-from ..effect.arrays import Array
-from ..effect.geometry import Mesh, finite_box
-from ..host import attributes, compat
-from . import solids
-from .exactness import MAX_HAIR_POINTS
-from .materials import FAINTEST, Look
+from ...effect.arrays import Array
+from ...effect.geometry import Mesh, finite_box
+from ...host import attributes, compat
+from ..materials.needs_render import MAX_HAIR_POINTS
+from ..materials.visibility import FAINTEST, Visibility
+from . import pencil, solids
 from .meshes import Surface
 
 # Blender's radii for geometry that has none.
@@ -21,14 +21,14 @@ VIEWPORT_HAIR_POINTS = 20_000
 HAIRS_FOR_BOX = 32
 
 
-def point_surfaces(data: Any, look: Look) -> list[Surface]:
+def point_surfaces(data: Any, look: Visibility) -> list[Surface]:
     centres = attributes.positions(data)
     radii = attributes.numbers(data, "radius", len(centres), POINT_RADIUS)
     mesh, placements = solids.spheres(centres, radii)
     return [Surface(mesh, look, placements)]
 
 
-def curve_surfaces(data: Any, look: Look, radius_scale: float) -> list[Surface]:
+def curve_surfaces(data: Any, look: Visibility, radius_scale: float) -> list[Surface]:
     points = attributes.positions(data)
     if len(points) == 0:
         return []
@@ -72,7 +72,7 @@ def hair_box(obj: Any, system: Any, is_render: bool) -> Array:
 
 
 def hair_surfaces(
-    obj: Any, system: Any, is_render: bool, look: Look, radius_scale: float
+    obj: Any, system: Any, is_render: bool, look: Visibility, radius_scale: float
 ) -> list[Surface]:
     most_points = 10 * MAX_HAIR_POINTS if is_render else VIEWPORT_HAIR_POINTS
     points = hair_points(obj, system, is_render, most_points)
@@ -94,13 +94,15 @@ def pencil_surfaces(data: Any, view_layer: str) -> Iterator[Surface]:
     for layer in data.layers:
         if layer.hide or layer.opacity < FAINTEST or layer.viewlayer_render not in {"", view_layer}:
             continue
-        strokes = compat.pencil_strokes(data, layer)
+        strokes = pencil.pencil_strokes(data, layer)
         if strokes is not None:
-            yield from layer_surfaces(strokes, styles, Look(occludes=layer.opacity > 0.5))
+            yield from layer_surfaces(strokes, styles, Visibility(occludes=layer.opacity > 0.5))
 
 
-def layer_surfaces(strokes: compat.Strokes, styles: list[Any], look: Look) -> Iterator[Surface]:
-    shown = np.array([compat.pencil_shows(style) for style in styles])
+def layer_surfaces(
+    strokes: pencil.Strokes, styles: list[Any], look: Visibility
+) -> Iterator[Surface]:
+    shown = np.array([pencil.pencil_shows(style) for style in styles])
     has_line, has_fill = shown.take(strokes.slots, axis=0, mode="clip").T
     has_line, has_fill = has_line & strokes.has_line, has_fill & (strokes.fills > 0)
 

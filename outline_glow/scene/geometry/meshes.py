@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..effect.arrays import Array
-from ..effect.geometry import Mesh
-from ..host import attributes
-from .materials import Look
-from .shader_graph import Sampler
-from .stencils import Stencils
+from ...effect.arrays import Array
+from ...effect.geometry import Mesh
+from ...host import attributes
+from ..materials.shader_graph import Sampler
+from ..materials.stencils import Stencils
+from ..materials.visibility import Visibility
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +19,12 @@ class Surface:
     """The share of some geometry that has one look."""
 
     mesh: Mesh
-    look: Look
+    look: Visibility
     placements: Array | None = None  # (copies, 4, 4) of the mesh within the geometry
 
 
 def mesh_surfaces(
-    data: Any, looks: Sequence[Look], stencils: Stencils, earlier: Sequence[Surface] = ()
+    data: Any, looks: Sequence[Visibility], stencils: Stencils, earlier: Sequence[Surface] = ()
 ) -> list[Surface]:
     """`earlier` lends its triangle arrays where they are equal, which saves uploading them."""
     corners = attributes.read(data.loop_triangles, "loops", np.uint32, 3).view(np.int32)
@@ -47,7 +47,9 @@ def mesh_surfaces(
     return surfaces
 
 
-def split_by_look(data: Any, corners: Array, looks: Sequence[Look]) -> list[tuple[Look, Array]]:
+def split_by_look(
+    data: Any, corners: Array, looks: Sequence[Visibility]
+) -> list[tuple[Visibility, Array]]:
     kinds = list(dict.fromkeys(looks))
     if len(kinds) == 1:
         return [(kinds[0], corners)]

@@ -6,9 +6,9 @@ from functools import lru_cache
 import bpy
 import numpy as np
 
-from ..effect.arrays import Array
-from ..effect.shot import RAMP_ALPHAS, Paint, plain_paint
-from .color_table import Table
+from ...effect.arrays import Array
+from ...effect.shot import RAMP_ALPHAS, Paint, plain_paint
+from .table import Table
 from .view_transform import Grade, Transform, read_grade, srgb_decode, srgb_encode, table
 
 # Blender blends what a draw handler outputs with the displayed picture raised to this power.

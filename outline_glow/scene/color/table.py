@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..effect.arrays import Array
+from ...effect.arrays import Array
 
 # Four knots a stop from 0 to 256, with one on 1.0, where Standard clips.
 KNOTS = 69

@@ -13,9 +13,9 @@ import bpy
 import numpy as np
 from mathutils import Color
 
-from ..effect.arrays import Array
-from ..host import compat
-from .color_table import Table, cube
+from ...effect.arrays import Array
+from ...host import compat
+from .table import Table, cube
 
 Triple = tuple[float, ...]
 

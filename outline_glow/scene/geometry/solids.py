@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from ..effect.arrays import Array, expand
-from ..effect.geometry import Mesh
+from ...effect.arrays import Array, expand
+from ...effect.geometry import Mesh
 
 # Round things get as many sides as keeps them under about this many triangles.
 TRIANGLE_BUDGET = 400_000

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..effect.arrays import Array
-from ..effect.geometry import Stencil
+from ...effect.arrays import Array
+from ...effect.geometry import Stencil
+from ..color.view_transform import srgb_decode
 from .shader_graph import LEVELS, LUMINANCE, Lookup, Sampler
-from .view_transform import srgb_decode
 
 CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
 # Repeating the texels of a small "Closest" image makes bilinear sampling give its square corners.

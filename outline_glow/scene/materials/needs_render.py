@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from ..data.curves import Keyed
-from ..host import attributes, compat
-from .materials import Look, Sight, hair_systems, slot_materials
+from ...data.curves import Keyed
+from ...host import attributes, compat
 from .shader_graph import nested_trees
+from .visibility import Visibility, VisibilityRules, hair_systems, slot_materials
 
 # Particle hair is read one point per call, so beyond this many the engine is faster.
 MAX_HAIR_POINTS = 100_000
@@ -39,32 +39,32 @@ def is_volume(obj: Any) -> bool:
     return obj.type == "VOLUME" or is_made
 
 
-def is_diced(obj: Any, sight: Sight) -> bool:
+def is_diced(obj: Any, rules: VisibilityRules) -> bool:
     """With adaptive subdivision, Cycles alone knows the smooth surface."""
-    return sight.engine == "CYCLES" and any(
+    return rules.engine == "CYCLES" and any(
         modifier.type == "SUBSURF"
-        and sight.keyed.may_be(modifier, "show_render", True)
-        and compat.subdivides_adaptively(sight.scene, obj, modifier)
+        and rules.keyed.may_be(modifier, "show_render", True)
+        and compat.subdivides_adaptively(rules.scene, obj, modifier)
         for modifier in obj.modifiers[-1:]
     )
 
 
-def look_needs_engine(look: Look) -> bool:
+def look_needs_engine(look: Visibility) -> bool:
     size: Any = look.cutout.sampler.image.size if look.cutout else (0, 0)
     return not look.is_exact or size[0] * size[1] > MAX_STENCIL_PIXELS
 
 
-def occludes(obj: bpy.types.Object, sight: Sight) -> bool:
+def occludes(obj: bpy.types.Object, rules: VisibilityRules) -> bool:
     """False for glass, fog and what the camera does not see."""
-    looks = map(sight.look, slot_materials(obj, obj.data))
+    looks = map(rules.look, slot_materials(obj, obj.data))
     is_solid = not is_volume(obj) and any(look.occludes for look in looks)
-    return is_solid and sight.object_look(obj, obj).occludes
+    return is_solid and rules.object_look(obj, obj).occludes
 
 
-def needs_engine(obj: bpy.types.Object, sight: Sight) -> bool:
+def needs_engine(obj: bpy.types.Object, rules: VisibilityRules) -> bool:
     """Whether our triangles would give the wrong silhouette for the object's own geometry."""
     data: Any = obj.data
-    if is_volume(obj) or has_much_hair(obj, sight.keyed) or is_diced(obj, sight):
+    if is_volume(obj) or has_much_hair(obj, rules.keyed) or is_diced(obj, rules):
         return True
     if obj.type == "CURVES":
         types = attributes.numbers(data, "curve_type", len(data.curves), 0)
@@ -75,5 +75,5 @@ def needs_engine(obj: bpy.types.Object, sight: Sight) -> bool:
     has_no_uvs = obj.type in {"CURVES", "POINTCLOUD"}
     return any(
         look_needs_engine(look) or (is_smoke and not look.occludes) or (look.cutout and has_no_uvs)
-        for look in map(sight.look, slot_materials(obj, data))
+        for look in map(rules.look, slot_materials(obj, data))
     )

@@ -8,17 +8,17 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..effect import layout
-from ..effect.arrays import Array
-from ..effect.geometry import Part
-from ..effect.view import View
-from ..host import attributes
-from . import render_cache
-from .groups import Group
+from ...effect import layout
+from ...effect.arrays import Array
+from ...effect.geometry import Part
+from ...effect.view import View
+from ...host import attributes
+from .. import render_cache
+from ..groups import Group
+from ..materials.stencils import Stencils
 from .instances import Source, Ticks, copy_boxes, owner_color, scan
 from .meshes import Surface
 from .shapes import Copies, Reader, gather
-from .stencils import Stencils
 
 PERSISTENT_ID_LENGTH = 8
 

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
-from ..data.curves import Keyed
-from ..effect.arrays import Array
+from ...data.curves import Keyed
+from ...effect.arrays import Array
 
 LEVELS = np.linspace(0, 1, 1025)
 LUMINANCE = (0.2126, 0.7152, 0.0722)

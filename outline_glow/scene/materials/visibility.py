@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ..data.curves import UNKEYED, Keyed
-from ..host import compat
+from ...data.curves import UNKEYED, Keyed
+from ...host import compat
 from .shader_graph import (
     LEVELS,
     Changing,
@@ -23,7 +23,7 @@ from .shader_graph import (
 FAINTEST = 0.01
 
 
-class Look(NamedTuple):
+class Visibility(NamedTuple):
     shows: bool = True  # the camera sees it, so it has an outline when ticked
     occludes: bool = True
     cutout: Lookup | None = None  # the surface is there where this is over 0.5
@@ -32,11 +32,11 @@ class Look(NamedTuple):
     displaces: bool = False
 
 
-UNSEEN = Look(shows=False, occludes=False)
+UNSEEN = Visibility(shows=False, occludes=False)
 
 
 @dataclass(eq=False)
-class Sight:
+class VisibilityRules:
     """The rules of one evaluated scene and view layer, valid until the next evaluation.
 
     Given `Keyed`, it speaks for all frames: a thing shows, occludes or is inexact if it may on any.
@@ -46,7 +46,7 @@ class Sight:
     view_layer: bpy.types.ViewLayer | None = None
     culls_backfaces: bool = False  # whatever the materials say, as Solid shading can
     keyed: Keyed = UNKEYED
-    _looks: dict[bpy.types.Material | None, Look] = field(default_factory=dict)
+    _looks: dict[bpy.types.Material | None, Visibility] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.engine: str = self.scene.render.engine
@@ -66,15 +66,17 @@ class Sight:
                     values.append((layer.name, layer.holdout, len(layer.collection.objects)))
         return values
 
-    def object_look(self, obj: Any, owner: Any) -> Look:
+    def object_look(self, obj: Any, owner: Any) -> Visibility:
         """What the visibility switches make of `obj`, placed by `owner`."""
         keyed = self.keyed
         if self.engine == "BLENDER_WORKBENCH":
             shading = self.scene.display.shading
             if keyed.names(shading) or "color" in keyed.names(owner):
-                return Look()
+                return Visibility()
             alpha = owner.color[3] if shading.color_type == "OBJECT" else 1.0
-            return Look(occludes=alpha * (shading.xray_alpha if shading.show_xray else 1) > 0.5)
+            return Visibility(
+                occludes=alpha * (shading.xray_alpha if shading.show_xray else 1) > 0.5
+            )
 
         def both_may_be(name: str, value: bool) -> bool:
             return keyed.may_be(obj, name, value) and keyed.may_be(owner, name, value)
@@ -87,39 +89,39 @@ class Sight:
         if not both_may_be("visible_camera", True):
             return UNSEEN
         if self.engine == compat.EEVEE:
-            return Look(shows=not is_holdout)
+            return Visibility(shows=not is_holdout)
         if not is_holdout and layer and owner.indirect_only_get(view_layer=layer):
             return UNSEEN
-        return Look(shows=not is_holdout and both_may_be("is_shadow_catcher", False))
+        return Visibility(shows=not is_holdout and both_may_be("is_shadow_catcher", False))
 
-    def look(self, material: bpy.types.Material | None) -> Look:
+    def look(self, material: bpy.types.Material | None) -> Visibility:
         if material not in self._looks:
             look = self._read(material)
             is_culled = look.backface_culling or self.culls_backfaces
             self._looks[material] = look._replace(backface_culling=is_culled)
         return self._looks[material]
 
-    def _read(self, material: Any) -> Look:
+    def _read(self, material: Any) -> Visibility:
         if self.engine == "BLENDER_WORKBENCH":
             shading = self.scene.display.shading
             if self.keyed.names(shading) or (material and self.keyed.names(material)):
-                return Look()
+                return Visibility()
             is_used = material and shading.color_type in {"MATERIAL", "TEXTURE"}
             alpha = material.diffuse_color[3] if material and is_used else 1.0
-            return Look(alpha > FAINTEST, alpha > 0.5, None, shading.show_backface_culling)
+            return Visibility(alpha > FAINTEST, alpha > 0.5, None, shading.show_backface_culling)
         if self.view_layer and compat.honours_material_override(self.engine):
             material = self.view_layer.material_override or material
         if material is None:
-            return Look()
+            return Visibility()
         is_eevee = self.engine == compat.EEVEE
         tree = compat.material_nodes(material)
         output = tree and tree.get_output_node("EEVEE" if is_eevee else "CYCLES")
-        look = self._node_look(material, output) if output else Look()
+        look = self._node_look(material, output) if output else Visibility()
         if is_eevee and material.use_backface_culling:
             return look._replace(backface_culling=True)
         return look
 
-    def _node_look(self, material: bpy.types.Material, output: Any) -> Look:
+    def _node_look(self, material: bpy.types.Material, output: Any) -> Visibility:
         surface, volume, displacement = (origin(output.inputs[i], ()).socket for i in range(3))
         has_volume, keyed = volume.is_output, self.keyed
         displaces = displacement.is_output and (
@@ -128,10 +130,10 @@ class Sight:
         # A keyed setting of a node, such as Clamp, makes it another graph on other frames.
         trees = nested_trees(output.id_data) if keyed is not UNKEYED else ()
         if any(keyed.names(node) for tree in trees for node in tree.nodes):
-            return Look(is_exact=False, displaces=displaces)
+            return Visibility(is_exact=False, displaces=displaces)
         if has_volume and not surface.is_output:
             is_even = not any(socket.is_linked for socket in volume.node.inputs)
-            return Look(occludes=False, is_exact=is_even)
+            return Visibility(occludes=False, is_exact=is_even)
         # EEVEE's glass shows the world and not what is behind it, unless it traces rays.
         refracts = self.engine != compat.EEVEE or (
             not keyed.may_be(self.scene.eevee, "use_raytracing", False)
@@ -146,7 +148,7 @@ class Sight:
             if back == UNSEEN:
                 look = look._replace(backface_culling=True)
             elif back != look or changes or is_changing(back_weights):
-                look = Look(is_exact=False)
+                look = Visibility(is_exact=False)
         if has_volume and (changes or not look.shows):
             look = look._replace(shows=True, is_exact=False)
         if displaces:
@@ -164,7 +166,7 @@ def is_changing(weights: Weights) -> bool:
     return any(isinstance(share, Changing) for share in weights)
 
 
-def weights_look(weights: Weights, refracts: bool) -> Look:
+def weights_look(weights: Weights, refracts: bool) -> Visibility:
     most_glass = extremes(weights.glass)[1]
     shows = extremes(weights.solid)[1] + most_glass > FAINTEST
     opacity = 1 - extremes(weights.clear)[0]
@@ -180,8 +182,8 @@ def weights_look(weights: Weights, refracts: bool) -> Look:
     if isinstance(cutout, Lookup):
         sampler = cutout.sampler
         is_exact = sampler.coordinates != "Generated" and sampler.interpolation == "Linear"
-        return Look(shows, occludes, cutout, is_exact=is_exact)
-    return Look(shows, occludes, is_exact=weights.clear is not None)
+        return Visibility(shows, occludes, cutout, is_exact=is_exact)
+    return Visibility(shows, occludes, is_exact=weights.clear is not None)
 
 
 def slot_materials(obj: bpy.types.Object, data: Any) -> list[bpy.types.Material | None]:

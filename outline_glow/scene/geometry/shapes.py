@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import bpy
 import numpy as np
 
-from ..effect.arrays import Array
-from ..effect.geometry import Part
-from ..host import compat
+from ...effect.arrays import Array
+from ...effect.geometry import Part
+from ...host import compat
+from ..materials.stencils import Stencils
+from ..materials.visibility import Visibility, VisibilityRules, slot_materials
 from . import solids, strands
 from .instances import Source
-from .materials import Look, Sight, slot_materials
 from .meshes import Surface, mesh_surfaces
-from .stencils import Stencils
 
 # Hair that an engine draws as lines is left just thick enough to rasterise as a wire.
 LINE_RADIUS_SCALE = 0.02
@@ -29,15 +29,17 @@ class Reader:
         self.depsgraph = depsgraph
         self.stencils = stencils
         self.is_render = depsgraph.mode == "RENDER"
-        self.sight = Sight(depsgraph.scene_eval, depsgraph.view_layer_eval, culls_backfaces)
+        self.rules = VisibilityRules(
+            depsgraph.scene_eval, depsgraph.view_layer_eval, culls_backfaces
+        )
         self._shapes: dict[Any, list[Surface]] = {}
 
-    def look(self, source: Source) -> Look:
+    def look(self, source: Source) -> Visibility:
         """What the object's own switches allow, whatever its materials."""
         owner = source.owner.evaluated_get(self.depsgraph)
         is_own = source.key.obj == source.key.owner
         obj = owner if is_own else source.obj.evaluated_get(self.depsgraph)
-        look = self.sight.object_look(obj, owner)
+        look = self.rules.object_look(obj, owner)
         # Boolean cutters and the like hide nothing, on screen or in the render.
         if not self.is_render and owner.hide_render and owner.display_type in {"WIRE", "BOUNDS"}:
             return look._replace(occludes=False)
@@ -53,13 +55,18 @@ class Reader:
         materials = slot_materials(obj, data)
         key = (data, obj if source.key.hair is not None else None, source.key.hair, *materials)
         if key not in self._shapes:
-            looks = [self.sight.look(material) for material in materials]
+            looks = [self.rules.look(material) for material in materials]
             surfaces = self._read(source, obj, data, looks, earlier)
             self._shapes[key] = [each for each in surfaces if len(each.mesh.triangles)]
         return self._shapes[key]
 
     def _read(
-        self, source: Source, obj: Any, data: Any, looks: list[Look], earlier: Sequence[Surface]
+        self,
+        source: Source,
+        obj: Any,
+        data: Any,
+        looks: list[Visibility],
+        earlier: Sequence[Surface],
     ) -> Iterable[Surface]:
         if source.key.hair is not None:
             system = obj.modifiers[source.key.hair].particle_system
@@ -74,11 +81,11 @@ class Reader:
         if isinstance(data, bpy.types.PointCloud):
             return strands.point_surfaces(data, looks[0])
         if isinstance(data, bpy.types.Volume):
-            return [Surface(solids.box_mesh(source.box), Look(occludes=False))]
+            return [Surface(solids.box_mesh(source.box), Visibility(occludes=False))]
         return strands.pencil_surfaces(data, self.depsgraph.view_layer.name)
 
     def _read_edited(
-        self, obj: Any, looks: list[Look], earlier: Sequence[Surface]
+        self, obj: Any, looks: list[Visibility], earlier: Sequence[Surface]
     ) -> Sequence[Surface]:
         """A mesh in the viewport, where Edit and Sculpt mode keep it elsewhere."""
         original = obj.original
@@ -96,8 +103,8 @@ class Reader:
         return mesh_surfaces(data, looks, self.stencils, earlier)
 
     def _hair_scale(self) -> float:
-        is_rasterised = self.sight.engine in {compat.EEVEE, "BLENDER_WORKBENCH"}
-        is_line = is_rasterised and self.sight.scene.render.hair_type == "STRAND"
+        is_rasterised = self.rules.engine in {compat.EEVEE, "BLENDER_WORKBENCH"}
+        is_line = is_rasterised and self.rules.scene.render.hair_type == "STRAND"
         return LINE_RADIUS_SCALE if is_line else 1.0
 
 
@@ -105,7 +112,7 @@ class Copies(NamedTuple):
     """Some copies of a source, ready to become parts."""
 
     surfaces: Sequence[Surface]
-    look: Look  # from `Reader.look`
+    look: Visibility  # from `Reader.look`
     groups: frozenset[int]
     matrices: Array
     ids: Array

@@ -1,0 +1,1 @@
+"""Colour management, run forwards and backwards."""

@@ -1,0 +1,1 @@
+"""Objects and their instances as triangles."""

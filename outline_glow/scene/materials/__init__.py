@@ -1,0 +1,1 @@
+"""What the camera sees of a material, and when only a render can tell."""
