@@ -18,14 +18,14 @@ MODULES: list[str] = [
     "ui.translations",
     # Viewport
     "viewport.handler",
-    "viewport.playblast",
+    "ui.playblast",
     # Final render
     "scene.render_cache",
     "host.main_thread",
     "render.local_camera",
     "render.handlers",
-    "render.operators",
-    "render.panel",
+    "ui.render_operators",
+    "ui.render_panel",
 ]
 
 

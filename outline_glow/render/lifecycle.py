@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Depsgraph, Scene
 
+from ..bake import record
 from ..data import overrides
 from ..data.groups import has_groups
 from ..effect.limits import OutlineError
 from ..host import compat, devices, main_thread, messages
 from ..host.main_thread import TICK_SECONDS, with_write_access
 from ..host.windows import viewports
-from . import baked, engines, local_camera, masks, session, standby, wiring
+from . import engines, local_camera, masks, session, standby, wiring
 from .feed import Feed
 from .session import Session
 
@@ -242,11 +243,11 @@ def _follow_compositor() -> None:
 
 
 def on_save_pre(path: str, *_args: object) -> None:
-    baked.claim_all(path)
+    record.claim_all(path)
     if main_thread.is_render_job_running() or state.in_frame:
         return  # Our data-blocks are left out of the file, and our nodes do nothing without them.
     with_write_access(wiring.disconnect_all)
-    with_write_access(lambda: baked.connect_all(path))
+    with_write_access(lambda: record.connect_all(path))
 
 
 def on_save_post(*_args: object) -> None:
@@ -265,9 +266,9 @@ def on_file_replaced(*_args: object) -> None:
 
 def shut_down() -> None:
     main_thread.release_all()
-    baked.claim_all(bpy.data.filepath)  # We will not hear of the next save.
+    record.claim_all(bpy.data.filepath)  # We will not hear of the next save.
     if _clear_up() is None:
-        baked.connect_all("")
+        record.connect_all("")
     else:
         bpy.app.timers.register(_clear_up, persistent=True)
 

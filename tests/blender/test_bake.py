@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from outline_glow.bake import record
+from outline_glow.bake.record import Status
 from outline_glow.host import compat
-from outline_glow.render import baked, image_files
-from outline_glow.render.baked import Status
+from outline_glow.render import image_files
 
 from . import kit, stage
 from .stage import assert_plain, assert_ring, ringed_disc, save
@@ -62,7 +63,7 @@ def test_a_baked_project_renders_anywhere_after_it_is_moved(scene, moving, tmp_p
         for picture, x in zip(np.load(f"{path}.npy"), PLACES, strict=True):
             assert_ring(picture, (x, 24), inside=(0, 0, blue, 1))
         bpy.ops.wm.open_mainfile(filepath=str(path))
-        assert baked.status(bpy.context.scene) == Status.IN_USE
+        assert record.status(bpy.context.scene) == Status.IN_USE
     assert stage.snapshot() == before
 
 
@@ -161,12 +162,12 @@ def test_what_does_not_shape_an_outline_leaves_a_bake_in_use(scene, moving, tmp_
     kit.select(disc)
     bpy.ops.object.editmode_toggle()
     bpy.ops.mesh.select_all(action="SELECT")
-    assert baked.status(scene) == Status.IN_USE
+    assert record.status(scene) == Status.IN_USE
     bpy.ops.object.editmode_toggle()
     scene.cycles.samples, scene.frame_start = 2, 2
     kit.world((1, 1, 1))
     kit.render()
-    assert baked.status(scene) == Status.IN_USE
+    assert record.status(scene) == Status.IN_USE
 
 
 def test_the_fox_keeps_its_bake_until_its_skin_changes(scene, assets, tmp_path):
@@ -178,9 +179,9 @@ def test_the_fox_keeps_its_bake_until_its_skin_changes(scene, assets, tmp_path):
     scene.frame_set(9)
     save(tmp_path / "fox.blend")
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "fox.blend"))
-    assert baked.status(bpy.context.scene) == Status.IN_USE
+    assert record.status(bpy.context.scene) == Status.IN_USE
     bpy.data.objects["fox"].vertex_groups[3].add([0], 0.5, "REPLACE")
-    assert baked.status(bpy.context.scene) == Status.CHANGED
+    assert record.status(bpy.context.scene) == Status.CHANGED
 
 
 CHANGES = {
@@ -202,9 +203,9 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_puts_a_bake_out_of_date(scene, moving, change, tmp_path):
     bake(tmp_path)
-    assert baked.status(scene) == Status.IN_USE
+    assert record.status(scene) == Status.IN_USE
     CHANGES[change](scene, *moving)
-    assert baked.status(scene) in (Status.CHANGED, Status.INCOMPLETE)
+    assert record.status(scene) in (Status.CHANGED, Status.INCOMPLETE)
 
 
 def setting(struct, name, value):
@@ -329,9 +330,9 @@ def test_a_change_that_is_easy_to_miss_puts_a_bake_out_of_date(scene, moving, pr
     scene.frame_end = 1
     bake(tmp_path)
     scene.frame_set(2)
-    assert baked.status(scene) == Status.IN_USE
+    assert record.status(scene) == Status.IN_USE
     change()
-    assert baked.status(scene) == Status.CHANGED
+    assert record.status(scene) == Status.CHANGED
 
 
 @pytest.mark.main_path
@@ -346,7 +347,7 @@ def test_a_geometry_nodes_input_puts_a_bake_out_of_date(scene, moving, tmp_path)
         getattr(modifier.properties.inputs, key).value = 2.0
     else:
         modifier[key] = 2.0
-    assert baked.status(scene) == Status.CHANGED
+    assert record.status(scene) == Status.CHANGED
 
 
 @pytest.mark.main_path
@@ -369,7 +370,7 @@ def test_freeing_restores_the_file_and_deletes_only_our_images(scene, moving, tm
     bake(tmp_path)
     assert len(list(tmp_path.iterdir())) == 4
     bpy.data.orphans_purge(do_recursive=True)
-    assert baked.status(scene) == Status.IN_USE
+    assert record.status(scene) == Status.IN_USE
     bpy.ops.outline_glow.bake_free()
     assert stage.snapshot() == before
     assert [path.name for path in tmp_path.iterdir()] == ["theirs_0001.exr"]
@@ -384,7 +385,7 @@ def test_the_bake_of_another_file_is_never_deleted(scene, moving, edited, action
     bpy.context.view_layer.outline_glow.groups[0].style.width = 8
     assert getattr(bpy.ops.outline_glow, action)() == {"FINISHED"}
     bpy.ops.wm.open_mainfile(filepath=str(*files.values()))
-    assert baked.status(bpy.context.scene) == Status.IN_USE
+    assert record.status(bpy.context.scene) == Status.IN_USE
 
 
 def test_a_copied_file_keeps_its_bake_and_the_only_file_can_free_its_own(scene, moving, tmp_path):
@@ -396,7 +397,7 @@ def test_a_copied_file_keeps_its_bake_and_the_only_file_can_free_its_own(scene, 
     bpy.ops.outline_glow.bake_free()
     assert list((tmp_path / "again").iterdir()) == []
     bpy.ops.wm.open_mainfile(filepath=str(copy))
-    assert baked.status(bpy.context.scene) == Status.IN_USE
+    assert record.status(bpy.context.scene) == Status.IN_USE
 
 
 def test_freeing_spares_another_scene_with_the_same_files(scene, moving, tmp_path):
@@ -419,7 +420,7 @@ def test_a_disk_error_at_the_end_is_a_message(scene, moving, tmp_path, monkeypat
     def refuse(*_):
         raise PermissionError("The disk is read-only")
 
-    monkeypatch.setattr(baked, "store", refuse)
+    monkeypatch.setattr(record, "store", refuse)
     with pytest.raises(RuntimeError, match=r"^Error: The disk is read-only"):
         bake(tmp_path)
 

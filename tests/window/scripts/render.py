@@ -5,8 +5,10 @@ import resource
 import bpy
 from mathutils import Quaternion
 
+from outline_glow.bake import record
 from outline_glow.host import main_thread, messages
-from outline_glow.render import baked, engines, operators, panel
+from outline_glow.render import engines
+from outline_glow.ui import render_operators, render_panel
 
 from ...blender import kit, stage
 from .. import screen
@@ -110,7 +112,7 @@ def exporting_with_a_driver_on_the_scene():
     yield from screen.redraw()
     with screen.in_viewport():
         bpy.ops.outline_glow.export("INVOKE_DEFAULT", directory=str(screen.FOLDER / "outlines"))
-    yield from screen.wait_until(lambda: not operators.running)
+    yield from screen.wait_until(lambda: not render_operators.running)
     files = sorted((screen.FOLDER / "outlines").iterdir())
     return [kit.read_image(path)[..., 3].nonzero()[1].mean() for path in files], scene.frame_current
 
@@ -156,15 +158,19 @@ def grading_and_baking():
 
     scene.frame_end = 100_000
     bake()
-    yield from screen.wait_until(lambda: operators.running.progress > 0.00003)
+    yield from screen.wait_until(lambda: render_operators.running.progress > 0.00003)
     yield from cancel()
     seen["left by a cancelled bake"] = list(folder.iterdir()), stage.snapshot() == before
     scene.frame_end = 3
     bake()
-    yield from screen.wait_until(lambda: not operators.running)
-    yield from screen.wait_until(lambda: panel.shown_status(scene) == baked.Status.IN_USE, 20)
+    yield from screen.wait_until(lambda: not render_operators.running)
+    yield from screen.wait_until(
+        lambda: render_panel.shown_status(scene) == record.Status.IN_USE, 20
+    )
     disc.location.x += 1
-    yield from screen.wait_until(lambda: panel.shown_status(scene) == baked.Status.CHANGED, 20)
+    yield from screen.wait_until(
+        lambda: render_panel.shown_status(scene) == record.Status.CHANGED, 20
+    )
     seen["baked"] = len(list(folder.iterdir()))
     bpy.ops.outline_glow.bake_free()
 

@@ -19,12 +19,13 @@ from ..data.tags import Role, mark
 from ..effect.arrays import Array
 from ..effect.limits import OutlineError, check_frame_size
 from ..host import messages
+from ..render import engines, image_files, lifecycle
+from ..render.channels import Channel
+from ..render.sequences import SequenceWriter, eye_tag, numbered
+from ..render.session import Session
 from ..scene import camera
-from . import baked, engines, fingerprint, image_files, lifecycle
-from .channels import Channel
+from . import fingerprint, record
 from .follower import Follower
-from .sequences import SequenceWriter, eye_tag, numbered
-from .session import Session
 
 # What would make the copy render or write more than its outlines.
 SWITCHED_OFF = (
@@ -114,7 +115,7 @@ class Bake(FileRender):
         # With the digest in its names, no bake overwrites one that another file relies on.
         writers = {
             layer: SequenceWriter(folder, f"{_file_name(layer)}_{self.digest}", channels)
-            for layer, channels in baked.wanted_channels(scene).items()
+            for layer, channels in record.wanted_channels(scene).items()
         }
         super().__init__(scene, writers)
         self.earlier = set(folder.glob(f"*_{self.digest}_*"))
@@ -132,7 +133,7 @@ class Bake(FileRender):
                 layer: writer.new_images(self.eyes, self.frames[0])
                 for layer, writer in self.writers.items()
             }
-            baked.store(self.scene, self.digest, images)
+            record.store(self.scene, self.digest, images)
         return is_whole
 
 

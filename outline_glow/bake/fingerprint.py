@@ -16,9 +16,9 @@ from bpy.types import ID, Scene
 
 from ..data import groups
 from ..host import attributes
+from ..render.session import FRAME_SETTINGS
 from ..scene.color.view_transform import read_grade
 from . import relevance
-from .session import FRAME_SETTINGS
 
 RENDER_SETTINGS = """engine pixel_aspect_x pixel_aspect_y film_transparent filter_size fps fps_base
     frame_map_old frame_map_new use_multiview views_format views use_motion_blur motion_blur_shutter

@@ -9,12 +9,12 @@ from bpy.types import Context, Depsgraph, Panel, Scene
 from ..data.groups import has_groups
 from ..data.tags import has_bake
 from ..host import main_thread, messages
-from ..ui.panels import GroupPanel, draw_message
-from . import operators
+from . import render_operators
+from .panels import GroupPanel, draw_message
 
 if TYPE_CHECKING:
-    from .baked import Status
-    from .fingerprint import Digest
+    from ..bake.fingerprint import Digest
+    from ..bake.record import Status
 
 CHECK_DELAY_SECONDS = 0.5
 
@@ -43,8 +43,8 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
         layout.prop(context.scene.outline_glow, "device")
         for message in messages.latest:
             draw_message(layout, context, message)
-        if operators.running:
-            layout.progress(factor=operators.running.progress, text="Esc to Cancel")
+        if render_operators.running:
+            layout.progress(factor=render_operators.running.progress, text="Esc to Cancel")
             return
         if status := shown_status(context.scene):
             message = bpy.app.translations.pgettext_iface(status.value)
@@ -67,14 +67,14 @@ def shown_status(scene: Scene) -> "Status | None":
 def _check() -> float | None:
     if main_thread.is_render_job_running() or bpy.context.mode != "OBJECT":
         return CHECK_DELAY_SECONDS
-    from . import baked  # Late, for a quick start.
+    from ..bake import record
 
     _statuses.clear()
     for scene in filter(has_bake, bpy.data.scenes):
-        _statuses[scene.session_uid] = baked.status(scene, _digests)
+        _statuses[scene.session_uid] = record.status(scene, _digests)
     if not _statuses:
         _forget()
-    operators.redraw_sidebars()
+    render_operators.redraw_sidebars()
     return None
 
 

@@ -18,7 +18,7 @@ from ..host.windows import viewports
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
 
-    from .baking import FileRender
+    from ..bake.job import FileRender
 
     Result = set[OperatorReturnItems]
 
@@ -113,11 +113,11 @@ class OUTLINE_GLOW_OT_bake(_RendersFiles, Operator):
     bl_options = {"UNDO"}
 
     def prepare(self, context: Context, folder: Path) -> "FileRender":
-        from . import baking
+        from ..bake import job
 
         if not is_editable(context.scene):
             raise OutlineError("A linked scene is baked in its own file")
-        return baking.Bake(context.scene, folder)
+        return job.Bake(context.scene, folder)
 
 
 class OUTLINE_GLOW_OT_export(_RendersFiles, Operator):
@@ -136,10 +136,10 @@ class OUTLINE_GLOW_OT_export(_RendersFiles, Operator):
     )
 
     def prepare(self, context: Context, folder: Path) -> "FileRender":
-        from . import baking
+        from ..bake import job
 
         extension = "png" if self.file_format == "PNG" else "exr"
-        return baking.Export(context.scene, context.view_layer, folder, extension)
+        return job.Export(context.scene, context.view_layer, folder, extension)
 
 
 class OUTLINE_GLOW_OT_bake_free(Operator):
@@ -154,10 +154,10 @@ class OUTLINE_GLOW_OT_bake_free(Operator):
         return has_bake(context.scene) and is_editable(context.scene)
 
     def execute(self, context: Context) -> "Result":
-        from . import baked
+        from ..bake import record
 
         try:
-            if not baked.free(context.scene):
+            if not record.free(context.scene):
                 self.report({"INFO"}, "The images are kept, since another file may use them")
         except OSError as error:
             self.report({"WARNING"}, str(error))
@@ -177,7 +177,7 @@ class OUTLINE_GLOW_OT_node_add(Operator):
         return _edited_tree(context) is not None
 
     def execute(self, context: Context) -> "Result":
-        from . import outline_node
+        from ..render import outline_node
 
         tree = _edited_tree(context)
         for other in tree.nodes:

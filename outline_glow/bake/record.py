@@ -11,11 +11,12 @@ from bpy.types import Image, Scene
 from ..data import versioning
 from ..data.tags import BAKE_KEY, has_bake
 from ..host import messages
-from . import bake_files, fingerprint, routing, wiring
-from .channels import Channel, channels_for, has_outline
-from .routing import LayerRef
-from .sequences import SequenceSupply, numbered
-from .session import FRAME_SETTINGS
+from ..render import routing, wiring
+from ..render.channels import Channel, channels_for, has_outline
+from ..render.routing import LayerRef
+from ..render.sequences import SequenceSupply, numbered
+from ..render.session import FRAME_SETTINGS
+from . import files, fingerprint
 
 
 class Status(Enum):
@@ -48,9 +49,9 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
     scene[BAKE_KEY] = {"digest": digest, "images": entries}
     for prefix in _release(earlier):
         # Once saved, the file may have been copied, and it may yet be reverted to.
-        if not bake_files.users(prefix):
+        if not files.users(prefix):
             with suppress(OSError):  # The new bake is whole, even if the old one lingers.
-                bake_files.delete(prefix)
+                files.delete(prefix)
 
 
 def free(scene: Scene) -> bool:
@@ -58,9 +59,9 @@ def free(scene: Scene) -> bool:
     images = _held_images(scene)
     scene.pop(BAKE_KEY, None)
     unused = _release(images)
-    shared = {prefix for prefix in unused if bake_files.has_other_users(prefix, bpy.data.filepath)}
+    shared = {prefix for prefix in unused if files.has_other_users(prefix, bpy.data.filepath)}
     for prefix in unused - shared:
-        bake_files.delete(prefix)
+        files.delete(prefix)
     return not shared
 
 
@@ -69,7 +70,7 @@ def claim_all(blend_path: str) -> None:
     for scene in bpy.data.scenes:
         for image in _held_images(scene):
             with suppress(OSError):  # The folder is gone, or is one that we cannot delete from.
-                bake_files.add_user(_prefix(image), blend_path)
+                files.add_user(_prefix(image), blend_path)
 
 
 def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> Status:
@@ -86,7 +87,7 @@ def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> 
         if image is None:
             return Status.INCOMPLETE
         prefix = _prefix(image)
-        present = {path.name for path in bake_files.frames(prefix)}
+        present = {path.name for path in files.frames(prefix)}
         if not all(numbered(prefix.name, frame) in present for frame in frames):
             return Status.INCOMPLETE
     return Status.IN_USE

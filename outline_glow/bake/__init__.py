@@ -1,0 +1,1 @@
+"""Outlines as files: the bake and export job, and the record of a bake."""
