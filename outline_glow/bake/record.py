@@ -11,10 +11,10 @@ from bpy.types import Image, Scene
 from ..data import versioning
 from ..data.tags import BAKE_KEY, has_bake
 from ..host import messages
-from ..render import routing, wiring
 from ..render.channels import Channel, channels_for, has_outline
-from ..render.routing import LayerRef
-from ..render.sequences import SequenceSupply, numbered
+from ..render.compositor import analysis, splice
+from ..render.compositor.analysis import LayerRef
+from ..render.sequences import SequenceSource, numbered
 from ..render.session import FRAME_SETTINGS
 from . import files, fingerprint
 
@@ -33,7 +33,7 @@ class Status(Enum):
 def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
     """For each view layer that a bake covers."""
     sources = [LayerRef(scene, layer.name) for layer in scene.view_layers if layer.use]
-    by_hand = routing.survey(scene, sources[0]).by_hand if sources else ()
+    by_hand = analysis.survey(scene, sources[0]).by_hand if sources else ()
     return {each.layer: channels_for(each, by_hand) for each in sources if has_outline(each)}
 
 
@@ -107,13 +107,13 @@ def connect_all(blend_path: str) -> None:
             continue
         shown = LayerRef(scene, layers[0])
         supplies = {
-            source: SequenceSupply(scene, images)
-            for source in routing.survey(scene, shown).sources
+            source: SequenceSource(scene, images)
+            for source in analysis.survey(scene, shown).sources
             if source.scene in fresh and _frame(source.scene) == _frame(scene)
             if (images := _images(source))
         }
         if supplies:
-            wiring.connect(scene, shown, supplies)
+            splice.connect(scene, shown, supplies)
     for scene in filter(has_bake, bpy.data.scenes):
         _make_relative(scene, blend_path)
 

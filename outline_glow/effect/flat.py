@@ -8,7 +8,7 @@ import numpy.typing as npt
 from .arrays import Array
 from .cpu.device import Canvas
 from .cpu.mask import Mask
-from .geometry import Plate
+from .geometry import RenderedMask
 from .layout import cut_layers, place_groups
 from .limits import OutlineError
 from .shot import Shot
@@ -32,7 +32,7 @@ def outline_mask(mask: npt.ArrayLike, style: Style | None = None) -> Array:
     if style.units == "WORLD":
         raise OutlineError("A mask has no depth, so its units must be PIXELS or RELATIVE")
     # With no depth and one object, any array of the right shape serves as nearness and ids.
-    plate = Plate(coverage, nearness=coverage, ids=coverage, groups=frozenset({0}))
+    plate = RenderedMask(coverage, nearness=coverage, ids=coverage, groups=frozenset({0}))
     shot = Shot(view, {0: replace(style, separate=False)}, plates=[plate])
     for layer in cut_layers(place_groups(shot), view.rect):
         # Nothing is known beyond the frame, so its edge must not count as the shape's edge.

@@ -12,7 +12,7 @@ import numpy as np
 
 from .arrays import Array
 from .geometry import Part, merge_small
-from .layer import Layer
+from .layer import GroupDraw
 from .layout import cut_layers, margin, place_groups
 from .palette import Palette
 from .rect import Rect
@@ -20,7 +20,7 @@ from .shot import Shot
 
 TILE_SIDE = 1100
 
-Exposure = tuple[Sequence[Layer], float | Array]  # one shot's layers, and its weight
+Exposure = tuple[Sequence[GroupDraw], float | Array]  # one shot's layers, and its weight
 
 
 @dataclass
@@ -43,11 +43,11 @@ class Tile:
 
 
 class Device(Protocol):
-    def draw_tile(self, layers: Sequence[Layer], extras: bool) -> Tile:
+    def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
         """The layers composited, over the smallest rectangle that holds their targets."""
 
 
-def covering(layers: Sequence[Layer]) -> Rect:
+def covering(layers: Sequence[GroupDraw]) -> Rect:
     return reduce(Rect.union, (layer.target for layer in layers))
 
 

@@ -97,7 +97,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Plate:
+class RenderedMask:
     """Coverage that is already a picture, such as a render engine's alpha."""
 
     coverage: Array  # (height, width) float32: the share of each pixel's square that is covered

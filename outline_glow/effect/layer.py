@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Array
-from .geometry import Part, Plate
+from .geometry import Part, RenderedMask
 from .palette import Palette
 from .rect import Rect
 from .style import Style
 from .view import View
 
-Shape = Part | Plate
+Shape = Part | RenderedMask
 
 # Anti-aliasing ramp of the line's edges, in pixels: about as soft as the render engines' filter.
 EDGE_SOFTNESS = 1.25
@@ -179,7 +179,7 @@ class Metrics:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class GroupDraw:
     metrics: Metrics
     palette: Palette
     subjects: Sequence[Shape]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array
-from .geometry import Part, Plate, corners
-from .layer import LINE_CLEARANCE, Layer, Metrics, Shape
+from .geometry import Part, RenderedMask, corners
+from .layer import LINE_CLEARANCE, GroupDraw, Metrics, Shape
 from .limits import MAX_REACH, OutlineError, check_shot
 from .palette import Palette, make_palette
 from .rect import Rect
@@ -60,7 +60,7 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     return sorted(placements, key=_drawing_order)
 
 
-def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[Layer]:
+def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
     """The layers that draw within `rect`."""
     targets = [(p, t) for p in placements if not (t := p.extent.overlap(rect)).is_empty]
     layers = []
@@ -78,7 +78,7 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[Layer]:
         )
         shapes, rects = (placement.subjects, occluders), (target, region, placement.extent)
         layers.append(
-            Layer(metrics, placement.palette, *shapes, *rects, placement.nearest, is_ordered)
+            GroupDraw(metrics, placement.palette, *shapes, *rects, placement.nearest, is_ordered)
         )
     return layers
 
@@ -172,7 +172,7 @@ def _extent(bounds: Sequence[float], metrics: Metrics) -> Rect:
 
 def _shapes_within(view: View, shapes: Sequence[Shape], rect: Rect, farthest: float) -> list[Shape]:
     found: list[Shape] = [
-        s for s in shapes if isinstance(s, Plate) and not s.rect.overlap(rect).is_empty
+        s for s in shapes if isinstance(s, RenderedMask) and not s.rect.overlap(rect).is_empty
     ]
     if parts := [shape for shape in shapes if isinstance(shape, Part)]:
         inside = boxes_within(view, np.array([part.box for part in parts]), rect, farthest)
@@ -184,7 +184,7 @@ def _bounds(view: View, shapes: Iterable[Shape], exact: bool) -> list[float]:
     """Left, bottom, right, top, highest and lowest nearness around all the shapes."""
     rows, rough = [np.array([NOWHERE])], []
     for shape in shapes:
-        if isinstance(shape, Plate):
+        if isinstance(shape, RenderedMask):
             rows.append(np.array([shape.bounds or NOWHERE]))
         elif not shape.triangle_count:
             continue

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Array
-from .geometry import Part, Plate
+from .geometry import Part, RenderedMask
 from .style import Style
 from .view import View
 
@@ -26,7 +26,7 @@ class Shot:
     view: View
     styles: Mapping[int, Style]  # by the keys that `groups` of parts and plates hold
     parts: Sequence[Part] = ()
-    plates: Sequence[Plate] = ()
+    plates: Sequence[RenderedMask] = ()
     object_colors: Array | None = None  # (highest id + 1, 3), for `Style.use_object_color`
     paint: Paint = plain_paint
     weight: float | Array | None = None  # its share of the frame, or of each row; equal by default

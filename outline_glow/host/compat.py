@@ -108,45 +108,6 @@ def sequencer_strips(scene: Any) -> Any:
     return editor.strips if VERSION >= (4, 4) else editor.sequences
 
 
-# Where a scene keeps its compositor: a tree of its own, one node group, or a stack of effects.
-COMPOSITOR = "EFFECTS" if VERSION >= (5, 3) else "GROUP" if VERSION >= (5, 0) else "EMBEDDED"
-COMPOSITOR_OUTPUT = "NodeGroupOutput" if VERSION >= (5, 0) else "CompositorNodeComposite"
-
-
-def compositor_trees(scene: Any, even_if_off: bool = False) -> list[Any]:
-    """The node trees that a render of the scene runs, in order."""
-    if COMPOSITOR == "EFFECTS":
-        switched = [(each.node_group, each.enable_for_render) for each in scene.compositor_effects]
-    elif COMPOSITOR == "GROUP":
-        switched = [(scene.compositing_node_group, True)]
-    else:
-        switched = [(scene.node_tree, scene.use_nodes)]
-    is_on = scene.render.use_compositing
-    return [tree for tree, enabled in switched if tree and (even_if_off or (is_on and enabled))]
-
-
-def compositor_outputs(tree: Any) -> list[Any]:
-    """The sockets that take a tree's picture. Before 5.0, Python cannot tell which is active."""
-    kinds = (COMPOSITOR_OUTPUT, "NodeGroupOutput")
-    return [
-        node.inputs[0]
-        for node in tree.nodes
-        if node.bl_idname in kinds and not node.mute and getattr(node, "is_active_output", True)
-        if node.inputs[0].type != "CUSTOM"
-    ]
-
-
-def separate_alpha_input(output_node: Any) -> Any:
-    """Before 4.5 the Composite node can take its alpha from a second socket."""
-    return output_node.inputs[1] if VERSION < (4, 5) and output_node.use_alpha else None
-
-
-def alpha_over_inputs(node: Any) -> tuple[Any, Any]:
-    """An Alpha Over node's background and foreground."""
-    first = 0 if VERSION >= (5, 0) else 1
-    return node.inputs[first], node.inputs[first + 1]
-
-
 def all_strips(scene: Any) -> Any:
     editor = scene.sequence_editor
     if editor is None:
@@ -183,5 +144,3 @@ RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if VERSION >= (4, 5) el
 KEEPS_DELETED_RESULTS = VERSION >= (5, 0)
 # A race between a Python render engine and drawing can leave timers and handlers unable to write.
 WRITE_LOCK_CAN_STICK = (4, 3) <= VERSION < (4, 5)
-# Before 4.5 an Image node whose file is missing blacks out an Alpha Over with a factor of 1.
-MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)

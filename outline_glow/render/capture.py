@@ -15,9 +15,10 @@ from ..effect.view import View
 from ..scene.camera import Camera, eye_camera, eyes, read_camera
 from ..scene.geometry.extract import Geometry, extract
 from ..scene.groups import Group, read_groups
-from . import exposure, masks
-from .motion import Pose, Timeline, follow, merge_still
-from .shutter import Shutter
+from . import masks
+from .blur import samples
+from .blur.motion import Pose, Timeline, follow, merge_still
+from .blur.shutter import Shutter
 
 # Under blur, occluders are taken from this much further around, as a share of the frame's height.
 BLUR_ALLOWANCE = 0.25
@@ -105,7 +106,7 @@ class LayerCapture:
         reaches = {key: layout.reach(style, camera.view, 1.0) for key, style in styles.items()}
 
         shots: list[Shot] = []
-        for keys, count, near in exposure.plan(timeline, camera.aperture, reaches):
+        for keys, count, near in samples.plan(timeline, camera.aperture, reaches):
             is_sharp = count == 1
             plates = [plate for mask in rendered for plate in mask.plates] if is_sharp else []
             shown = replace(timeline, tracks=tracks if is_sharp else merge_still(near))
@@ -117,7 +118,7 @@ class LayerCapture:
                 paint=paint,
                 image_circle=camera.image_circle,
             )
-            shots += exposure.expose(shot, shown, self.shutter, camera.aperture, count)
+            shots += samples.expose(shot, shown, self.shutter, camera.aperture, count)
         return shots
 
     def _margin(self, camera: Camera) -> int:
@@ -182,7 +183,7 @@ def ids_of(geometry: Geometry, owners: set[int]) -> Array:
     return np.flatnonzero(np.isin(geometry.owners, list(owners)))
 
 
-def pose_of(geometry: Geometry, rendered: Sequence[masks.Mask], camera: Camera) -> Pose:
+def pose_of(geometry: Geometry, rendered: Sequence[masks.MaskPicture], camera: Camera) -> Pose:
     """The parts that no rendered mask stands in for."""
     if camera.is_panoramic:
         return {}

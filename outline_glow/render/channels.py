@@ -10,7 +10,7 @@ from ..data.curves import is_animated
 from ..data.style_properties import StyleSettings
 from ..effect.arrays import Array
 from ..effect.frame import Tile
-from .routing import LayerRef
+from .compositor.analysis import LayerRef
 
 
 class Channel(StrEnum):

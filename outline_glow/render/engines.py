@@ -14,12 +14,12 @@ from ..effect.frame import Tile
 from ..effect.rect import Rect
 from ..host import compat
 from ..scene import camera
-from . import scaffold
+from .blur.shutter import shutter_times
 from .channels import Channel, pixels_of
-from .feed import Cancelled, Feed, Frame, Target
+from .compositor import output
+from .compositor.analysis import LayerRef
+from .feed import Cancelled, Frame, LayerOutline, Target
 from .muting import muted_handlers
-from .routing import LayerRef
-from .shutter import shutter_times
 
 HELPER_NAME = ".Outline Glow"  # The dot hides it from the scene menu.
 PASS_NAMES = {Channel.OVERLAY: "Combined", Channel.BACKING: "Backing", Channel.MASK: "Mask"}
@@ -33,14 +33,14 @@ class Helper:
     """An empty scene whose render is a feed's outline."""
 
     scene: Scene
-    feed: Feed
+    feed: LayerOutline
     mask_scenes: list[Scene]
     target: Target | None = None  # None for the scene's own passes
 
     def add_nodes(self, tree: NodeTree) -> Mapping[Channel, NodeSocket]:
         # Blender renders scenes in the order of their nodes, and ours reads the masks.
         for scene in (*self.mask_scenes, self.scene):
-            node = scaffold.add_render_layers(
+            node = output.add_render_layers(
                 tree, LayerRef(scene, scene.view_layers[0].name), Role.SUPPLY
             )
         return {
@@ -55,7 +55,9 @@ class Helper:
             self.scene.render.engine = engine
 
 
-def add_helper(like: Scene, feed: Feed, mask_scenes: list[Scene], use_context: bool) -> Helper:
+def add_helper(
+    like: Scene, feed: LayerOutline, mask_scenes: list[Scene], use_context: bool
+) -> Helper:
     register()
     scene = mark(bpy.data.scenes.new(HELPER_NAME), Role.TEMPORARY)
     helper = _helpers[scene.session_uid] = Helper(scene, feed, mask_scenes)

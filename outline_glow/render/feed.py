@@ -45,7 +45,7 @@ class Cancelled(Exception):
 
 
 @dataclass(eq=False)
-class Feed:
+class LayerOutline:
     scene_uid: int
     layer: str
     channels: list[Channel]

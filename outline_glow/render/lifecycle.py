@@ -18,8 +18,10 @@ from ..effect.limits import OutlineError
 from ..host import compat, devices, main_thread, messages
 from ..host.main_thread import TICK_SECONDS, with_write_access
 from ..host.windows import viewports
-from . import engines, local_camera, masks, session, standby, wiring
-from .feed import Feed
+from . import engines, local_camera, masks, session, standby
+from .compositor import splice
+from .compositor.trees import compositor_trees
+from .feed import LayerOutline
 from .session import Session
 
 
@@ -30,7 +32,7 @@ class _State:
     is_rendering: bool = False
     # The scenes that are in the middle of a frame. A sequencer renders its strips within its own.
     in_frame: list[int] = field(default_factory=list)
-    feeds: list[Feed] = field(default_factory=list)  # of the innermost of those
+    feeds: list[LayerOutline] = field(default_factory=list)  # of the innermost of those
     links: object = None  # what the compositor looked like when it was left wired
     prepared: Callable[[], None] | None = None  # see `adopt`
 
@@ -209,7 +211,7 @@ def _links() -> object:
         return None
     if not state.session.wired[scene.session_uid].uses_their_nodes or not has_groups(scene):
         return None
-    trees = compat.compositor_trees(scene)
+    trees = compositor_trees(scene)
     return [(link.from_socket, link.to_socket) for tree in trees for link in tree.links] or None
 
 
@@ -246,7 +248,7 @@ def on_save_pre(path: str, *_args: object) -> None:
     record.claim_all(path)
     if main_thread.is_render_job_running() or state.in_frame:
         return  # Our data-blocks are left out of the file, and our nodes do nothing without them.
-    with_write_access(wiring.disconnect_all)
+    with_write_access(splice.disconnect_all)
     with_write_access(lambda: record.connect_all(path))
 
 

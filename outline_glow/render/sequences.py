@@ -14,8 +14,8 @@ from ..effect.frame import Tile
 from ..effect.rect import Rect
 from . import image_files
 from .channels import Channel, pixels_of
+from .compositor.output import add_node
 from .feed import Frame
-from .scaffold import add_node
 
 LAST_FRAME = 1_048_574
 HALF_MAX = float(np.finfo(np.float16).max)
@@ -71,7 +71,7 @@ class SequenceWriter:
 
 
 @dataclass
-class SequenceSupply:
+class SequenceSource:
     scene: Scene
     images: Mapping[str, Mapping[str, Image]]  # by channel and eye
 

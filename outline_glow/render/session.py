@@ -15,12 +15,13 @@ from ..effect import limits
 from ..host import compat, devices, messages
 from ..scene import camera
 from ..scene.color import paint
-from . import engines, masks, routing, standby, wiring
+from . import engines, masks, standby
 from .channels import Channel, channels_for, has_outline
-from .feed import Feed
-from .masks.casting import find_casts
-from .routing import LayerRef
-from .sequences import SequenceSupply, SequenceWriter
+from .compositor import analysis, splice
+from .compositor.analysis import LayerRef
+from .feed import LayerOutline
+from .masks.sets import find_mask_sets
+from .sequences import SequenceSource, SequenceWriter
 
 # What Blender takes from the scene being rendered when its compositor pulls in another.
 FRAME_SETTINGS = (
@@ -36,15 +37,19 @@ class Wired:
     scene: Scene
     shown: LayerRef
     uses_their_nodes: bool
-    feeds: list[Feed] = field(default_factory=list)
-    supplies: dict[LayerRef, wiring.Supply] = field(default_factory=dict)
+    feeds: list[LayerOutline] = field(default_factory=list)
+    supplies: dict[LayerRef, splice.OverlaySource] = field(default_factory=dict)
 
-    def add_feed(self, source: LayerRef, channels: list[Channel], graded_by: Scene | None) -> Feed:
+    def add_feed(
+        self, source: LayerRef, channels: list[Channel], graded_by: Scene | None
+    ) -> LayerOutline:
         device = source.scene.outline_glow.device
-        self.feeds.append(Feed(source.scene.session_uid, source.layer, channels, device, graded_by))
+        self.feeds.append(
+            LayerOutline(source.scene.session_uid, source.layer, channels, device, graded_by)
+        )
         return self.feeds[-1]
 
-    def add_helper(self, source: LayerRef, feed: Feed) -> engines.Helper:
+    def add_helper(self, source: LayerRef, feed: LayerOutline) -> engines.Helper:
         use_context = devices.wants_context(feed.device, source.scene)
         helper = engines.add_helper(self.scene, feed, masks.sync(source.scene), use_context)
         self.supplies[source] = helper
@@ -73,12 +78,12 @@ class Session:
             source = LayerRef(scene, layer)
             feed = wired.add_feed(source, writer.channels, None if exact_colors else scene)
             wired.add_helper(source, feed).target = writer
-        wiring.connect(scene, wired.shown, wired.supplies, bypass=True)
+        splice.connect(scene, wired.shown, wired.supplies, bypass=True)
 
     def reconnect(self) -> None:
-        wiring.disconnect_all()
+        splice.disconnect_all()
         for wired in self.wired.values():
-            wiring.connect(wired.scene, wired.shown, wired.supplies)
+            splice.connect(wired.scene, wired.shown, wired.supplies)
 
     def empty_folder(self) -> None:
         for path in Path(self._folder.name).iterdir() if self._folder else ():
@@ -95,7 +100,7 @@ class Session:
         if not rendered:
             return
         shown = LayerRef(scene, rendered[0])
-        survey = routing.survey(scene, shown)
+        survey = analysis.survey(scene, shown)
         sources = list(filter(has_outline, survey.sources))
         skips_other_scenes = bool(single_layer) or scene.render.use_single_layer
         if skips_other_scenes:
@@ -109,7 +114,7 @@ class Session:
             for name in FRAME_SETTINGS:
                 overrides.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
             feed = wired.add_feed(source, channels_for(source, survey.by_hand), self.scene)
-            if skips_other_scenes and find_casts(scene, scene.view_layers[source.layer]):
+            if skips_other_scenes and find_mask_sets(scene, scene.view_layers[source.layer]):
                 messages.report("Render Single Layer skips rendered masks, so triangles stand in")
             if skips_other_scenes or (source.scene == scene and _can_keep_data(scene)):
                 feed.early_target, wired.supplies[source] = self._add_files(scene, feed)
@@ -122,9 +127,9 @@ class Session:
         if composites_on_gpu and not devices.has_driver(scene):
             messages.report_once("no graphics driver was found, so the compositor uses the CPU")
             overrides.borrow(scene, "render.compositor_device", "CPU")
-        wiring.connect(scene, shown, wired.supplies)
+        splice.connect(scene, shown, wired.supplies)
 
-    def _add_files(self, scene: Scene, feed: Feed) -> tuple[SequenceWriter, SequenceSupply]:
+    def _add_files(self, scene: Scene, feed: LayerOutline) -> tuple[SequenceWriter, SequenceSource]:
         """Needs no second scene, but has no GPU context either."""
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="outline-glow-")
         name = f"feed{sum(len(wired.feeds) for wired in self.wired.values())}"
@@ -133,7 +138,7 @@ class Session:
         for by_eye in images.values():
             for image in by_eye.values():
                 mark(image, Role.TEMPORARY)
-        return writer, SequenceSupply(scene, images)
+        return writer, SequenceSource(scene, images)
 
 
 def _can_keep_data(scene: Scene) -> bool:
@@ -156,7 +161,7 @@ def scene_strips(scene: Scene, seen: tuple[Scene, ...] = ()) -> Iterator[Any]:
 
 def remove_everything() -> None:
     """Whatever any session has added to the file, also one whose state came back with an undo."""
-    wiring.disconnect_all()
+    splice.disconnect_all()
     masks.remove_all()
     engines.forget_helpers()
     scenes = _temporary(bpy.data.scenes)

@@ -13,8 +13,8 @@ from bpy.types import NodeSocket, NodeTree
 from ..data.tags import Role
 from ..host import compat
 from .channels import Channel
-from .scaffold import add_node
-from .wiring import Supply
+from .compositor.output import add_node
+from .compositor.splice import OverlaySource
 
 COMPOSITING = "Compositing"  # Blender's own status line
 
@@ -30,8 +30,8 @@ def announces_compositing(status: str) -> bool:
 
 @dataclass
 class Standby:
-    helper: Supply
-    files: Supply
+    helper: OverlaySource
+    files: OverlaySource
 
     def add_nodes(self, tree: NodeTree) -> Mapping[Channel, NodeSocket]:
         usual, spare = self.helper.add_nodes(tree), self.files.add_nodes(tree)

@@ -14,6 +14,7 @@ from ..data.tags import has_bake
 from ..effect.limits import OutlineError
 from ..host import compat, main_thread
 from ..host.windows import viewports
+from ..render.compositor.trees import compositor_trees
 
 if TYPE_CHECKING:
     from bpy.stub_internal.rna_enums import OperatorReturnItems
@@ -177,7 +178,7 @@ class OUTLINE_GLOW_OT_node_add(Operator):
         return _edited_tree(context) is not None
 
     def execute(self, context: Context) -> "Result":
-        from ..render import outline_node
+        from ..render.compositor import outline_node
 
         tree = _edited_tree(context)
         for other in tree.nodes:
@@ -195,7 +196,7 @@ class OUTLINE_GLOW_OT_node_add(Operator):
 
 
 def _edited_tree(context: Context) -> Any:
-    trees = compat.compositor_trees(context.scene, even_if_off=True)
+    trees = compositor_trees(context.scene, even_if_off=True)
     tree = getattr(context.space_data, "edit_tree", trees[0] if trees else None)
     return tree if tree in trees and not tree.library else None
 

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from outline_glow.render.masks.casting import find_casts
+from outline_glow.render.masks.sets import find_mask_sets
 
 from . import kit, stage, subjects, truth
 from .subjects import node
@@ -28,7 +28,7 @@ def lines(folder, standing_on):
 
 def casts_from_each_frame(scene):
     def casts():
-        return [cast.objects for cast in find_casts(scene, bpy.context.view_layer)]
+        return [cast.objects for cast in find_mask_sets(scene, bpy.context.view_layer)]
 
     return [on_frame(frame, casts) for frame in (1, 2)]
 

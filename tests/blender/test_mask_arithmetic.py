@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from outline_glow.effect.rect import Rect
 from outline_glow.effect.view import View
-from outline_glow.render import exposure, motion
+from outline_glow.render.blur import motion, samples
 from outline_glow.render.masks import framing, identity, silhouette
 from outline_glow.scene.camera import Aperture, frustum
 
@@ -86,9 +86,9 @@ def test_a_spinning_object_turns_evenly_and_keeps_its_shape(seed, share, mirror)
     )
 
 
-@given(st.integers(16, exposure.MAX_SHOTS))
+@given(st.integers(16, samples.MAX_SHOTS))
 def test_shutter_and_lens_are_sampled_evenly_and_independently(count):
-    shares, points = exposure.sample_sequence(count, Aperture((1, 1), 5))
+    shares, points = samples.sample_sequence(count, Aperture((1, 1), 5))
     np.testing.assert_allclose(np.sort(shares), (np.arange(count) + 0.5) / count)
     np.testing.assert_allclose(points.T @ points / count, np.eye(2) / 4, atol=0.03)
     for values in (*points.T, np.hypot(*points.T)):
@@ -99,7 +99,7 @@ def test_shutter_and_lens_are_sampled_evenly_and_independently(count):
 def test_the_plane_of_focus_looks_the_same_from_all_over_the_lens(focus, is_perspective, seed):
     view = View((90, 60), np.eye(4), frustum(80, (5, -9), (90, 60), (0.1, 50), is_perspective))
     lens_point, place = np.random.default_rng(seed).uniform(0.1, 1, (2, 2))
-    moved = exposure.through_lens(view, lens_point, focus)
+    moved = samples.through_lens(view, lens_point, focus)
     sharp, near = (*place, -focus), (*place, -focus / 2)
     np.testing.assert_allclose(pixel_of(moved, sharp), pixel_of(view, sharp), atol=1e-6)
     assert np.linalg.norm(pixel_of(moved, near) - pixel_of(view, near)) > 0.1

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from outline_glow.effect.geometry import Plate, Stencil
+from outline_glow.effect.geometry import RenderedMask, Stencil
 from outline_glow.effect.samples import SAMPLE_OFFSETS
 
 from .scenes import (
@@ -169,7 +169,7 @@ def plate_of(device, shape, depth, origin=(0.0, 0.0), groups=(0,)):
     view = pixel_view()
     coverage = mask(device, view, [shape])
     nearness = view.nearness(np.full(coverage.shape, depth, np.float32))
-    return Plate(coverage, nearness, np.full(coverage.shape, 5), origin, frozenset(groups))
+    return RenderedMask(coverage, nearness, np.full(coverage.shape, 5), origin, frozenset(groups))
 
 
 @pytest.mark.parametrize("origin", [(0.0, 0.0), (7.0, -3.0), (2.5, -4.25)])

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..layer import Layer
+from ..layer import GroupDraw
 
 
-def classic_strength(layer: Layer, shape: Array) -> Array:
+def classic_strength(layer: GroupDraw, shape: Array) -> Array:
     """How strongly the recipe colours each pixel of the layer's target."""
     own = shape[layer.target.within(layer.region)]
     if layer.style.method == "BOX":
@@ -18,7 +18,7 @@ def classic_strength(layer: Layer, shape: Array) -> Array:
     return np.maximum(strength, 0, out=strength)
 
 
-def _blur(layer: Layer, image: Array) -> Array:
+def _blur(layer: GroupDraw, image: Array) -> Array:
     texels, size, origin = layer.blur_texels, layer.metrics.blur_texel, layer.view.frame
     for side, axis in ((1, 0), (0, 1)):
         centres = (np.arange(texels[side], texels[side + 2]) + 0.5) * size[side] + origin[side]
@@ -33,7 +33,7 @@ def _blur(layer: Layer, image: Array) -> Array:
     return image
 
 
-def _box(layer: Layer, image: Array) -> Array:
+def _box(layer: GroupDraw, image: Array) -> Array:
     taps, step = layer.style.box_iterations, layer.metrics.box_step
     for axis in (1, 0):
         source, image = image, image.copy()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..frame import Tile, covering
-from ..layer import APART, TOUCHING, Layer
+from ..layer import APART, TOUCHING, GroupDraw
 from ..rect import Rect
 from .ink import COLOR, LIGHT_ALPHA, NEARNESS, OBJECT, Ink, over
 from .mask import Mask, draw_mask
@@ -14,14 +14,14 @@ from .shade import shade
 
 
 class NumpyDevice:
-    def draw_tile(self, layers: Sequence[Layer], extras: bool) -> Tile:
-        canvas = Canvas(covering(layers), extras, any(layer.is_ordered for layer in layers))
+    def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
+        canvas = Accumulator(covering(layers), extras, any(layer.is_ordered for layer in layers))
         for layer in layers:
             canvas.draw(layer, draw_mask(layer))
         return canvas.tile
 
 
-class Canvas:
+class Accumulator:
     """A tile that layers are composited into."""
 
     def __init__(self, rect: Rect, extras: bool = False, is_ordered: bool = False) -> None:
@@ -32,7 +32,7 @@ class Canvas:
         while is_ordered and len(self._planes) < 3:
             self._planes.append(np.zeros(len(self._colors), np.float32))
 
-    def draw(self, layer: Layer, mask: Mask) -> None:
+    def draw(self, layer: GroupDraw, mask: Mask) -> None:
         for strip, inks in shade(layer, mask):
             for ink in inks:
                 self._put(layer, strip.rect, ink)
@@ -40,7 +40,7 @@ class Canvas:
                 window = self.tile.mask[strip.rect.within(self.tile.rect)]
                 np.maximum(window, strip.interior.reshape(window.shape), out=window)
 
-    def _put(self, layer: Layer, strip: Rect, ink: Ink) -> None:
+    def _put(self, layer: GroupDraw, strip: Rect, ink: Ink) -> None:
         rect, values = self.tile.rect, ink.values
         pixels = ink.pixels + ((strip.bottom - rect.bottom) * rect.width + strip.left - rect.left)
         if strip.width != rect.width:
@@ -56,7 +56,7 @@ class Canvas:
             plane[pixels] = value
 
 
-def _in_depth_order(layer: Layer, new: Array, old: Array) -> Array:
+def _in_depth_order(layer: GroupDraw, new: Array, old: Array) -> Array:
     """The new ink on top, unless the old one belongs to another object that is clearly nearer."""
     pixel = layer.view.pixel_depth(np.maximum(old[NEARNESS], 1e-30))
     lead = (old[NEARNESS] - new[NEARNESS]) / pixel

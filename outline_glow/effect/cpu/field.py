@@ -10,19 +10,24 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import Layer
+from ..layer import GroupDraw
 from .nearest import Grid, nearest
 from .seeds import Seeds
 
 
-def units(layer: Layer, seeds: Seeds) -> Array:
+def units(layer: GroupDraw, seeds: Seeds) -> Array:
     """Pixels in a style unit at each seed."""
     slope, constant = layer.metrics.unit
     return np.minimum(seeds.nearness * slope + constant, layer.metrics.max_unit).clip(1e-9)
 
 
 def search(
-    layer: Layer, seeds: Seeds, grid: Grid, reach: float, weight: float, keys: Array | None = None
+    layer: GroupDraw,
+    seeds: Seeds,
+    grid: Grid,
+    reach: float,
+    weight: float,
+    keys: Array | None = None,
 ) -> tuple[Array, Array]:
     """`nearest`, for a grid in pixels. A seed with larger units wins as far as `weight` of them."""
     x, y = layer.view.pixel_aspect
@@ -33,7 +38,7 @@ def search(
 
 
 class Field:
-    def __init__(self, layer: Layer, seeds: Seeds) -> None:
+    def __init__(self, layer: GroupDraw, seeds: Seeds) -> None:
         metrics, nodes, step = layer.metrics, layer.nodes, layer.node_step
         left, bottom = (nodes[i] * step[i] - layer.region[i] for i in (0, 1))
         grid = Grid((left, bottom), step, nodes.width, nodes.height)

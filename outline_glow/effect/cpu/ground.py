@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, flat_index
-from ..layer import GROUND_BUMPS, LEVEL, LINE_CLEARANCE, RUN_PROBE, SINK, Layer
+from ..layer import GROUND_BUMPS, LEVEL, LINE_CLEARANCE, RUN_PROBE, SINK, GroupDraw
 from .mask import Mask
 
 
 class Ground:
     """The occluders at some pixels of the region."""
 
-    def __init__(self, layer: Layer, mask: Mask, row: Array, column: Array) -> None:
+    def __init__(self, layer: GroupDraw, mask: Mask, row: Array, column: Array) -> None:
         assert mask.occluders is not None
         self.layer, self.occluders, self.row, self.column = layer, mask.occluders[0], row, column
         self.centre = self._at(0, 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..layer import Layer
+from ..layer import GroupDraw
 from ..palette import GLOW, HIDDEN_ROW, PLAIN_ROW
 from ..shot import RAMP_ALPHAS
 
@@ -27,13 +27,13 @@ class Ink:
         return Ink(self.pixels[chosen], self.values.compress(chosen, axis=1))
 
 
-def palette_rows(layer: Layer, ids: Array, is_visible: Array) -> Array:
+def palette_rows(layer: GroupDraw, ids: Array, is_visible: Array) -> Array:
     by_id = layer.palette.object_rows
     rows = np.full(len(ids), PLAIN_ROW) if by_id is None else by_id.take(ids, mode="clip")
     return np.where(is_visible, rows, HIDDEN_ROW) if layer.shows_hidden_color else rows
 
 
-def tint(layer: Layer, ink: int, coverage: Array, rows: Array | None = None) -> Array:
+def tint(layer: GroupDraw, ink: int, coverage: Array, rows: Array | None = None) -> Array:
     """`Ink.values` for an ink at this coverage; `rows` picks each pixel's row of the palette."""
     ramps = layer.palette.ramps[:, ink]
     values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
-from ..layer import Layer
+from ..layer import GroupDraw
 from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from .obstruction import unobstructed
 from .raster import Pixels
@@ -28,7 +28,7 @@ class Mask:
     occluders: Array | None = None  # (4, height, width) nearness at four samples
     moments: Array | None = None  # (2, height, width) of the outlined samples about the centre
 
-    def shape(self, layer: Layer) -> Array:
+    def shape(self, layer: GroupDraw) -> Array:
         """Coverage of what is outlined."""
         of_cover, of_visible = layer.shape_weights
         if not of_visible:
@@ -38,7 +38,7 @@ class Mask:
 
 # Triangles with NaN or huge corners are dropped or clipped, but are computed with first.
 @np.errstate(all="ignore")
-def draw_mask(layer: Layer) -> Mask:
+def draw_mask(layer: GroupDraw) -> Mask:
     shape = layer.region.height, layer.region.width
     occluders = Shapes(layer, layer.occluders)
     others = occluders.draw().nearness if layer.occluders else None

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, chunks, expand
-from ..geometry import Plate, Stencil
+from ..geometry import RenderedMask, Stencil
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS, SAMPLE_THRESHOLDS
 from .triangles import Triangles
@@ -100,7 +100,7 @@ class DepthBuffer:
                 won = np.flatnonzero(buffer[slots] == nearness)
                 self.ids.ravel()[slots[won]] = ids[won]
 
-    def draw_plate(self, plate: Plate) -> None:
+    def draw_plate(self, plate: RenderedMask) -> None:
         if self.pixels:
             rows, columns = np.divmod(self.pixels.index, self.region.width)
             offsets, thresholds = SAMPLE_OFFSETS.T[..., None], SAMPLE_THRESHOLDS[:, None]

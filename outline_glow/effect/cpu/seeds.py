@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour, flat_index
-from ..layer import LINE_CLEARANCE, SEED_OFFSET, TOUCHING, Layer
+from ..layer import LINE_CLEARANCE, SEED_OFFSET, TOUCHING, GroupDraw
 from .ground import Ground
 from .mask import Mask
 
@@ -48,7 +48,7 @@ class Seeds:
         return Seeds(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
-def find_seeds(layer: Layer, mask: Mask) -> Seeds:
+def find_seeds(layer: GroupDraw, mask: Mask) -> Seeds:
     shape = mask.shape(layer)
     found = [_edge_seeds(mask, shape, _candidates(shape), mask.moments)]
     if layer.tests_depth:
@@ -79,7 +79,7 @@ def find_seeds(layer: Layer, mask: Mask) -> Seeds:
     )
 
 
-def _is_obstructed(layer: Layer, mask: Mask, seeds: Seeds, across: Array, up: Array) -> Array:
+def _is_obstructed(layer: GroupDraw, mask: Mask, seeds: Seeds, across: Array, up: Array) -> Array:
     """Which seeds have something in front of their outline at one of these offsets."""
     limits = seeds.nearness + LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness)
     found = np.zeros(len(seeds), bool)
@@ -106,7 +106,7 @@ def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | No
     return _place(mask, row, column, shape.take(neighbours(shape.shape, row, column)), moments)[0]
 
 
-def _is_revealed(layer: Layer, mask: Mask, seeds: Seeds) -> Array:
+def _is_revealed(layer: GroupDraw, mask: Mask, seeds: Seeds) -> Array:
     """Where a subject passes before a hidden one or into the ground, what shows has the edge."""
     assert mask.occluders is not None
     around = neighbours(mask.cover.shape, seeds.row, seeds.column)
@@ -119,7 +119,7 @@ def _is_revealed(layer: Layer, mask: Mask, seeds: Seeds) -> Array:
     return ((hidden > 0) & is_before) | ((hidden > 0.4) & is_sunk)
 
 
-def _overlap_seeds(layer: Layer, mask: Mask, shape: Array) -> Seeds:
+def _overlap_seeds(layer: GroupDraw, mask: Mask, shape: Array) -> Seeds:
     assert mask.ids is not None and mask.share is not None
     candidates = (differs_from_neighbour(mask.ids) | (mask.share < mask.cover)) & (shape >= 0.5)
     row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])

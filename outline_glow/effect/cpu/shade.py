@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..arrays import Array
-from ..layer import Layer
+from ..layer import GroupDraw
 from ..palette import FILL, GLOW
 from .classic import classic_strength
 from .ink import NEARNESS, Ink, over, palette_rows, stronger, tint
@@ -15,7 +15,7 @@ from .strip import Strip, strips
 from .stroke import Stroke, falloff
 
 
-def shade(layer: Layer, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
+def shade(layer: GroupDraw, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
     """The target strip by strip, each with inks that share no pixel."""
     metrics = layer.metrics
     classic = classic_strength(layer, mask.shape(layer)) if metrics.is_classic else None
@@ -44,7 +44,7 @@ def shade(layer: Layer, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
         yield strip, inks
 
 
-def _draw_interior(layer: Layer, mask: Mask, stroke: Stroke, strip: Strip) -> Ink:
+def _draw_interior(layer: GroupDraw, mask: Mask, stroke: Stroke, strip: Strip) -> Ink:
     """Fill and inner glow."""
     radius, shown = layer.metrics.glows[1], strip.interior > 0
     if radius:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
-from ..geometry import Part, Plate
-from ..layer import COPLANAR, Layer, Shape
+from ..geometry import Part, RenderedMask
+from ..layer import COPLANAR, GroupDraw, Shape
 from .contours import Contours, find_contours
 from .raster import DepthBuffer, Pixels
 from .triangles import Triangles, project
@@ -19,14 +19,16 @@ class Shapes:
 
     def __init__(
         self,
-        layer: Layer,
+        layer: GroupDraw,
         shapes: Sequence[Shape],
         with_ids: bool = False,
         is_plain: Callable[[Triangles], Array] | None = None,
     ) -> None:
         self.view, self.region, self.with_ids = layer.view, layer.region, with_ids
         self.plates = [
-            s for s in shapes if isinstance(s, Plate) and not s.rect.overlap(self.region).is_empty
+            s
+            for s in shapes
+            if isinstance(s, RenderedMask) and not s.rect.overlap(self.region).is_empty
         ]
         self.batches: list[Triangles] = []
         contours = []
@@ -84,7 +86,7 @@ class Shapes:
         for plate in self.plates:
             self._mark_plate(marks, plate)
 
-    def _mark_plate(self, marks: Array, plate: Plate) -> None:
+    def _mark_plate(self, marks: Array, plate: RenderedMask) -> None:
         uneven = np.pad((plate.coverage > 0) & (plate.coverage < 1), 1)
         if any(offset % 1 for offset in plate.origin):
             # Each pixel then samples four texels.

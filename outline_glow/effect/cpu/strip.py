@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import Layer
+from ..layer import GroupDraw
 from ..rect import Rect
 from .mask import Mask
 
@@ -16,7 +16,7 @@ STRIP_PIXELS = 120_000
 class Strip:
     """Its pixels are named by their flat index within it."""
 
-    def __init__(self, layer: Layer, mask: Mask, shown: Array, rows: slice) -> None:
+    def __init__(self, layer: GroupDraw, mask: Mask, shown: Array, rows: slice) -> None:
         target = layer.target
         self.rows = rows  # of the target
         self.rect = Rect(
@@ -55,7 +55,7 @@ class Strip:
         return self.of(self._mask.cover) - self.interior >= 0.5
 
 
-def strips(layer: Layer, mask: Mask) -> Iterator[Strip]:
+def strips(layer: GroupDraw, mask: Mask) -> Iterator[Strip]:
     shown = mask.visible if layer.tests_depth else mask.shape(layer)
     height, step = layer.target.height, max(STRIP_PIXELS // layer.target.width, 1)
     for first in range(0, height, step):

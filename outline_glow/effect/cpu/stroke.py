@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINE_CLEARANCE, RIM, Layer
+from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINE_CLEARANCE, RIM, GroupDraw
 from ..palette import GLOW, LINE
 from .field import Field, search, units
 from .ground import Ground
@@ -17,7 +17,7 @@ from .seeds import Seeds
 from .strip import Strip
 
 
-def falloff(layer: Layer, squares: Array, fade: tuple[float, float]) -> Array:
+def falloff(layer: GroupDraw, squares: Array, fade: tuple[float, float]) -> Array:
     strength = np.sqrt(squares)
     strength -= fade[0]
     strength *= -fade[1]
@@ -31,7 +31,7 @@ def falloff(layer: Layer, squares: Array, fade: tuple[float, float]) -> Array:
 
 
 class Stroke:
-    def __init__(self, layer: Layer, mask: Mask, seeds: Seeds) -> None:
+    def __init__(self, layer: GroupDraw, mask: Mask, seeds: Seeds) -> None:
         self.layer, self.metrics, self.mask, self.seeds = layer, layer.metrics, mask, seeds
         self.fade = self.metrics.fade(self.metrics.outer, self.metrics.glows[0])
         self.units = units(layer, seeds)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..frame import Tile, covering
-from ..layer import CLOSE_REACH, Layer
+from ..layer import CLOSE_REACH, GroupDraw
 from ..layout import cut_layers, place_groups
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
@@ -48,7 +48,7 @@ class GlslDevice:
         self._draw_layers(layers, canvas, samples, extras=False)
         return canvas
 
-    def draw_tile(self, layers: Sequence[Layer], extras: bool) -> Tile:
+    def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
         rect, backend = covering(layers), self.resources.backend
         canvas = self.new_canvas(rect, (rect.width, rect.height))
         self._draw_layers(layers, canvas, len(SAMPLE_OFFSETS), extras)
@@ -63,7 +63,7 @@ class GlslDevice:
         return Canvas(rect, self.resources.backend.texture(capacity, format), capacity)
 
     def _draw_layers(
-        self, layers: Sequence[Layer], canvas: Canvas, samples: int, extras: bool
+        self, layers: Sequence[GroupDraw], canvas: Canvas, samples: int, extras: bool
     ) -> None:
         resources, rect = self.resources, canvas.rect
         resources.free_unused()
@@ -77,7 +77,7 @@ class GlslDevice:
             draw_mask(resources, layer, samples)
             self.run_passes(layer, canvas, is_first)
 
-    def run_passes(self, layer: Layer, canvas: Canvas, is_first: bool) -> None:
+    def run_passes(self, layer: GroupDraw, canvas: Canvas, is_first: bool) -> None:
         """From the mask to the overlay."""
         resources, metrics, palette = self.resources, layer.metrics, layer.palette
         if not (metrics.is_classic and layer.is_uniform):
@@ -106,7 +106,7 @@ class GlslDevice:
         rect = canvas.rect if is_first else layer.target
         resources.run(shade, (rect.width, rect.height), **textures)
 
-    def _find_seeds(self, layer: Layer) -> None:
+    def _find_seeds(self, layer: GroupDraw) -> None:
         resources, region = self.resources, layer.region
         blocks, tiles = ((-(-region.width // x), -(-region.height // y)) for x, y in (BLOCK, TILE))
         nodes = layer.nodes.width, layer.nodes.height
@@ -125,7 +125,7 @@ class GlslDevice:
             resources.reserve(name, size)
             resources.run(program, size, **tables)
 
-    def _run_recipe(self, layer: Layer) -> Handle:
+    def _run_recipe(self, layer: GroupDraw) -> Handle:
         resources, size = self.resources, parameters.recipe_size(layer)
         is_box = layer.style.method == "BOX"
         result = resources.reserve("spare_recipe", (1, 1) if is_box else size)
@@ -139,7 +139,7 @@ class GlslDevice:
         return result
 
 
-def _has_field(layer: Layer) -> bool:
+def _has_field(layer: GroupDraw) -> bool:
     """All but a thin line with one kind of seed needs it."""
     metrics = layer.metrics
     is_plain = not (

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry import Mesh, Part, Plate
-from ..layer import Layer, Shape
+from ..geometry import Mesh, Part, RenderedMask
+from ..layer import GroupDraw, Shape
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS, SAMPLE_THRESHOLDS, SAMPLES_PER_ROUND
 from . import programs
@@ -15,7 +15,7 @@ from .resources import Resources
 OFFSETS = [(x, y) for x, y in SAMPLE_OFFSETS.tolist()]
 
 
-def draw_mask(resources: Resources, layer: Layer, sample_count: int) -> None:
+def draw_mask(resources: Resources, layer: GroupDraw, sample_count: int) -> None:
     size = layer.region.width, layer.region.height
     resources.reserve("mask", size)
     resources.reserve("surface", size)
@@ -47,7 +47,7 @@ def _draw_shapes(
             if isinstance(shape, Part) and shape.triangle_count:
                 _draw_part(resources, shape, passes)
     for shape in shapes:
-        if isinstance(shape, Plate) and not shape.rect.overlap(region).is_empty:
+        if isinstance(shape, RenderedMask) and not shape.rect.overlap(region).is_empty:
             _draw_plate(resources, shape, region, samples, atlases)
 
 
@@ -74,7 +74,7 @@ def _draw_part(resources: Resources, part: Part, passes: Passes) -> None:
 
 
 def _draw_plate(
-    resources: Resources, plate: Plate, region: Rect, samples: range, atlases: list[Handle]
+    resources: Resources, plate: RenderedMask, region: Rect, samples: range, atlases: list[Handle]
 ) -> None:
     def upload() -> Handle:
         height, width = plate.coverage.shape

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..layer import FALLOFF_POWERS, Layer
+from ..layer import FALLOFF_POWERS, GroupDraw
 from ..rect import Rect
 
 # A depth buffer resolves steps of 1e-7, too coarse for the nearness that a tiny clip start gives.
@@ -46,12 +46,12 @@ def accessors() -> str:
     return "".join(lines)
 
 
-def recipe_size(layer: Layer) -> tuple[int, int]:
+def recipe_size(layer: GroupDraw) -> tuple[int, int]:
     rect = layer.blur_texels if layer.style.method == "BLUR" else layer.region
     return rect.width, rect.height
 
 
-def pack(layer: Layer, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
+def pack(layer: GroupDraw, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
     """All positions are relative to the layer's region, which keeps them precise in float32."""
     metrics, style, view, region = layer.metrics, layer.style, layer.view, layer.region
     target, nodes, step, texel = layer.target, layer.nodes, layer.node_step, metrics.blur_texel

@@ -6,7 +6,7 @@ that matter, and `reading` turns the picture into plates for the effect.
 """
 
 from .frame import FrameMasks
-from .mask import Mask
+from .mask import MaskPicture
 from .stages import remove_all, sync
 
-__all__ = ["FrameMasks", "Mask", "remove_all", "sync"]
+__all__ = ["FrameMasks", "MaskPicture", "remove_all", "sync"]

@@ -18,9 +18,9 @@ from ...scene.geometry.extract import Geometry
 from ...scene.groups import Group
 from . import framing
 from .framing import Framing
-from .mask import Mask
+from .mask import MaskPicture
+from .mask_scene import MaskScene
 from .reading import read_mask
-from .stage import Stage
 from .stages import rest_stages
 
 # Pixels around a cast's boxes, for the engine's filter and for the cleaning of soft alpha.
@@ -33,9 +33,9 @@ class FrameMasks:
         self._stages = [
             stage
             for stage in rest_stages(depsgraph)
-            if stage.cast.cue is None or stage.cast.cue.is_given(depsgraph.scene_eval)
+            if stage.cast.condition is None or stage.cast.condition.is_given(depsgraph.scene_eval)
         ]
-        self._aimed: dict[Stage, tuple[Camera, Framing, list[Part]]] = {}
+        self._aimed: dict[MaskScene, tuple[Camera, Framing, list[Part]]] = {}
         self._groups: Sequence[Group] = ()
         self._geometry: Geometry | None = None
         self.exist = bool(self._stages)
@@ -98,7 +98,7 @@ class FrameMasks:
                 placement = np.linalg.inv(cameras[stage.eye].view.world_to_camera)
                 places[stage.scene.camera.session_uid] = placement
 
-    def read(self, eye: str) -> list[Mask]:
+    def read(self, eye: str) -> list[MaskPicture]:
         """Call once the stages are rendered."""
         return [
             read_mask(stage, *aimed, self._geometry, self._groups)
@@ -120,7 +120,7 @@ def part_bounds(view: View, part: Part) -> Rect:
     return Rect(*map(math.floor, low), *map(math.ceil, high)).grown(PADDING)
 
 
-def own_parts(stage: Stage, geometry: Geometry) -> list[Part]:
+def own_parts(stage: MaskScene, geometry: Geometry) -> list[Part]:
     """The extracted copies of a stage's cast. They say who is in its picture, and where."""
     is_own = np.isin(geometry.owners, stage.owners)
     chosen: Iterable = ((part, is_own[part.ids]) for part in geometry.parts)

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...effect.arrays import Array
-from ...effect.geometry import Mesh, Part, Plate, Stencil
+from ...effect.geometry import Mesh, Part, RenderedMask, Stencil
 from ...effect.view import View
 from ...scene.geometry.extract import Geometry
-from ..motion import Track
+from ..blur.motion import Track
 
 SHEET_CELLS = 6000
 
 
 @dataclass(frozen=True, eq=False)
-class Mask:
+class MaskPicture:
     view: View
-    plates: list[Plate]
+    plates: list[RenderedMask]
     owners: Array  # `session_uid` of the objects that it stands in for
     flow: Array | None  # (height, width, 2, 2): pixels to the previous frame and to the next
 
@@ -35,10 +35,10 @@ class Mask:
         """The plates as geometry, which can move and be seen from across the lens."""
         return [self._sheet(plate, times) for plate in self.plates]
 
-    def _sheet(self, plate: Plate, times: Sequence[float]) -> Track:
+    def _sheet(self, plate: RenderedMask, times: Sequence[float]) -> Track:
         """A grid draped over the plate's depth, and cut out by its coverage."""
         height, width = plate.coverage.shape
-        grid = Grid(plate.coverage > 0)
+        grid = CoveredCells(plate.coverage > 0)
         pixels = grid.corners * grid.step
         nearness = grid.at_corners(plate.nearness)
         flow = np.zeros((len(pixels), 2, 2)) if self.flow is None else grid.at_corners(self.flow)
@@ -63,7 +63,7 @@ class Mask:
         return Track(part, positions=[positions(time) for time in times] if moves else None)
 
 
-class Grid:
+class CoveredCells:
     """The square cells that hold any covered pixel."""
 
     def __init__(self, is_covered: Array) -> None:

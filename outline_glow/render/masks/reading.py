@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...effect.arrays import Array
-from ...effect.geometry import Part, Plate
+from ...effect.geometry import Part, RenderedMask
 from ...effect.rect import Rect
 from ...effect.view import View
 from ...host import compat
@@ -16,21 +16,21 @@ from ...scene.geometry.extract import Geometry
 from ...scene.groups import Group
 from . import identity, silhouette
 from .framing import Framing
-from .mask import Mask
+from .mask import MaskPicture
+from .mask_scene import MaskScene
 from .render_result import read_passes
-from .stage import Stage
 
 Kind = tuple[frozenset[int], bool]  # a plate's `groups` and `occludes`
 
 
 def read_mask(
-    stage: Stage,
+    stage: MaskScene,
     camera: Camera,
     framing: Framing,
     parts: Sequence[Part],
     geometry: Geometry,
     groups: Sequence[Group],
-) -> Mask:
+) -> MaskPicture:
     passes = {name: framing.crop(plane) for name, plane in read_passes(stage.scene).items()}
     if camera.image_circle:
         passes = carry_past_circle(passes, camera.image_circle, framing.covered)
@@ -68,11 +68,11 @@ def read_mask(
     for kind, members in kinds.items():
         own = coverage * np.isin(ids, members) if len(kinds) > 1 else coverage
         if own.any():
-            plates.append(Plate(own, nearness, ids, framing.wanted[:2], *kind))
+            plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *kind))
     flow = read_flow(passes, has_depth, framing, wraps)
     if flow is not None and compat.mirrors_motion_vectors(stage.lens):
         flow[..., 0] *= -1
-    return Mask(camera.view, plates, stage.owners, flow)
+    return MaskPicture(camera.view, plates, stage.owners, flow)
 
 
 def carry_past_circle(

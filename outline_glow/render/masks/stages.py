@@ -7,22 +7,22 @@ import bpy
 from bpy.types import Depsgraph, Scene
 
 from ...scene.camera import eyes
-from .casting import find_casts
+from .mask_scene import MaskScene, build_mask_scene, is_own
 from .render_result import ensure_image
-from .stage import Stage, build_stage, is_own
+from .sets import find_mask_sets
 
 # By the `session_uid` of the main scene.
-_stages: dict[int, list[Stage]] = {}
+_stages: dict[int, list[MaskScene]] = {}
 
 
 def sync(scene: Scene) -> list[Scene]:
     """Main thread. The scenes that must be rendered between `scene` and its outlines."""
     if scene.session_uid not in _stages:
         _stages[scene.session_uid] = [
-            build_stage(scene, layer, eye, cast)
+            build_mask_scene(scene, layer, eye, cast)
             for layer in scene.view_layers
             if layer.use
-            for cast in find_casts(scene, layer)
+            for cast in find_mask_sets(scene, layer)
             for eye in eyes(scene)
         ]
     scenes = [stage.scene for stage in _stages[scene.session_uid]]
@@ -47,7 +47,7 @@ def remove_all() -> None:
         bpy.data.batch_remove([scene, scene.world, *objects, *contents])
 
 
-def rest_stages(depsgraph: Depsgraph) -> list[Stage]:
+def rest_stages(depsgraph: Depsgraph) -> list[MaskScene]:
     """Switch off all that this frame has shown no need for so far. Returns one view layer's."""
     stages, name = _stages.get(depsgraph.scene.session_uid, ()), depsgraph.view_layer.name
     for stage in stages:

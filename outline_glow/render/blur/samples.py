@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..effect.arrays import Array
-from ..effect.geometry import corners
-from ..effect.layout import screen_boxes
-from ..effect.shot import Shot
-from ..effect.view import View
-from ..scene.camera import Aperture
+from ...effect.arrays import Array
+from ...effect.geometry import corners
+from ...effect.layout import screen_boxes
+from ...effect.shot import Shot
+from ...effect.view import View
+from ...scene.camera import Aperture
 from .motion import Timeline, Track
 from .shutter import Shutter
 

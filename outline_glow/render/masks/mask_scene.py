@@ -16,10 +16,10 @@ from ...host import attributes, compat, devices
 from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
 from ...scene.materials import needs_render
 from ...scene.materials.visibility import VisibilityRules
-from ..motion import blend_matrices
-from ..shutter import shutter_times
-from .casting import Cast, has_alpha
+from ..blur.motion import blend_matrices
+from ..blur.shutter import shutter_times
 from .framing import Framing
+from .sets import MaskSet, has_alpha
 
 NAME = ".Outline Glow Mask"
 LAYER_NAME = "Outline Glow Mask"
@@ -58,11 +58,11 @@ OWN_SETTINGS = {
 
 
 @dataclass(eq=False)
-class Stage:
+class MaskScene:
     scene: Scene
     layer_name: str
     eye: str
-    cast: Cast
+    cast: MaskSet
     # These two hold for the current frame.
     owners: Array = field(init=False)  # `session_uid` of each object that it stands in for
     occludes: bool = field(init=False)
@@ -129,7 +129,7 @@ class Stage:
         objects.foreach_set("matrix_world", matrices.ravel())
 
 
-def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
+def build_mask_scene(main: Scene, layer: ViewLayer, eye: str, cast: MaskSet) -> MaskScene:
     scene = own(bpy.data.scenes.new(NAME))
     scene.world = black_world()
     for path, names in SHARED_SETTINGS.items():
@@ -161,7 +161,7 @@ def build_stage(main: Scene, layer: ViewLayer, eye: str, cast: Cast) -> Stage:
         scene.collection.objects.link(without_holdout(obj) if obj in cast.holdouts else obj)
     # 5.2 and later crash on a layer whose objects were never listed.
     len(scene.view_layers[0].objects)
-    return Stage(scene, layer.name, eye, cast)
+    return MaskScene(scene, layer.name, eye, cast)
 
 
 def has_hair_settings(scene: Scene) -> bool:
@@ -176,7 +176,7 @@ def has_data_passes(scene: Scene) -> bool:
     return devices.prefers_gpu("AUTO", has_context=True)
 
 
-def set_passes(layer: ViewLayer, cast: Cast, with_motion: bool) -> None:
+def set_passes(layer: ViewLayer, cast: MaskSet, with_motion: bool) -> None:
     layer.name = LAYER_NAME
     layer.use_pass_z, layer.pass_alpha_threshold = True, DEPTH_ALPHA
     layer.use_pass_vector = with_motion

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from bpy.types import Node, NodeSocket, NodeTree, Scene
 
-from ..data.tags import Role, is_outline_node, role_of
-from ..host import compat
+from ...data.tags import Role, is_outline_node, role_of
+from .trees import compositor_outputs, compositor_trees
 
 # Passes that a picture is built from, unlike mattes, shadows and depth.
 PICTURE_PASSES = {"Image", "Noisy Image", "DiffDir", "Diffuse Direct", "Diffuse Light"}
@@ -45,7 +45,7 @@ class Flow:
         self._known: dict[NodeSocket, Content] = {}
 
     def result(self) -> Content:
-        return self._merge(compat.compositor_outputs(self.tree))
+        return self._merge(compositor_outputs(self.tree))
 
     def at(self, socket: NodeSocket) -> Content:
         output = self._feeding.get(socket)
@@ -71,7 +71,7 @@ class Flow:
             if socket.type == "RGBA":
                 yield Spot(socket, *content.pictures)
         elif output.node.type == "GROUP_INPUT" and self.previous:
-            for earlier in compat.compositor_outputs(self.previous.tree):
+            for earlier in compositor_outputs(self.previous.tree):
                 yield from self.previous.branches(earlier, seen)
         else:
             for earlier in _inputs_behind(output):
@@ -134,13 +134,13 @@ def survey(scene: Scene, shown: LayerRef) -> Survey:
 def flows(scene: Scene, shown: LayerRef) -> list[Flow]:
     """One for each tree that a render runs. `shown` is what Blender shows with no compositor."""
     result: list[Flow] = []
-    for tree in compat.compositor_trees(scene):
+    for tree in compositor_trees(scene):
         result.append(Flow(tree, shown, result[-1] if result else None))
     return result
 
 
 def _bare_sources(stack: list[Flow], shown: LayerRef) -> frozenset[LayerRef]:
-    if not stack or not compat.compositor_outputs(stack[-1].tree):
+    if not stack or not compositor_outputs(stack[-1].tree):
         return frozenset([shown])
     content = stack[-1].result()
     return (content.pictures or content.sources) - content.outlined
@@ -150,7 +150,7 @@ def automatic_spots(stack: list[Flow], shown: LayerRef) -> list[Spot]:
     """After the grade; where layers are combined, at the end of each layer's own branch."""
     last, bare = stack[-1], _bare_sources(stack, shown)
     spots = []
-    for output in compat.compositor_outputs(last.tree):
+    for output in compositor_outputs(last.tree):
         found = [spot for spot in last.branches(output, set()) if spot.source in bare]
         unplaced = (bare & last.at(output).sources) - {spot.source for spot in found}
         ordered = sorted(unplaced, key=lambda source: (source.scene.name, source.layer))

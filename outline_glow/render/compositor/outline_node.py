@@ -9,9 +9,9 @@ from typing import Any
 import bpy
 from bpy.types import NodeTree
 
-from ..data.tags import Role, mark, role_of
-from .channels import Channel
-from .wiring import CLEAR, lay_over
+from ...data.tags import Role, mark, role_of
+from ..channels import Channel
+from .splice import CLEAR, lay_over
 
 NAME = "Outline Glow"
 COLOR, NUMBER = "NodeSocketColor", "NodeSocketFloat"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..effect.arrays import Array
-from ..effect.geometry import Part, merge_small
-from ..effect.view import View
+from ...effect.arrays import Array
+from ...effect.geometry import Part, merge_small
+from ...effect.view import View
 
 # Each part under a key that names it at all times, with such a key for each of its copies.
 Pose = Mapping[Hashable, tuple[Part, Array]]

@@ -6,30 +6,30 @@ from typing import Any, Protocol
 import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
-from ..data import overrides, versioning
-from ..data.tags import Role, is_outline_node, role_of
-from ..host import compat
-from . import routing, scaffold
-from .channels import Channel
-from .routing import LayerRef, Spot
-from .scaffold import add_node, feeding
+from ...data import overrides, versioning
+from ...data.tags import Role, is_outline_node, role_of
+from ..channels import Channel
+from . import analysis
+from .analysis import LayerRef, Spot
+from .output import add_node, build_output, feeding, remove_output
+from .trees import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs, compositor_trees
 
 CLEAR = (0.0, 0.0, 0.0, 0.0)
 _PICTURE_INPUT = "outline_glow_picture_input"
 
 
-class Supply(Protocol):
+class OverlaySource(Protocol):
     def add_nodes(self, tree: NodeTree) -> Mapping[Channel, NodeSocket]:
         """Bring one layer's outline into the tree."""
 
 
 def connect(
-    scene: Scene, shown: LayerRef, supplies: Mapping[LayerRef, Supply], bypass: bool = False
+    scene: Scene, shown: LayerRef, supplies: Mapping[LayerRef, OverlaySource], bypass: bool = False
 ) -> None:
     """Outline each layer's picture. With `bypass`, only the supplies run, not the user's nodes."""
-    sources = routing.survey(scene, shown).bare
-    scaffold.build(scene, shown, frozenset() if bypass else sources, bypass)
-    stack = routing.flows(scene, shown)
+    sources = analysis.survey(scene, shown).bare
+    build_output(scene, shown, frozenset() if bypass else sources, bypass)
+    stack = analysis.flows(scene, shown)
     if bypass:
         for supply in supplies.values():
             supply.add_nodes(stack[-1].tree)
@@ -41,7 +41,7 @@ def connect(
             added[tree, source] = supplies[source].add_nodes(tree)
         return added[tree, source]
 
-    by_hand, spots = routing.outline_nodes(stack), routing.automatic_spots(stack, shown)
+    by_hand, spots = analysis.outline_nodes(stack), analysis.automatic_spots(stack, shown)
     for node, source in by_hand:
         if source in supplies:
             for channel, output in outputs(node.id_data, source).items():
@@ -52,9 +52,9 @@ def connect(
 
 
 def disconnect(scene: Scene) -> None:
-    for tree in compat.compositor_trees(scene, even_if_off=True):
+    for tree in compositor_trees(scene, even_if_off=True):
         _remove_nodes(tree)
-    scaffold.remove(scene)
+    remove_output(scene)
 
 
 def disconnect_all() -> None:
@@ -70,7 +70,7 @@ def disconnect_all() -> None:
 
 
 def is_connected(scene: Scene) -> bool:
-    trees = compat.compositor_trees(scene, even_if_off=True)
+    trees = compositor_trees(scene, even_if_off=True)
     return bool(scene.get(overrides.KEY)) or any(role_of(n) for tree in trees for n in tree.nodes)
 
 
@@ -80,14 +80,14 @@ def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, Node
         if channel in outputs:
             node = add_node(tree, "CompositorNodeAlphaOver", Role.SPLICE)
             node.location = picture.node.location.x + 60, picture.node.location.y + 50
-            inputs = compat.alpha_over_inputs(node)
+            inputs = alpha_over_inputs(node)
             tree.links.new(picture, inputs[side])
             tree.links.new(outputs[channel], inputs[1 - side])
             # The default is white, which would cover the picture if that link were ever lost.
             inputs[1 - side].default_value = CLEAR
             node[_PICTURE_INPUT] = side
             origin = outputs[channel].node
-            if compat.MISSING_IMAGE_IS_OPAQUE and origin.type == "IMAGE" and side == 0:
+            if MISSING_IMAGE_IS_OPAQUE and origin.type == "IMAGE" and side == 0:
                 tree.links.new(_is_not_empty(tree, origin), node.inputs["Fac"])
             picture = node.outputs[0]
     return picture
@@ -119,7 +119,7 @@ def _remove_nodes(tree: NodeTree) -> None:
         if role_of(node) == Role.SPLICE:
             # What it feeds now, since the user may have rewired it.
             targets = [link.to_socket for link in node.outputs[0].links]
-            picture = feeding(compat.alpha_over_inputs(node)[node[_PICTURE_INPUT]])
+            picture = feeding(alpha_over_inputs(node)[node[_PICTURE_INPUT]])
             for target in targets if picture else ():
                 tree.links.new(picture, target)
         tree.nodes.remove(node)

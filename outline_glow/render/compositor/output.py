@@ -6,10 +6,16 @@ from typing import Any
 import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
-from ..data import overrides, tags
-from ..data.tags import Role, mark, role_of
-from ..host import compat
-from .routing import LayerRef
+from ...data import overrides, tags
+from ...data.tags import Role, mark, role_of
+from .analysis import LayerRef
+from .trees import (
+    COMPOSITOR,
+    COMPOSITOR_OUTPUT,
+    compositor_outputs,
+    compositor_trees,
+    separate_alpha_input,
+)
 
 NAME = "Outline Glow"
 _DIVERTED = "outline_glow_diverted"
@@ -42,31 +48,31 @@ def feeding(socket: NodeSocket) -> NodeSocket | None:
     return socket.links[0].from_socket if socket.is_linked else None
 
 
-def build(
+def build_output(
     scene: Scene, shown: LayerRef, sources: frozenset[LayerRef], bypass: bool = False
 ) -> None:
     """Afterwards the scene's last tree has an output, and is one that we can save changes in.
 
     `sources` reach the user's output. With `bypass`, the user's nodes do not run.
     """
-    trees = [] if bypass else compat.compositor_trees(scene)
+    trees = [] if bypass else compositor_trees(scene)
     if not trees:
         overrides.borrow(scene, "render.use_compositing", True)
         # One Alpha Over is quick anywhere, and the GPU compositor is fatal with no driver.
         overrides.borrow(scene, "render.compositor_device", "CPU")
-    if compat.COMPOSITOR == "EFFECTS":
+    if COMPOSITOR == "EFFECTS":
         _add_effect(scene, shown, trees)
-    elif compat.COMPOSITOR == "GROUP":
-        if not trees or trees[0].library or not compat.compositor_outputs(trees[0]):
+    elif COMPOSITOR == "GROUP":
+        if not trees or trees[0].library or not compositor_outputs(trees[0]):
             overrides.borrow(scene, "compositing_node_group", _wrap(shown, sources, trees))
     else:
         _prepare_embedded(scene, shown, is_on=bool(trees))
 
 
-def remove(scene: Scene) -> None:
+def remove_output(scene: Scene) -> None:
     """Call once our other nodes are gone."""
     ours = []
-    for tree in compat.compositor_trees(scene, even_if_off=True):
+    for tree in compositor_trees(scene, even_if_off=True):
         if role_of(tree) == Role.SCAFFOLD and not all(map(role_of, tree.nodes)):
             # Somebody has built on it, perhaps without the add-on, so it is theirs now.
             overrides.keep(scene, _SWITCHES)
@@ -75,7 +81,7 @@ def remove(scene: Scene) -> None:
             ours.append(tree)
         else:
             _restore(tree)
-    if compat.COMPOSITOR == "EFFECTS":
+    if COMPOSITOR == "EFFECTS":
         for effect in [each for each in scene.compositor_effects if each.node_group in ours]:
             scene.compositor_effects.remove(effect)
     overrides.give_back(scene)
@@ -92,7 +98,7 @@ def _new_tree() -> tuple[NodeTree, NodeSocket]:
 
 
 def _add_output(tree: NodeTree) -> NodeSocket:
-    node = add_node(tree, compat.COMPOSITOR_OUTPUT, Role.SCAFFOLD)
+    node = add_node(tree, COMPOSITOR_OUTPUT, Role.SCAFFOLD)
     node.location.x = 600
     return node.inputs[0]
 
@@ -100,7 +106,7 @@ def _add_output(tree: NodeTree) -> NodeSocket:
 def _add_effect(scene: Scene, shown: LayerRef, trees: list[NodeTree]) -> None:
     effects = scene.compositor_effects
     tree, output = _new_tree()
-    if trees and compat.compositor_outputs(trees[-1]):
+    if trees and compositor_outputs(trees[-1]):
         picture = add_node(tree, "NodeGroupInput", Role.SCAFFOLD)
     else:
         picture = add_render_layers(tree, shown, Role.SCAFFOLD)
@@ -126,7 +132,7 @@ def _wrap(shown: LayerRef, sources: frozenset[LayerRef], trees: list[NodeTree]) 
     for theirs in trees:
         inner = add_node(tree, "CompositorNodeGroup", Role.SCAFFOLD)
         inner.node_tree = theirs
-        if compat.compositor_outputs(theirs):
+        if compositor_outputs(theirs):
             picture = inner
     tree.links.new(picture.outputs[0], output)
     return tree
@@ -135,7 +141,7 @@ def _wrap(shown: LayerRef, sources: frozenset[LayerRef], trees: list[NodeTree]) 
 def _prepare_embedded(scene: Scene, shown: LayerRef, is_on: bool) -> None:
     overrides.borrow(scene, "use_nodes", True)
     tree = scene.node_tree
-    outputs = compat.compositor_outputs(tree)
+    outputs = compositor_outputs(tree)
     if not is_on:
         mark(tree, Role.SCAFFOLD)
         output_nodes = [output.node for output in outputs]
@@ -150,7 +156,7 @@ def _prepare_embedded(scene: Scene, shown: LayerRef, is_on: bool) -> None:
             tree.links.new(picture, output)
         return
     for output in outputs:
-        alpha = compat.separate_alpha_input(output.node)
+        alpha = separate_alpha_input(output.node)
         if alpha and alpha.is_linked and output.is_linked:
             # An alpha given at the output would cut the outline away, so it is applied before.
             picture = _replace_alpha(tree, feeding(output), feeding(alpha))

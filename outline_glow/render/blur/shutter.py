@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Scene, ViewLayer
 
-from ..effect.arrays import Array
+from ...effect.arrays import Array
 
 CURVE_SAMPLES = 64
 OPENINGS = {"START": 0.0, "CENTER": -0.5, "END": -1.0}

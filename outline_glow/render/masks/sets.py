@@ -20,7 +20,7 @@ from ...scene.materials import needs_render, visibility
 CARRIERS = (Object, bpy.types.Collection, NodeTree, bpy.types.ParticleSettings)
 
 
-class Cue(NamedTuple):
+class MaskCondition(NamedTuple):
     """Says on which frames a cast is needed, where that hangs on a keyed `mask`."""
 
     styles: frozenset[int]  # indices in the scene's list
@@ -32,11 +32,11 @@ class Cue(NamedTuple):
 
 
 @dataclass(eq=False)
-class Cast:
+class MaskSet:
     """Objects in the same groups, so that none hides a silhouette that another group needs."""
 
     occludes: bool  # on some frame
-    cue: Cue | None = None  # None if it is needed on every frame
+    condition: MaskCondition | None = None  # None if it is needed on every frame
     objects: list[Object] = field(default_factory=list)
     holdouts: set[Object] = field(default_factory=set)  # on some frame
     displaces: bool = False  # its geometry does not say where it will be in the picture
@@ -44,11 +44,11 @@ class Cast:
     is_ticked: bool = False
 
 
-def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
+def find_mask_sets(scene: Scene, layer: ViewLayer) -> list[MaskSet]:
     """The casts for every frame to come, the same whichever frame the file stands on."""
     keyed = Keyed()
     rules = visibility.VisibilityRules(scene, layer, keyed=keyed)
-    survey = Survey(rules)
+    instancing = Instancing(rules)
     members, styles = {}, {}
     for group in groups.saved_groups(layer):
         if style := groups.find_style(scene, group):
@@ -57,29 +57,33 @@ def find_casts(scene: Scene, layer: ViewLayer) -> list[Cast]:
     wishes = {style.mask for style in styles.values()}
     is_forced = any(may_be_panoramic(scene, camera, keyed) for camera in scene_cameras(scene))
     if not styles or not (
-        is_forced or undecided or "RENDERED" in wishes or ("AUTO" in wishes and survey.inexact)
+        is_forced or undecided or "RENDERED" in wishes or ("AUTO" in wishes and instancing.inexact)
     ):
         return []
-    casts: dict[tuple[frozenset[int], bool, Cue | None], Cast] = {}
-    for troupe in troupes(rendered_objects(layer.layer_collection) | set_objects(scene)):
-        lead, uids = troupe[0], [obj.session_uid for obj in troupe]
+    casts: dict[tuple[frozenset[int], bool, MaskCondition | None], MaskSet] = {}
+    for family in families(rendered_objects(layer.layer_collection) | set_objects(scene)):
+        lead, uids = family[0], [obj.session_uid for obj in family]
         keys = frozenset(key for key in members if not members[key].isdisjoint(uids))
-        cue = None if is_forced else Cue(keys, survey.draws_any(troupe, survey.inexact))
-        if cue and keys.isdisjoint(undecided):
-            if not cue.is_given(scene):
+        condition = (
+            None
+            if is_forced
+            else MaskCondition(keys, instancing.draws_any(family, instancing.inexact))
+        )
+        if condition and keys.isdisjoint(undecided):
+            if not condition.is_given(scene):
                 continue
-            cue = None
+            condition = None
         if not rules.object_look(lead, lead).shows:
             keys = frozenset()
         occludes = needs_render.occludes(lead, rules)
         if (keys or occludes) and has_alpha(lead, rules):
             cast = casts.setdefault(
-                (keys, occludes, cue), Cast(occludes, cue, is_ticked=bool(keys))
+                (keys, occludes, condition), MaskSet(occludes, condition, is_ticked=bool(keys))
             )
-            cast.objects += troupe
-            cast.holdouts.update(obj for obj in troupe if keyed.may_be(obj, "is_holdout", True))
-            cast.displaces |= survey.draws_any(troupe, survey.displacing)
-            cast.uses_window |= survey.draws_any(troupe, survey.using_window)
+            cast.objects += family
+            cast.holdouts.update(obj for obj in family if keyed.may_be(obj, "is_holdout", True))
+            cast.displaces |= instancing.draws_any(family, instancing.displacing)
+            cast.uses_window |= instancing.draws_any(family, instancing.using_window)
     return list(casts.values())
 
 
@@ -110,7 +114,7 @@ def set_objects(scene: Scene) -> set[Object]:
     return rendered_objects(layer.layer_collection) | set_objects(behind)
 
 
-def troupes(objects: set[Object]) -> Iterator[list[Object]]:
+def families(objects: set[Object]) -> Iterator[list[Object]]:
     """Sets of objects that draw as one, each with the object that owns the result first."""
     found: dict[Object | str, list[Object]] = defaultdict(list)
     for obj in objects:
@@ -123,9 +127,9 @@ def troupes(objects: set[Object]) -> Iterator[list[Object]]:
             found[family_of(obj)].append(obj)
         else:
             found[obj].insert(0, obj)
-    for key, troupe in found.items():
+    for key, family in found.items():
         # The metaball with the shortest name holds its family's surface.
-        yield sorted(troupe, key=lambda obj: obj.name) if isinstance(key, str) else troupe
+        yield sorted(family, key=lambda obj: obj.name) if isinstance(key, str) else family
 
 
 def reads_window(tree: NodeTree | None) -> bool:
@@ -137,14 +141,14 @@ def reads_window(tree: NodeTree | None) -> bool:
 
 
 @dataclass
-class Survey:
+class Instancing:
     """Looks through what objects instance, without evaluating anything."""
 
     rules: visibility.VisibilityRules
     _drawn: dict[Object, set[ID]] = field(default_factory=dict)
 
-    def draws_any(self, troupe: list[Object], blocks: set[ID]) -> bool:
-        return bool(blocks) and any(not blocks.isdisjoint(self._drawn_by(obj)) for obj in troupe)
+    def draws_any(self, family: list[Object], blocks: set[ID]) -> bool:
+        return bool(blocks) and any(not blocks.isdisjoint(self._drawn_by(obj)) for obj in family)
 
     @cached_property
     def inexact(self) -> set[ID]:

@@ -1,0 +1,1 @@
+"""Motion blur and depth of field."""
