@@ -7,7 +7,6 @@ MODULES: list[str] = [
     "clean_exit",
     # Saved data and interface
     "data.properties",
-    "data.upkeep",
     "ui.operators",
     "ui.fades",
     "ui.preset_menu",
@@ -20,12 +19,11 @@ MODULES: list[str] = [
     "viewport.handler",
     "ui.playblast",
     # Final render
-    "scene.render_cache",
     "host.main_thread",
     "render.local_camera",
-    "render.handlers",
     "ui.render_operators",
     "ui.render_panel",
+    "host.events",
 ]
 
 

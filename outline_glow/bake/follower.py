@@ -6,12 +6,19 @@ still point at the original.
 
 from collections.abc import Iterator
 
-import bpy
 from bpy.types import Driver, Scene
 
 from ..data.curves import drivers_of
 from ..host import main_thread
 from .fingerprint import all_blocks
+
+_followers: dict[int, "Follower"] = {}  # by the copy's `session_uid`
+
+
+def on_frame_change(scene: Scene, *_args: object) -> None:
+    if follower := _followers.get(scene.session_uid):
+        time = scene.frame_current, scene.frame_subframe
+        main_thread.run(lambda: follower.go_to(*time))
 
 
 class Follower:
@@ -21,20 +28,14 @@ class Follower:
     def follow(self, copy: Scene) -> None:
         # Each step evaluates the viewport's scene too, which other files need not pay for.
         if any(map(self._may_read_scene, _all_drivers())):
-            self.leader = copy.session_uid
-            bpy.app.handlers.frame_change_pre.append(self._on_frame_change)
+            _followers[copy.session_uid] = self
 
     def stop(self) -> None:
-        if self._on_frame_change in bpy.app.handlers.frame_change_pre:
-            bpy.app.handlers.frame_change_pre.remove(self._on_frame_change)
-            self._go_to(*self.home)
+        if self in _followers.values():
+            _followers.clear()
+            self.go_to(*self.home)
 
-    def _on_frame_change(self, scene: Scene, *_args: object) -> None:
-        if scene.session_uid == self.leader:
-            time = scene.frame_current, scene.frame_subframe
-            main_thread.run(lambda: self._go_to(*time))
-
-    def _go_to(self, frame: int, subframe: float) -> None:
+    def go_to(self, frame: int, subframe: float) -> None:
         self.scene.frame_set(frame, subframe=subframe)
         self.scene.update_tag()  # Within a shutter, the render already holds a copy of it.
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bpy.types import Context
 
-from . import changes
+from ..host import events
 
 if TYPE_CHECKING:
     from .style_properties import StyleSettings
@@ -52,7 +52,7 @@ def line_color_changed(style: "StyleSettings", _context: Context) -> None:
     # A stand-in property for the panel would tell them apart too, but could not be keyframed.
     if inspect.currentframe().f_back is None:
         follow(style)
-    changes.notify()
+    events.groups_changed()
 
 
 def _key(style: "StyleSettings") -> tuple[int, int]:

@@ -11,7 +11,8 @@ from bpy.props import (
 )
 from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
 
-from . import changes, editing, units
+from ..host import events
+from . import editing, units
 from .groups import find_style, scene_of
 from .style_properties import UNITS, StyleSettings, changed
 
@@ -27,7 +28,7 @@ def _renamed(group: "GroupSettings", _context: Context) -> None:
 def _collection_picked(group: "GroupSettings", _context: Context) -> None:
     group.included = group.excluded = None
     group.owns_collection = False
-    changes.notify()
+    events.groups_changed()
 
 
 def _get_units(group: "GroupSettings") -> int:

@@ -7,7 +7,7 @@ from bpy.types import Context, PropertyGroup
 
 from ..effect.limits import MAX_REACH
 from ..effect.style import Style
-from . import changes
+from ..host import events
 from .color_link import line_color_changed
 from .groups import COLOR_NAMES
 
@@ -19,7 +19,7 @@ UNITS = (
 
 
 def changed(_owner: PropertyGroup, _context: Context) -> None:
-    changes.notify()
+    events.groups_changed()
 
 
 def _size(name: str, description: str, default: float, soft_max: float) -> Any:

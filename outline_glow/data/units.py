@@ -1,7 +1,7 @@
 """Switches a style's units and converts its sizes, so that 3 pixels do not become 3 metres."""
 
 from statistics import median
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.types import Scene
@@ -30,7 +30,8 @@ def convert(group: "GroupSettings", units: str) -> None:
 
 def _pixels_per_scene_unit(scene: Scene, members: frozenset[int]) -> float | None:
     """At 100% resolution, at the middle one of the objects in front of the camera."""
-    camera, render = scene.camera, scene.render
+    camera: Any = scene.camera
+    render = scene.render
     if camera is None or camera.type != "CAMERA":
         return None
     to_camera = camera.matrix_world.normalized().inverted_safe()

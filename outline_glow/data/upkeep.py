@@ -9,11 +9,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 import bpy
-from bpy.app.handlers import persistent
 from bpy.types import Collection, Depsgraph, Object, Scene, ViewLayer
 
+from ..host import events
 from ..host.attributes import uids
-from . import changes, duplicates, editing, versioning
+from . import duplicates, editing, versioning
 from .groups import find_style, has_groups, member_uids, scene_of
 
 
@@ -49,7 +49,7 @@ def tidy(view_layer: ViewLayer | None = None) -> None:
     if view_layer:
         _remember_selection(view_layer)
     if changed:
-        changes.notify()
+        events.groups_changed()
 
 
 def _editable_scenes() -> list[Scene]:
@@ -158,8 +158,7 @@ def _let_go(loose: list[tuple[Collection, Object]]) -> None:
         _history.let_go.add((collection.session_uid, obj.session_uid))
 
 
-@persistent
-def _before_undo(*_args: object) -> None:
+def before_undo(*_args: object) -> None:
     """Take deleted objects back. Those that the undo does not revive are let go again after it."""
     if _history.let_go:
         blocks = {block.session_uid: block for block in (*bpy.data.collections, *bpy.data.objects)}
@@ -170,8 +169,7 @@ def _before_undo(*_args: object) -> None:
         _history.let_go.clear()
 
 
-@persistent
-def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
+def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     if not _is_users(depsgraph):
         return
     view_layer = depsgraph.view_layer
@@ -181,8 +179,7 @@ def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
         _remember_selection(view_layer)
 
 
-@persistent
-def _after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
+def after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
     """This is all that Blender calls when a window switches to a scene's new copy."""
     if _is_users(depsgraph) and _is_unseen(depsgraph.view_layer):
         tidy(depsgraph.view_layer)
@@ -190,13 +187,14 @@ def _after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
 
 def notice(view_layer: ViewLayer) -> None:
     """For panels, which may not write. Blender calls no handler at all for a copied view layer."""
-    if _is_unseen(view_layer) and not bpy.app.timers.is_registered(_tidy_windows):
-        bpy.app.timers.register(_tidy_windows)
+    if _is_unseen(view_layer):
+        events.start_timer(_tidy_windows)
 
 
 def _tidy_windows() -> None:
     for window in bpy.context.window_manager.windows:
         tidy(window.view_layer)
+    events.groups_changed()
 
 
 def _is_users(depsgraph: Depsgraph) -> bool:
@@ -207,15 +205,13 @@ def _is_unseen(view_layer: ViewLayer) -> bool:
     return _layer_key(view_layer) not in _history.selected and has_groups(scene_of(view_layer))
 
 
-@persistent
-def _before_render(scene: Scene, *_args: object) -> None:
+def before_render(scene: Scene, *_args: object) -> None:
     """A script can copy a scene and render it with no update between. A job has its own thread."""
     if not (bpy.app.is_job_running("RENDER") or scene.is_runtime_data):
         tidy()
 
 
-@persistent
-def _after_undo(*_args: object) -> None:
+def after_undo(*_args: object) -> None:
     for scene in _editable_scenes():
         editing.recover_collections(scene)
     _separate_copied_groups()
@@ -224,46 +220,24 @@ def _after_undo(*_args: object) -> None:
     tidy(bpy.context.view_layer)
 
 
-@persistent
-def _before_save(*_args: object) -> None:
+def before_save(*_args: object) -> None:
     tidy()
     _let_go(_loose_objects())
     editing.remove_unused_collections()
 
 
-@persistent
-def _after_load(*_args: object) -> None:
-    global _history
-    _history = _History()
+def after_load(*_args: object) -> None:
+    forget()
     for scene in filter(versioning.is_newer, bpy.data.scenes):
         print(f'Outline Glow: scene "{scene.name}": {versioning.NEWER_MESSAGE}', file=sys.stderr)
     tidy(bpy.context.view_layer)
 
 
-_HANDLERS = (
-    (bpy.app.handlers.depsgraph_update_post, _after_update),
-    (bpy.app.handlers.frame_change_post, _after_frame_change),
-    (bpy.app.handlers.render_init, _before_render),
-    (bpy.app.handlers.undo_pre, _before_undo),
-    (bpy.app.handlers.redo_pre, _before_undo),
-    (bpy.app.handlers.undo_post, _after_undo),
-    (bpy.app.handlers.redo_post, _after_undo),
-    (bpy.app.handlers.save_pre, _before_save),
-    (bpy.app.handlers.load_post, _after_load),
-)
-
-
-def register() -> None:
-    for handlers, handler in _HANDLERS:
-        handlers.append(handler)
+def on_enable() -> None:
     # The open file cannot be read while an add-on is being enabled.
-    bpy.app.timers.register(_tidy_windows)
+    events.start_timer(_tidy_windows)
 
 
-def unregister() -> None:
+def forget() -> None:
     global _history
     _history = _History()
-    if bpy.app.timers.is_registered(_tidy_windows):
-        bpy.app.timers.unregister(_tidy_windows)
-    for handlers, handler in _HANDLERS:
-        handlers.remove(handler)

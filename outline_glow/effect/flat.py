@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 
 from .arrays import Array
-from .cpu.device import Canvas
+from .cpu.device import Accumulator
 from .cpu.mask import Mask
 from .geometry import RenderedMask
 from .layout import cut_layers, place_groups
@@ -28,7 +28,7 @@ def outline_mask(mask: npt.ArrayLike, style: Style | None = None) -> Array:
         raise OutlineError("The mask must hold values from 0 to 1; divide an 8-bit mask by 255")
     height, width = coverage.shape
     view = View((width, height), np.eye(4), np.diag([1.0, 1.0, -1.0, 1.0]))
-    style, canvas = style or Style(), Canvas(view.rect)
+    style, canvas = style or Style(), Accumulator(view.rect)
     if style.units == "WORLD":
         raise OutlineError("A mask has no depth, so its units must be PIXELS or RELATIVE")
     # With no depth and one object, any array of the right shape serves as nearness and ids.

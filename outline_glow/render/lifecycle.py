@@ -11,11 +11,10 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Depsgraph, Scene
 
-from ..bake import record
 from ..data import overrides
 from ..data.groups import has_groups
 from ..effect.limits import OutlineError
-from ..host import compat, devices, main_thread, messages
+from ..host import compat, devices, events, main_thread, messages
 from ..host.main_thread import TICK_SECONDS, with_write_access
 from ..host.windows import viewports
 from . import engines, local_camera, masks, session, standby
@@ -38,6 +37,15 @@ class _State:
 
 
 state = _State()
+
+
+def is_rendering() -> bool:
+    return main_thread.is_render_job_running() or bool(state.in_frame)
+
+
+def start_ticking(*_args: object) -> None:
+    if not bpy.app.timers.is_registered(tick) and any(map(has_groups, bpy.data.scenes)):
+        events.start_timer(tick)
 
 
 def stop() -> None:
@@ -245,15 +253,13 @@ def _follow_compositor() -> None:
 
 
 def on_save_pre(path: str, *_args: object) -> None:
-    record.claim_all(path)
-    if main_thread.is_render_job_running() or state.in_frame:
+    if is_rendering():
         return  # Our data-blocks are left out of the file, and our nodes do nothing without them.
     with_write_access(splice.disconnect_all)
-    with_write_access(lambda: record.connect_all(path))
 
 
 def on_save_post(*_args: object) -> None:
-    if main_thread.is_render_job_running() or state.in_frame:
+    if is_rendering():
         return
     if state.links:
         with_write_access(state.session.reconnect)
@@ -264,14 +270,12 @@ def on_save_post(*_args: object) -> None:
 def on_file_replaced(*_args: object) -> None:
     _forget()
     stop()
+    start_ticking()
 
 
 def shut_down() -> None:
     main_thread.release_all()
-    record.claim_all(bpy.data.filepath)  # We will not hear of the next save.
-    if _clear_up() is None:
-        record.connect_all("")
-    else:
+    if _clear_up() is not None:
         bpy.app.timers.register(_clear_up, persistent=True)
 
 

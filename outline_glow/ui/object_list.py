@@ -12,7 +12,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app.handlers import persistent
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Depsgraph, Object, Scene, UILayout, UIList, WindowManager
 
@@ -81,8 +80,7 @@ def listed(context: Context, members: frozenset[int], search: str, only_ticked: 
 _flags: dict[Hashable, list[int]] = {}  # the last result of `filter_items`
 
 
-@persistent
-def _forget_rows(_scene: Scene, depsgraph: Depsgraph) -> None:
+def forget_rows(_scene: Scene, depsgraph: Depsgraph) -> None:
     if depsgraph.id_type_updated("OBJECT") or depsgraph.id_type_updated("COLLECTION"):
         _flags.clear()
     if depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("SCENE"):
@@ -143,7 +141,6 @@ class OUTLINE_GLOW_UL_objects(UIList):
 
     @classmethod
     def register(cls) -> None:
-        bpy.app.handlers.depsgraph_update_post.append(_forget_rows)
         WindowManager.outline_glow_object_index = IntProperty(
             name="Object",
             description="Click a name to select the object",
@@ -154,7 +151,6 @@ class OUTLINE_GLOW_UL_objects(UIList):
     @classmethod
     def unregister(cls) -> None:
         del WindowManager.outline_glow_object_index
-        bpy.app.handlers.depsgraph_update_post.remove(_forget_rows)
 
 
 def _active_row(_manager: WindowManager) -> int:

@@ -4,9 +4,10 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..data import changes, editing, upkeep, versioning
+from ..data import editing, upkeep, versioning
 from ..data.groups import saved_groups
 from ..effect.limits import OutlineError
+from ..host import events
 
 
 class EditsGroups:
@@ -38,7 +39,7 @@ class EditsGroups:
         context.scene.update_tag()
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()
-        changes.notify()
+        events.groups_changed()
         return {"FINISHED"}
 
     def edit(self, context: Context) -> None:

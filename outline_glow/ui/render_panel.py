@@ -3,12 +3,11 @@
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.app.handlers import persistent
 from bpy.types import Context, Depsgraph, Panel, Scene
 
 from ..data.groups import has_groups
 from ..data.tags import has_bake
-from ..host import main_thread, messages
+from ..host import events, main_thread, messages
 from . import render_operators
 from .panels import GroupPanel, draw_message
 
@@ -59,8 +58,8 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
 def shown_status(scene: Scene) -> "Status | None":
     if not has_bake(scene):
         return None
-    if scene.session_uid not in _statuses and not bpy.app.timers.is_registered(_check):
-        bpy.app.timers.register(_check)
+    if scene.session_uid not in _statuses:
+        events.start_timer(_check)
     return _statuses.get(scene.session_uid)
 
 
@@ -73,47 +72,23 @@ def _check() -> float | None:
     for scene in filter(has_bake, bpy.data.scenes):
         _statuses[scene.session_uid] = record.status(scene, _digests)
     if not _statuses:
-        _forget()
+        forget()
     render_operators.redraw_sidebars()
     return None
 
 
-def _cancel_check() -> None:
-    if bpy.app.timers.is_registered(_check):
-        bpy.app.timers.unregister(_check)
-
-
-@persistent
-def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
+def on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _statuses or depsgraph.mode != "VIEWPORT":
         return
     for update in depsgraph.updates:
         _digests.pop(update.id.original.session_uid, None)
-    _cancel_check()
-    bpy.app.timers.register(_check, first_interval=CHECK_DELAY_SECONDS)
+    events.stop_timer(_check)
+    events.start_timer(_check, CHECK_DELAY_SECONDS)
 
 
-@persistent
-def _forget(*_args: object) -> None:
+def forget(*_args: object) -> None:
     _statuses.clear()
     _digests.clear()
 
 
-_HANDLERS = {
-    "depsgraph_update_post": _on_update,
-    **dict.fromkeys(("undo_post", "redo_post", "load_post", "save_post"), _forget),
-}
-
-
-def register() -> None:
-    bpy.utils.register_class(OUTLINE_GLOW_PT_render)
-    for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).append(handler)
-
-
-def unregister() -> None:
-    for name, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, name).remove(handler)
-    _cancel_check()
-    _forget()
-    bpy.utils.unregister_class(OUTLINE_GLOW_PT_render)
+register, unregister = bpy.utils.register_classes_factory((OUTLINE_GLOW_PT_render,))

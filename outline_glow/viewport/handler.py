@@ -1,13 +1,11 @@
 """The draw handler and its switch. The rest is loaded when there is first something to draw."""
 
-from functools import cache
-from types import ModuleType
 from typing import Any
 
 import bpy
 
-from ..data import changes
 from ..data.groups import saved_groups
+from ..host import events
 from ..host.windows import viewports
 
 OVERLAYS: Any = bpy.types.VIEW3D_PT_overlay
@@ -15,24 +13,14 @@ OVERLAYS: Any = bpy.types.VIEW3D_PT_overlay
 _handles: list[Any] = []
 
 
-@cache
-def started() -> ModuleType:
-    from . import pictures
-
-    pictures.register()
-    return pictures
-
-
-def has_started() -> bool:
-    return bool(started.cache_info().currsize)
-
-
 def draw() -> None:
     context = bpy.context
     if saved_groups(context.view_layer) and context.scene.outline_glow.show_in_viewport:
-        started().draw(context)
-    elif has_started():
-        started().release(context)
+        from . import pictures
+
+        pictures.draw(context)
+    else:
+        events.fire("viewport_empty")
 
 
 def draw_switch(panel: bpy.types.Panel, context: bpy.types.Context) -> None:
@@ -48,13 +36,8 @@ def redraw_viewports() -> None:
 def register() -> None:
     _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", "POST_VIEW"))
     OVERLAYS.append(draw_switch)
-    changes.subscribe(redraw_viewports)
 
 
 def unregister() -> None:
-    changes.unsubscribe(redraw_viewports)
     OVERLAYS.remove(draw_switch)
     bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    if has_started():
-        started().unregister()
-        started.cache_clear()

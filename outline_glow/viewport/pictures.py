@@ -6,11 +6,10 @@ from functools import cache
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
 from ..effect.gl.device import Canvas, GlslDevice
 from ..effect.shot import Shot
-from ..host import messages
+from ..host import events, messages
 from ..host.gpu_backend import BlenderBackend
 from ..host.windows import viewports
 from . import scenery, views
@@ -19,8 +18,6 @@ from .present import Presenter
 # Each sample draws the geometry again: (samples a pixel, up to this many triangles).
 SAMPLE_BUDGETS = ((16, 250_000), (8, 1_000_000))
 FEWEST_SAMPLES = 4
-# These replace the data that the caches point at.
-RESETS = ("load_pre", "undo_post", "redo_post")
 
 
 @dataclass(frozen=True)
@@ -44,8 +41,9 @@ def presenter() -> Presenter:
     return Presenter()
 
 
-def release(context: bpy.types.Context) -> None:
+def release() -> None:
     """Free what was kept for the context's viewport."""
+    context = bpy.context
     if _pictures and _pictures.pop(picture_key(context), None):
         scenery.release(context)
         device().resources.free_unused()
@@ -63,7 +61,7 @@ def draw(context: bpy.types.Context) -> None:
         if wording not in _reported:
             _reported.add(wording)
             messages.report_error("the viewport cannot show the outlines", error)
-            bpy.app.timers.register(messages.announce)
+            events.start_timer(messages.announce)
 
 
 def picture_key(context: bpy.types.Context) -> tuple[int, str]:
@@ -93,30 +91,17 @@ def forget_closed_regions() -> None:
         del _pictures[key]
 
 
-@persistent
 def forget_all(*_: Any) -> None:
     _pictures.clear()
     scenery.release_all()
 
 
-@persistent
-def forget_errors(*_: Any) -> None:
+def reset(*_: Any) -> None:
+    forget_all()
     _reported.clear()
 
 
-def register() -> None:
-    scenery.register()
-    for name in RESETS:
-        getattr(bpy.app.handlers, name).append(forget_all)
-    bpy.app.handlers.load_pre.append(forget_errors)
-
-
-def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(forget_errors)
-    for name in RESETS:
-        getattr(bpy.app.handlers, name).remove(forget_all)
-    scenery.unregister()
-    forget_all()
-    forget_errors()
+def shut_down() -> None:
+    reset()
     device.cache_clear()
     presenter.cache_clear()

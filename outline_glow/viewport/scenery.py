@@ -5,9 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 import bpy
-from bpy.app.handlers import persistent
 
-from ..data import changes
 from ..effect.shot import Paint, Shot, plain_paint
 from ..effect.style import Style
 from ..effect.view import View
@@ -94,8 +92,7 @@ def release_all() -> None:
     _sceneries.clear()
 
 
-@persistent
-def _evaluated(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
+def on_evaluated(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -> None:
     # Renders call this too, from their own thread.
     if _sceneries and depsgraph and depsgraph.mode == "VIEWPORT":
         for (depsgraph_hash, _), scenery in _sceneries.items():
@@ -104,19 +101,6 @@ def _evaluated(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph | None) -
                 scenery.is_stale = True
 
 
-def _groups_changed() -> None:
+def on_groups_changed() -> None:
     for scenery in _sceneries.values():
         scenery.is_stale = True
-
-
-def register() -> None:
-    bpy.app.handlers.depsgraph_update_post.append(_evaluated)
-    bpy.app.handlers.frame_change_post.append(_evaluated)
-    changes.subscribe(_groups_changed)
-
-
-def unregister() -> None:
-    changes.unsubscribe(_groups_changed)
-    bpy.app.handlers.frame_change_post.remove(_evaluated)
-    bpy.app.handlers.depsgraph_update_post.remove(_evaluated)
-    release_all()

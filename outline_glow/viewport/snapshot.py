@@ -13,7 +13,7 @@ from ..effect.limits import OutlineError
 from ..effect.view import View
 from ..scene import camera
 from ..scene.color.paint import OVERLAY_GAMMA
-from . import handler, pictures, scenery, views
+from . import pictures, scenery, views
 
 
 def playblast_view(context: bpy.types.Context) -> View:
@@ -33,7 +33,6 @@ def playblast_view(context: bpy.types.Context) -> View:
 
 def take(context: bpy.types.Context) -> Array:
     """(height, width, 4) as displayed, from 0 to 1, with straight alpha."""
-    handler.started()
     view = playblast_view(context)
     if max(view.size) > gpu.capabilities.max_texture_size_get():
         raise OutlineError("The output resolution is too large for the graphics card")

@@ -144,7 +144,7 @@ def test_a_bake_gives_the_picture_that_the_addon_gives(scene, moving, setup, tmp
     live = stage.render_frames(tmp_path / "live", 2, 2)
     scene.frame_set(1)
     bake(tmp_path / "outlines")
-    assert scene.frame_current == 1 and not bpy.app.handlers.frame_change_pre
+    assert scene.frame_current == 1
     save(tmp_path / "shot.blend")
     reopen_without_addon(tmp_path / "shot.blend")
     assert live[0][..., 0].max() > 0.9

@@ -16,7 +16,7 @@ from outline_glow.effect.limits import OutlineError
 from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.scene.geometry import instances
 from outline_glow.scene.geometry.shapes import Reader
-from outline_glow.viewport import handler, pictures, scenery
+from outline_glow.viewport import pictures, scenery
 from outline_glow.viewport.batches import clusters
 
 from . import kit, offscreen, subjects
@@ -253,7 +253,6 @@ def drawn_triangles(cache):
 
 def everything_drawn():
     bpy.context.view_layer.update()
-    handler.started()
     cache = scenery.current(bpy.context).cache
     cache._read(cache._batches, bpy.context.view_layer.depsgraph)
     return drawn_triangles(cache)

@@ -1,6 +1,5 @@
 """The stages that exist, which is only while a render runs."""
 
-from collections.abc import Callable
 from itertools import chain
 
 import bpy
@@ -28,17 +27,11 @@ def sync(scene: Scene) -> list[Scene]:
     scenes = [stage.scene for stage in _stages[scene.session_uid]]
     if scenes:
         ensure_image(scenes[0])
-        for handlers, handler in hooks():
-            if handler not in handlers:
-                handlers.append(handler)
     return scenes
 
 
 def remove_all() -> None:
     _stages.clear()
-    for handlers, handler in hooks():
-        if handler in handlers:
-            handlers.remove(handler)
     # Of our temporary scenes, only the stages have a world of their own.
     for scene in [scene for scene in bpy.data.scenes if is_own(scene) and is_own(scene.world)]:
         objects = [obj for obj in scene.collection.objects if is_own(obj)]
@@ -67,8 +60,3 @@ def place_objects(scene: Scene, depsgraph: Depsgraph) -> None:
     for stage in chain(*_stages.values()):
         if stage.places and stage.scene == depsgraph.scene:
             stage.place_objects(depsgraph)
-
-
-def hooks() -> list[tuple[list[Callable[..., None]], Callable[..., None]]]:
-    handlers = bpy.app.handlers
-    return [(handlers.frame_change_post, place_objects), (handlers.render_post, wake_stages)]

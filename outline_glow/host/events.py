@@ -1,0 +1,147 @@
+"""The one table of what the add-on does on each of Blender's events, and its timers.
+
+A listener's module is not imported for it, since a module that nobody has used has nothing to
+update. That keeps enabling the add-on quick. Only `STARTED_ON_DEMAND` is the exception.
+"""
+
+import sys
+import traceback
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import bpy
+from bpy.app.handlers import persistent
+
+PACKAGE = __package__.rpartition(".")[0]
+
+_AFTER_UNDO = (
+    "data.upkeep.after_undo",
+    "render.lifecycle.on_file_replaced",
+    "viewport.pictures.forget_all",
+    "ui.render_panel.forget",
+)
+_AFTER_RENDER = ("render.lifecycle.on_render_end", "scene.render_cache.clear")
+_AFTER_SAVE = ("render.lifecycle.on_save_post", "ui.render_panel.forget")
+
+# Listeners run in this order, with the arguments of Blender's handler.
+HANDLERS = {
+    "depsgraph_update_post": (
+        "data.upkeep.after_update",
+        "render.lifecycle.start_ticking",
+        "viewport.scenery.on_evaluated",
+        "ui.object_list.forget_rows",
+        "ui.render_panel.on_update",
+    ),
+    "frame_change_pre": ("bake.follower.on_frame_change",),
+    "frame_change_post": (
+        "data.upkeep.after_frame_change",
+        "viewport.scenery.on_evaluated",
+        "render.lifecycle.on_frame_change",
+        "render.masks.stages.place_objects",
+    ),
+    "render_init": (
+        "data.upkeep.before_render",
+        "scene.render_cache.clear",
+        "render.lifecycle.on_render_init",
+    ),
+    "render_pre": ("render.lifecycle.on_render_pre",),
+    "render_stats": ("render.lifecycle.on_render_stats",),
+    "render_post": ("render.lifecycle.on_render_post", "render.masks.stages.wake_stages"),
+    "render_complete": _AFTER_RENDER,
+    "render_cancel": _AFTER_RENDER,
+    "undo_pre": ("data.upkeep.before_undo",),
+    "redo_pre": ("data.upkeep.before_undo",),
+    "undo_post": _AFTER_UNDO,
+    "redo_post": _AFTER_UNDO,
+    "save_pre": (
+        "data.upkeep.before_save",
+        "render.lifecycle.on_save_pre",
+        "bake.saving.on_save_pre",
+    ),
+    "save_post": _AFTER_SAVE,
+    "save_post_fail": _AFTER_SAVE,
+    "load_pre": ("scene.render_cache.clear", "viewport.pictures.reset"),
+    "load_post": (
+        "data.upkeep.after_load",
+        "render.lifecycle.on_file_replaced",
+        "ui.render_panel.forget",
+    ),
+}
+# Events of our own, which have no arguments.
+OWN_EVENTS = {
+    "enable": ("data.upkeep.on_enable",),
+    "groups_changed": (
+        "viewport.scenery.on_groups_changed",
+        "viewport.handler.redraw_viewports",
+        "render.lifecycle.start_ticking",
+    ),
+    "viewport_empty": ("viewport.pictures.release",),
+    "disable": (
+        "render.lifecycle.shut_down",
+        "bake.saving.on_disable",
+        "scene.render_cache.clear",
+        "viewport.pictures.shut_down",
+        "ui.render_panel.forget",
+        "data.upkeep.forget",
+    ),
+}
+# These are imported by their first event, in a file that has ever had a group.
+STARTED_ON_DEMAND = ("render.lifecycle", "bake.saving")
+
+_timers: set[Callable[[], float | None]] = set()
+
+
+def fire(event: str, *arguments: object) -> None:
+    for listener in HANDLERS.get(event) or OWN_EVENTS[event]:
+        name, _, function = listener.rpartition(".")
+        if f"{PACKAGE}.{name}" in sys.modules or (name in STARTED_ON_DEMAND and _is_in_use()):
+            try:
+                getattr(import_module(f"{PACKAGE}.{name}"), function)(*arguments)
+            except Exception:  # As with Blender's own handlers, the next one still runs.
+                traceback.print_exc()
+
+
+def groups_changed() -> None:
+    """Call from the main thread when groups or styles may have changed."""
+    fire("groups_changed")
+
+
+def _is_in_use() -> bool:
+    return any(scene.is_property_set("outline_glow", ghost=False) for scene in bpy.data.scenes)
+
+
+def _dispatcher(event: str) -> Any:
+    return persistent(lambda *arguments: fire(event, *arguments))
+
+
+_DISPATCHERS = {event: _dispatcher(event) for event in HANDLERS}
+
+
+def start_timer(function: Callable[[], float | None], seconds: float = 0) -> None:
+    """Unless it is running. It outlasts loading a file, but not disabling the add-on."""
+    if not bpy.app.timers.is_registered(function):
+        _timers.add(function)
+        bpy.app.timers.register(function, first_interval=seconds, persistent=True)
+
+
+def stop_timer(function: Callable[[], float | None]) -> None:
+    if bpy.app.timers.is_registered(function):
+        bpy.app.timers.unregister(function)
+
+
+def register() -> None:
+    for event, dispatcher in _DISPATCHERS.items():
+        if dispatcher not in (handlers := getattr(bpy.app.handlers, event)):
+            handlers.append(dispatcher)
+    fire("enable")
+
+
+def unregister() -> None:
+    fire("disable")
+    for event, dispatcher in _DISPATCHERS.items():
+        # A script may have emptied the list.
+        if dispatcher in (handlers := getattr(bpy.app.handlers, event)):
+            handlers.remove(dispatcher)
+    while _timers:
+        stop_timer(_timers.pop())
