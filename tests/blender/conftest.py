@@ -6,6 +6,8 @@ import tempfile
 
 import pytest
 
+from .. import faults
+
 
 def pytest_configure(config):
     # Blender reads the variable on import, and test modules import the add-on when collected.
@@ -21,7 +23,17 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True)
-def scene():
+def printed(request):
+    """The add-on's messages and all tracebacks. A fault among them fails the test."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        output = faults.record(monkeypatch)
+        yield output
+    allowed = [fault for mark in request.node.iter_markers("allow") for fault in mark.args]
+    faults.assert_none("\n".join(output), allowed)
+
+
+@pytest.fixture(autouse=True)
+def scene(printed):
     from . import kit
 
     if not kit.addon.is_enabled():

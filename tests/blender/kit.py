@@ -12,7 +12,7 @@ import gpu
 import numpy as np
 from mathutils import Vector
 
-from .. import addon  # noqa: F401 - tests and scripts reach it as `kit.addon`
+from .. import addon, faults  # noqa: F401 - tests and scripts use `kit.addon`
 
 ROOT = Path(__file__).resolve().parents[2]
 NO_GPU = {"__EGL_VENDOR_LIBRARY_FILENAMES": "none", "VK_DRIVER_FILES": "none"}
@@ -209,16 +209,17 @@ def start_script(source, *arguments, with_addon=True, env=None):
     )
 
 
-def finish_script(process, timeout=300):
-    """Wait for a clean exit. The result has `.stdout` and `.stderr`."""
+def finish_script(process, timeout=300, allow=()):
+    """Wait for a clean exit with no fault but `allow`. The result has `.stdout` and `.stderr`."""
     try:
         stdout, stderr = process.communicate(timeout=timeout)
     finally:
         process.kill()
     assert process.returncode == 0, f"exit status {process.returncode}\n{stdout}\n{stderr}"
+    faults.assert_none(stdout + stderr, allow)
     return subprocess.CompletedProcess(process.args, 0, stdout, stderr)
 
 
-def run_script(source, *arguments, with_addon=True, env=None):
+def run_script(source, *arguments, allow=(), **options):
     """`start_script`, then `finish_script`. `env=NO_GPU` is a machine with no graphics driver."""
-    return finish_script(start_script(source, *arguments, with_addon=with_addon, env=env))
+    return finish_script(start_script(source, *arguments, **options), allow=allow)

@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from outline_glow.host import compat, devices, messages
 
+from .. import faults
 from . import kit, stage
 from .stage import BLUE, CENTRE, GREEN, RED, assert_plain, assert_ring, ringed_disc
 
@@ -341,6 +342,7 @@ def test_what_a_single_layer_cannot_have_is_reported(scene):
     assert ("skipped" if compat.HIDES_SCRIPTED_LAYER else "triangles") in messages.latest.pop()
 
 
+@pytest.mark.allow(faults.GPU_FAILED)
 def test_a_failing_gpu_falls_back_to_numpy(scene, monkeypatch, capfd, tmp_path):
     from outline_glow.effect.gl import GlslDevice
 

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from .. import faults
+
 NUMPY_ALONE = """
 import importlib.util
 import numpy as np
@@ -59,9 +61,12 @@ def python(request, pytestconfig, tmp_path_factory):
 
     def run(script, *arguments, **env):
         command = [executable, "-c", script, *arguments]
-        return subprocess.check_output(
-            command, cwd=folder, env=os.environ | env, text=True, timeout=300
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | env, capture_output=True, text=True, timeout=300
         )
+        assert done.returncode == 0, done.stderr
+        faults.assert_none(done.stderr)
+        return done.stdout
 
     return run
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from tools import system
 
+from .. import faults
+
 TESTS = Path(__file__).resolve().parents[1]
 START = "import sys; sys.path.insert(0, {!r}); from tests.window import driver; driver.start({})"
 
@@ -49,14 +51,12 @@ def serve(connection, env, timeout):
     return "error", "Blender crashed"
 
 
-def run_in_window(
-    zip_path, script, *arguments, files=(), size=(1000, 700), timeout=300, allow_tracebacks=False
-):
+def run_in_window(zip_path, script, *arguments, files=(), size=(1000, 700), timeout=300, allow=()):
     """Run the generator `script`, named as "module.function" in `scripts`, and return its result.
 
     It starts in an empty file, with the zip installed in a clean profile. `files` are copied into
-    `screen.FOLDER`, and the script's module may be among them. A traceback in Blender's output
-    fails the run, since that is all that an error in a panel or a draw handler leaves.
+    `screen.FOLDER`, and the script's module may be among them. A fault in Blender's output
+    fails the run, unless it is in `allow`.
     """
     blender = system.own_blender()
     root = Path("/") if blender else system.CHROOT
@@ -90,5 +90,5 @@ def run_in_window(
         output = (folder / "log").read_text(errors="replace")
     print(output)
     assert kind == "result", value
-    assert allow_tracebacks or "Traceback" not in output, "Blender printed a traceback"
+    faults.assert_none(output, allow)
     return value
