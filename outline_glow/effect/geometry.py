@@ -60,6 +60,13 @@ class Part:
     ids: Array  # (copies,) from 1; equal ids are one object to `separate` and to object colours
     groups: frozenset[int] = frozenset()  # keys of `Shot.styles`; empty for a mere occluder
     occludes: bool = True  # False for glass: outlined if ticked, but hides nothing
+    alpha: float = 1.0  # how opaque its material is, where it is most so
+    ignored_by: frozenset[int] = frozenset()  # the groups whose outlines it never hides
+
+    @property
+    def role(self) -> tuple[frozenset[int], bool, float, frozenset[int]]:
+        """The fields from `groups` on: all that it does to outlines, wherever it is."""
+        return self.groups, self.occludes, self.alpha, self.ignored_by
 
     @property
     def triangle_count(self) -> int:
@@ -106,6 +113,8 @@ class RenderedMask:
     origin: tuple[float, float] = (0.0, 0.0)  # of its bottom left corner in the frame, in pixels
     groups: frozenset[int] = frozenset()
     occludes: bool = True
+    alpha: float = 1.0
+    ignored_by: frozenset[int] = frozenset()
 
     @cached_property
     def rect(self) -> Rect:
@@ -154,7 +163,7 @@ def is_mergeable(part: Part) -> bool:
 
 
 def merge(parts: Sequence[Part]) -> Part:
-    """One world-space part in place of mergeable parts that share `groups` and `occludes`."""
+    """One world-space part in place of mergeable parts that have one role."""
     positions, triangles, ids = [], [], []
     first_vertex = 0
     with np.errstate(invalid="ignore", over="ignore"):
@@ -171,7 +180,7 @@ def merge(parts: Sequence[Part]) -> Part:
         id_offsets=np.concatenate(ids),
     )
     identity = np.eye(4, dtype=np.float32)[None]
-    return Part(mesh, identity, np.zeros(1, np.int32), parts[0].groups, parts[0].occludes)
+    return Part(mesh, identity, np.zeros(1, np.int32), *parts[0].role)
 
 
 def merge_small(parts: Iterable[Part]) -> list[Part]:
@@ -183,7 +192,7 @@ def merge_small(parts: Iterable[Part]) -> list[Part]:
         if not is_mergeable(part):
             result.append(part)
         elif part.triangle_count:
-            kind = (part.groups, part.occludes)
+            kind = part.role
             bins[kind, filled[kind] // MERGED_TRIANGLES].append(part)
             filled[kind] += part.triangle_count
     return result + [merge(small) if len(small) > 1 else small[0] for small in bins.values()]

@@ -53,7 +53,7 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
         extent = _extent(bounds, metrics)
         if extent.is_empty:
             continue
-        hiding = shapes if style.needs_occluders else []
+        hiding = [s for s in shapes if key not in s.ignored_by] if style.needs_occluders else []
         others = [shape for shape in hiding if shape.occludes and key not in shape.groups]
         palette = make_palette(style, shot.paint, shot.object_colors)
         placements.append(Placement(metrics, palette, subjects, others, extent, *bounds[4:]))
