@@ -25,7 +25,7 @@ BLENDERS = {
 }
 WHOLE_SUITE = ("4.5", "5.2")
 DEFAULT_BLENDER = "4.5" if sys.version_info[:2] == (3, 11) else "5.2"
-BENCHMARKS = ("render", "rendered_mask", "viewport", "interface", "passes", "memory")
+BENCHMARKS = ("render", "scaling", "rendered_mask", "viewport", "interface", "passes", "memory")
 
 
 def call(*command):

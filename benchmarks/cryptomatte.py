@@ -19,17 +19,17 @@ def mask_to_sdf(tree, matte, width):
     return math(tree, "SUBTRACT", width + 0.5, distance)
 
 
-RECIPES = {"Dilate Distance": dilate_distance, "Mask to SDF": mask_to_sdf}
-
-
-def add_outlines(scene, objects, grow, width, glow_radius, color):
-    """One outline for each object, with one of RECIPES as `grow`."""
+def add_outlines(scene, groups, width, glow_radius, color):
+    """One outline for each list of objects."""
+    # Dilating takes longer the wider the line; the distance field does not.
+    grow = dilate_distance if width < 16 else mask_to_sdf
     view_layer = scene.view_layers[0]
     view_layer.use_pass_cryptomatte_object, view_layer.pass_cryptomatte_depth = True, 2
     tree, layers, output = stage.new_compositor(scene)
     picture = layers.outputs["Image"]
-    for obj in objects:
-        picker = node(tree, "CompositorNodeCryptomatteV2", scene=scene, matte_id=obj.name)
+    for objects in groups:
+        names = ",".join(obj.name for obj in objects)
+        picker = node(tree, "CompositorNodeCryptomatteV2", scene=scene, matte_id=names)
         matte = picker.outputs["Matte"]
         line = grow(tree, matte, width)
         blur = {"Image": line, "Size": (glow_radius, glow_radius), "Type": "Fast Gaussian"}

@@ -2,23 +2,23 @@
 
 from tests.blender import kit
 
-from .render import UHD
 from .report import QUICK, row, table
+from .scaling import UHD
 
 MEMORY_SCRIPT = """
     from pathlib import Path
     import outline_glow
-    from benchmarks import render
+    from benchmarks import scaling
 
     outline_glow.register()
     device, is_outlined, width, height, frames = sys.argv[1], *map(int, sys.argv[2:])
-    scene, objects = render.build((width, height))
+    scene, objects = scaling.build((width, height))
     scene.outline_glow.device = device
     if device == "GPU":
         kit.start_gpu()
-    render.tick(objects * is_outlined, 32, 96)
+    scaling.tick(objects * is_outlined, 32, 96)
     for _ in range(frames):
-        render.next_frame(scene)
+        scaling.next_frame(scene)
         print(Path("/proc/self/status").read_text())  # getrusage would count the parent's peak.
 """
 

@@ -1,141 +1,144 @@
-"""The time and memory that outlines add to a Cycles frame, beside the stock compositor recipes."""
+"""The time that a line and a glow add to a 1080p frame, beside Cryptomatte and stock nodes.
 
+Plain, stock and ours take turns, each in a newly built file so that nothing is left from the
+render before, and each keeps its best frame.
+"""
+
+import argparse
 import contextlib
+import cProfile
 import io
+import pstats
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 import numpy as np
-from scipy import ndimage
 
 import outline_glow
-from tests.blender import kit, subjects
+from outline_glow.host import compat
+from tests.blender import kit
 
-from . import cryptomatte
-from .report import QUICK, interleaved, row, table
+from . import cryptomatte, shots
+from .report import QUICK, row, table
 
-HD, UHD = ((480, 270), (640, 360)) if QUICK else ((1920, 1080), (3840, 2160))
+SIZE = (480, 270) if QUICK else (1920, 1080)
 RED = (1, 0, 0, 1)
+# Less than this share of the plain frame is lost in its noise, and counts as this much.
+NOISE = 0.03
 
 
-def blob(triangles, location, radii):
-    """A lumpy blue ball that turns and drifts, so that no two frames are alike."""
-    obj = kit.sphere(location, segments=round(triangles**0.5))
-    positions = np.empty((len(obj.data.vertices), 3), np.float32)
-    obj.data.vertices.foreach_get("co", positions.ravel())
-    lumps = 1 + 0.08 * np.sin(5 * positions).prod(axis=1, keepdims=True)
-    obj.data.vertices.foreach_set("co", (positions * lumps * radii).astype(np.float32).ravel())
-    obj.data.update()
-    for frame, shift in ((0, 0), (20, 0.1)):
-        obj.rotation_euler.y, obj.delta_location.x = shift, shift
-        obj.keyframe_insert("rotation_euler", frame=frame)
-        obj.keyframe_insert("delta_location", frame=frame)
-    return obj
+class Shot(NamedTuple):
+    title: str
+    build: Callable[[], list[list[bpy.types.Object]]]
+    width: int = 6
+    glow_radius: int = 24
+    is_baked: bool = False
 
 
-def build(size, count=1, triangles=60_000, fills_frame=False):
-    """The cheapest Cycles frame, so that little noise is left after subtracting it."""
-    scene = kit.new_file(size)
-    kit.assign(scene.cycles, samples=1, max_bounces=0)
-    kit.camera((0, -20, 0), lens=100)  # It sees 7.2 by 4.05 units.
-    if count == 1:
-        return scene, [blob(triangles, (0, 0, 0), (3.9, 1, 2.2) if fills_frame else 1.2)]
-    columns = round((2 * count) ** 0.5)
-    step, rows = 7 / columns, -(-count // columns)
-    places = [
-        (i % columns - (columns - 1) / 2, 0, i // columns - (rows - 1) / 2) for i in range(count)
-    ]
-    return scene, [blob(triangles / count, np.multiply(at, step), step * 0.3) for at in places]
+SHOTS = {
+    "thin": Shot("One object, 6 px line, 24 px glow", shots.one_object),
+    "wide": Shot("One object, 32 px line, 96 px glow", shots.one_object, 32, 96),
+    "props": Shot("Among 40 props of 63,000 triangles", shots.among_props),
+    "crowd": Shot("5,000 ticked instances", shots.ticked_instances),
+    "meadow": Shot("Among 100,000 unticked instances", shots.among_instances),
+    "motion": Shot("Motion blur", shots.motion_blur),
+    "defocus": Shot("Depth of field", shots.depth_of_field),
+    "textures": Shot("Ten 4K cut-outs that are not rendered", shots.unrendered_cut_outs),
+    "agx": Shot("AgX", shots.under_agx),
+    "groups": Shot("25 groups", shots.many_groups),
+    "mask": Shot("A rendered mask", shots.rendered_mask),
+    "character": Shot("A deforming character, blurred, in grass", shots.character_in_grass),
+    "bake": Shot("Baking a frame, then rendering it", shots.one_object, is_baked=True),
+}
 
 
-def tick(objects, width=6, glow_radius=24):
-    for obj in objects:
-        kit.group(obj, width=width, glow_radius=glow_radius, color=RED, glow_color=RED)
+def set_up(shot, side, uses_card):
+    """The shot with the cheapest render, which leaves the least noise, and one side's outlines."""
+    kit.new_file()
+    groups, scene = shot.build(), bpy.context.scene
+    kit.assign(scene.render, resolution_x=SIZE[0], resolution_y=SIZE[1], resolution_percentage=100)
+    kit.assign(scene.cycles, samples=1, max_bounces=0, use_denoising=False, device="CPU")
+    scene.render.engine, scene.eevee.taa_render_samples = "CYCLES", 16
+    scene.frame_start = scene.frame_end = scene.frame_current
+    if side == "stock":
+        cryptomatte.add_outlines(scene, groups, shot.width, shot.glow_radius, RED)
+    for objects in groups if side == "ours" else ():
+        kit.group(*objects, width=shot.width, glow_radius=shot.glow_radius, color=RED)
+        scene.view_layers[0].outline_glow.groups[-1].style.glow_color = RED
+    scene.render.compositor_device = scene.outline_glow.device = "GPU" if uses_card else "CPU"
+    if uses_card:
+        scene.render.engine = compat.EEVEE
+    bpy.context.view_layer.update()
 
 
-def next_frame(scene):
-    scene.frame_current = scene.frame_current % 20 + 1
-    bpy.ops.render.render(scene=scene.name)
+def render(is_baked, folder):
+    if is_baked:
+        with contextlib.redirect_stdout(io.StringIO()):
+            bpy.ops.outline_glow.bake(directory=str(folder))
+    bpy.ops.render.render()
 
 
-def check_picture(scene, width, glow_radius):
-    picture = kit.render(scene=scene.name)
-    red, distance = picture[..., 0], ndimage.distance_transform_edt(picture[..., 2] < 0.5)
-    line = red[(distance > 2) & (distance < width - 2)]
-    glow = red[abs(distance - width - 2 - glow_radius / 8) < 1]
-    assert line.mean() > 0.95 and 0.03 < glow.mean() < 0.95, f"{scene.name} drew no outline"
-    assert red[ndimage.binary_erosion(distance == 0, iterations=4)].max() < 0.01
+def last_picture(folder):
+    settings = bpy.context.scene.render.image_settings
+    kit.assign(settings, media_type="IMAGE", file_format="PNG")
+    bpy.data.images["Render Result"].save_render(str(folder / "frame.png"))
+    return kit.read_image(folder / "frame.png")
 
 
-def added_time(work, size, recipes, width, glow_radius, target, **subject):
-    """Prints a row against the fastest of the recipes, and returns its name."""
-    ours, objects = build(size, **subject)
-    scenes = {"ours": ours, "plain": ours.copy()}
-    for name in recipes:
-        scenes[name], grow = ours.copy(), cryptomatte.RECIPES[name]
-        cryptomatte.add_outlines(scenes[name], objects, grow, width, glow_radius, RED)
-    tick(objects, width, glow_radius)
-    renders = {name: partial(next_frame, scene) for name, scene in scenes.items()}
-    times = interleaved(renders, rounds=11 if size == HD and len(objects) == 1 else 4)
-    peer = min(recipes, key=times.get)
-    for name in ("ours", peer):
-        check_picture(scenes[name], width, glow_radius)
-    work = f"{work}, {width} px line, {glow_radius} px glow"
-    row(work, times["ours"] - times["plain"], (peer, times[peer] - times["plain"]), target)
-    return peer
+def measure(shot, options):
+    best, pictures = dict.fromkeys(("plain", "stock", "ours"), np.inf), {}
+    with tempfile.TemporaryDirectory() as name:
+        for side in list(best) * options.rounds:
+            set_up(shot, side, options.card)
+            start = time.perf_counter()
+            render(shot.is_baked and side == "ours", Path(name))
+            best[side] = min(best[side], (time.perf_counter() - start) * 1000)
+            if side not in pictures:
+                pictures[side] = last_picture(Path(name))
+    for side in ("stock", "ours"):
+        change = pictures[side] - pictures["plain"]
+        assert (change[..., 0] - change[..., 1] > 0.2).sum() > 200, f"{side} drew no outline"
+    stock, ours = (max(best[s] - best["plain"], NOISE * best["plain"]) for s in ("stock", "ours"))
+    row(f"{shot.title} (a frame of {best['plain']:.0f} ms)", ours, ("Cryptomatte", stock), "4x")
 
 
-def bake_time(scene, frames=4):
-    """Milliseconds a frame. Baking draws the outlines and nothing else."""
-    scene.frame_end = frames
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        taken = interleaved({"": partial(bpy.ops.outline_glow.bake, directory=folder)}, 2)[""]
-        path = max(Path(folder).rglob("*.exr"))
-        assert kit.read_image(path)[..., 0].max() > 0.9, "the bake holds no outline"
-    return taken / frames
-
-
-def scatter(count):
-    scene, _ = build(HD, triangles=100)
-    source = kit.box(size=(0.03, 0.03, 0.03))
-    subjects.hidden(source)
-    carrier = subjects.scatter(source)
-    carrier.data.clear_geometry()
-    carrier.data.from_pydata(np.random.default_rng(0).uniform(-1.5, 1.5, (count, 3)), [], [])
-    return scene, [carrier]
-
-
-def scaling():
-    table("Ten times the job: a baked frame")
-    small = 10 if QUICK else 1
-    for work, make in {
-        "pixels": lambda n: build([round(side * (n / 2.5) ** 0.5) for side in HD]),
-        "triangles": lambda n: build(HD, triangles=60_000 * n // small),
-        "instances": lambda n: scatter(10_000 * n // small),
-        "groups": lambda n: build(HD, count=6 * n),
-    }.items():
-        times = []
-        for factor in (1, 10):
-            scene, objects = make(factor)
-            tick(objects)
-            times.append(bake_time(scene, frames=1))
-        row(f"Ten times the {work}", times[1], ("ten small jobs", 10 * times[0]), "1x")
+def profile(shot, options):
+    with tempfile.TemporaryDirectory() as name:
+        for _ in range(2):  # The first pays for imports and shaders.
+            set_up(shot, "ours", options.card)
+            profiler = cProfile.Profile(time.thread_time)
+            profiler.runcall(render, shot.is_baked, Path(name))
+    print(f"\n### {shot.title}")
+    pstats.Stats(profiler).sort_stats("cumulative").print_stats("outline_glow", options.profile)
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("shots", nargs="*", help=f".blend or glTF files, or some of: {', '.join(SHOTS)}")
+    add("--card", action="store_true", help="EEVEE, the GPU compositor and GLSL")
+    add("--tick", action="append", metavar="OBJECT", help="what to outline in a file")
+    add("--rounds", type=int, default=1 if QUICK else 3)
+    add("--profile", type=int, metavar="LINES", help="show where our CPU time goes")
+    add("--quick", action="store_true", help="with tiny sizes")
+    options = parser.parse_args()
+    chosen = []
+    for name in options.shots or SHOTS:
+        if name not in SHOTS and not Path(name).is_file():
+            parser.error(f"{name} is neither a file nor one of the shots")
+        opened = partial(shots.from_file, Path(name).resolve(), options.tick)
+        chosen.append(SHOTS.get(name, Shot(Path(name).name, opened)))
+
     outline_glow.register()
-    table("Time added to a frame")
-    for sizes in [(6, 24)] if QUICK else [(6, 24), (32, 96)]:
-        fastest = [added_time("1080p", HD, cryptomatte.RECIPES, *sizes, "2.5x")]
-        added_time("4K", UHD, fastest, *sizes, "2x")
-        added_time("1080p, 8 groups", HD, fastest, *sizes, "2x", count=8)
-        added_time("1080p, filling the frame", HD, fastest, *sizes, "2x", fills_frame=True)
-    scene, objects = build(HD)
-    tick(objects)
-    row("A baked 1080p frame, file included", bake_time(scene))
-    scaling()
+    if not options.profile:
+        table(f"Time added to a frame of {'EEVEE' if options.card else 'Cycles'}")
+    for shot in chosen:
+        (profile if options.profile else measure)(shot, options)
 
 
 if __name__ == "__main__":
