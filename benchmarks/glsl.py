@@ -10,7 +10,8 @@ import moderngl
 import numpy as np
 
 from outline_glow.effect.gl import GlslDevice, parameters
-from outline_glow.effect.gl.mask import draw_mask
+from outline_glow.effect.gl.mask import draw_masks
+from outline_glow.effect.gl.pages import paginate
 from outline_glow.effect.layout import cut_layers, place_groups
 from tests.effect import scenes
 from tests.effect.moderngl_backend import ModernglBackend
@@ -65,7 +66,7 @@ class Bench:
             pair.reverse()
             pair[0].use(slot)
             pair[1].bind_to_image(slot)
-        groups = [math.ceil(side / 16) for side in size]
+        groups = [*(math.ceil(side / 16) for side in size), 1]
         self.backend.dispatch(self.shader(name, stage), groups, {"size": size, **constants})
 
     def flood(self, radius):
@@ -83,13 +84,13 @@ class Bench:
     def ours(self, style):
         """Draws the mask; gives the passes to time, and a function that reads their picture."""
         shot = scenes.shot(self.view, style, self.shapes)
-        (layer,) = cut_layers(place_groups(shot, exact=True), self.view.rect)
+        (page,) = paginate(cut_layers(place_groups(shot, exact=True), self.view.rect))
         # The whole frame is written, as the peers do.
         canvas = self.device.new_canvas(self.view.rect, self.size)
-        values = parameters.pack(layer, canvas.rect, is_first=True, has_extras=False, samples=16)
+        values = parameters.pack(page, canvas.rect, is_first=True, has_extras=False, samples=16)
         self.device.resources.parameters = self.backend.parameters(values)
-        draw_mask(self.device.resources, layer, 16)
-        return partial(self.device.run_passes, layer, canvas, True), canvas.texture
+        draw_masks(self.device.resources, page, 16)
+        return partial(self.device.run_passes, page, canvas, True), canvas.texture
 
     def time(self, *candidates):
         """Median milliseconds on the GPU's own clock; the candidates take turns."""
@@ -114,7 +115,8 @@ class Bench:
     def compare(self, work, style, peer_name, peer, target):
         passes, texture = self.ours(style)
         ours, theirs = self.time(passes, peer)
-        drawn, expected = self.backend.read(texture), self.backend.read(self.picture)
+        read = partial(self.device.resources.read, size=self.size, format="RGBA16F")
+        drawn, expected = read(texture), read(self.picture)
         error = np.abs(drawn - expected).sum() / expected.sum()
         assert error < 0.03, f"{work}: the pictures differ by {error:.1%}"
         row(work, ours, (peer_name, theirs), target)

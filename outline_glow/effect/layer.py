@@ -180,6 +180,7 @@ class Metrics:
 
 @dataclass(frozen=True, eq=False)
 class GroupDraw:
+    key: int  # of `Shot.styles`
     metrics: Metrics
     palette: Palette
     subjects: Sequence[Shape]

@@ -30,6 +30,7 @@ EVERYWHERE = (-FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY, 1.0, 0.0)
 class Placement:
     """A group on the whole frame; `cut_layers` makes layers from it for any part of the frame."""
 
+    key: int
     metrics: Metrics
     palette: Palette
     subjects: Sequence[Shape]
@@ -56,7 +57,7 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
         hiding = [s for s in shapes if key not in s.ignored_by] if style.needs_occluders else []
         others = [shape for shape in hiding if shape.occludes and key not in shape.groups]
         palette = make_palette(style, shot.paint, shot.object_colors)
-        placements.append(Placement(metrics, palette, subjects, others, extent, *bounds[4:]))
+        placements.append(Placement(key, metrics, palette, subjects, others, extent, *bounds[4:]))
     return sorted(placements, key=_drawing_order)
 
 
@@ -77,9 +78,8 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
             for other, _ in targets
         )
         shapes, rects = (placement.subjects, occluders), (target, region, placement.extent)
-        layers.append(
-            GroupDraw(metrics, placement.palette, *shapes, *rects, placement.nearest, is_ordered)
-        )
+        look = placement.key, metrics, placement.palette
+        layers.append(GroupDraw(*look, *shapes, *rects, placement.nearest, is_ordered))
     return layers
 
 

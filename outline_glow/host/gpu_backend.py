@@ -18,6 +18,10 @@ from ..effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLER
 class BlenderBackend:
     """Every method needs a GPU context."""
 
+    @property
+    def max_texture_side(self) -> int:
+        return int(gpu.capabilities.max_texture_size_get())
+
     # Kept until exit: Mesa crashes after a shader is freed from another context than its own.
     @staticmethod
     @cache
@@ -45,7 +49,8 @@ class BlenderBackend:
         for declaration, name in program.varyings:
             interpolation, kind = declaration.split()
             getattr(stage, interpolation)(kind.upper(), name)
-        info.vertex_out(stage)
+        if program.varyings:
+            info.vertex_out(stage)
         for slot, name in enumerate(OUTPUTS):
             info.fragment_out(slot, "VEC4", name)
         info.vertex_source(program.vertex)
@@ -88,13 +93,13 @@ class BlenderBackend:
         for name, texture in textures.items():
             (shader.image if name in IMAGE_FORMATS else shader.uniform_sampler)(name, texture)
 
-    def dispatch(self, shader: Handle, groups: Size, constants: Constants) -> None:
+    def dispatch(self, shader: Handle, groups: tuple[int, int, int], constants: Constants) -> None:
         for name, value in constants.items():
             shader.uniform_float(name, value)
-        gpu.compute.dispatch(shader, *groups, 1)
+        gpu.compute.dispatch(shader, *groups)
 
     @contextmanager
-    def drawing_into(self, depth: Handle, colors: Sequence[Any]) -> Iterator[None]:
+    def drawing_into(self, depth: Handle | None, colors: Sequence[Any]) -> Iterator[None]:
         state: Any = gpu.state
         blend, test, mask = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
         # A framebuffer belongs to one window's context, so it is not kept.
@@ -103,9 +108,9 @@ class BlenderBackend:
             with framebuffer.bind():
                 state.blend_set("NONE")
                 state.face_culling_set("NONE")
-                state.depth_test_set("GREATER")
+                state.depth_test_set("GREATER" if depth else "NONE")
                 state.depth_mask_set(True)
-                framebuffer.clear(color=(0, 0, 0, 0), depth=0.0)
+                framebuffer.clear(color=(0, 0, 0, 0), depth=0.0 if depth else None)
                 yield
         finally:
             state.blend_set(blend)

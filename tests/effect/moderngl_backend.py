@@ -1,4 +1,8 @@
-"""The GLSL device's backend on moderngl, which runs the shipped shaders without Blender."""
+"""The GLSL device's backend on moderngl, which runs the shipped shaders without Blender.
+
+It is as strict as the strictest driver: it refuses what needs a barrier that Blender does not
+issue, and textures beyond its limit.
+"""
 
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +13,8 @@ import numpy as np
 from outline_glow.effect.gl.backend import DEPTH_FORMAT
 from outline_glow.effect.gl.parameters import STRUCT
 from outline_glow.effect.gl.programs import IMAGE_FORMATS, OUTPUTS, UINT_SAMPLERS
+
+STORED_TO = "bound as an image"
 
 
 def declarations(program):
@@ -29,6 +35,8 @@ def declarations(program):
 
 
 class ModernglBackend:
+    max_texture_side = 16384
+
     def __init__(self):
         self.context = moderngl.create_standalone_context(
             require=430, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1"
@@ -55,6 +63,7 @@ class ModernglBackend:
         )
 
     def texture(self, size, format, data=None):
+        assert max(size) <= self.max_texture_side
         if format == DEPTH_FORMAT:
             return self.context.depth_texture(size)
         channels = format.rstrip("0123456789FUI")
@@ -65,7 +74,7 @@ class ModernglBackend:
         return texture
 
     def read(self, texture):
-        self.context.memory_barrier()
+        assert texture.extra != STORED_TO
         values = np.frombuffer(texture.read(), texture.dtype).astype(np.float32)
         return values.reshape(texture.height, texture.width, 4)
 
@@ -87,6 +96,7 @@ class ModernglBackend:
             textures[name].use(slot)
         for slot, name in enumerate(n for n in textures if n in IMAGE_FORMATS):
             textures[name].bind_to_image(slot)
+            textures[name].extra = STORED_TO
 
     def dispatch(self, shader, groups, constants):
         set_constants(shader, constants)
@@ -97,6 +107,7 @@ class ModernglBackend:
 
     @contextmanager
     def drawing_into(self, depth, colors):
+        assert all(texture.extra != STORED_TO for texture in colors)
         framebuffer = self.context.framebuffer(colors, depth)
         framebuffer.use()
         self.context.enable_only(moderngl.DEPTH_TEST)

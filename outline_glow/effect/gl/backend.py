@@ -16,6 +16,9 @@ DEPTH_FORMAT = "DEPTH_COMPONENT32F"
 
 
 class Backend(Protocol):
+    @property
+    def max_texture_side(self) -> int: ...
+
     def compile(self, program: Program) -> Handle:
         """The shader, which the backend keeps for later calls."""
 
@@ -23,7 +26,7 @@ class Backend(Protocol):
         """`format` is a name such as "RGBA16F"; `data` is contiguous float32."""
 
     def read(self, texture: Handle) -> Array:
-        """A whole RGBA texture as (height, width, 4) float32."""
+        """A whole RGBA texture as (height, width, 4) float32; see `Resources.read`."""
 
     def parameters(self, values: Array) -> Handle:
         """A uniform buffer of float32."""
@@ -36,11 +39,16 @@ class Backend(Protocol):
     def bind(self, shader: Handle, parameters: Handle, textures: Mapping[str, Handle]) -> None:
         """Make a shader current, with its samplers and images by name."""
 
-    def dispatch(self, shader: Handle, groups: Size, constants: Constants) -> None:
+    def dispatch(self, shader: Handle, groups: tuple[int, int, int], constants: Constants) -> None:
         """Run the current compute shader; later passes see what it wrote."""
 
-    def drawing_into(self, depth: Handle, colors: Sequence[Handle]) -> AbstractContextManager[None]:
-        """Clear all to 0 and let greater depths win, unblended; then restore the state."""
+    def drawing_into(
+        self, depth: Handle | None, colors: Sequence[Handle]
+    ) -> AbstractContextManager[None]:
+        """Clear all to 0 and let greater depths win, unblended; then restore the state.
+
+        None of the textures may ever have been bound as an image.
+        """
 
     def draw(self, shader: Handle, batch: Handle, copies: int, passes: Passes) -> None:
         """Draw with the current shader, once for each pass."""

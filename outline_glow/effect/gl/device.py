@@ -1,6 +1,7 @@
 """Layers to a texture, pass by pass."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,23 @@ from ..samples import SAMPLE_OFFSETS
 from ..shot import Shot
 from . import parameters, programs
 from .backend import Backend, Handle, Size
-from .mask import draw_mask
+from .mask import draw_masks
+from .pages import Page, Slot, paginate
+from .programs import Program
 from .resources import Resources, with_headroom
 
 BLOCK, TILE = (8, 4), (32, 32)  # as in seed.glsl
+
+# The passes from mask to field, by the texture that each writes: a layer's program, if it has one.
+SEED_PASSES: dict[str, Callable[[GroupDraw], Program | None]] = {
+    "blocks": lambda layer: programs.seeds(layer.tests_depth, layer.separates),
+    "tiles": lambda layer: programs.tiles(_has_field(layer)),
+    "sectors": lambda layer: programs.sectors() if _has_field(layer) else None,
+    "nodes": lambda layer: (
+        programs.field(layer.tests_depth, layer.metrics.is_world) if _has_field(layer) else None
+    ),
+    "field": lambda layer: programs.smooth() if any(layer.metrics.glows) else None,
+}
 
 
 @dataclass(frozen=True)
@@ -45,16 +59,17 @@ class GlslDevice:
             canvas = Canvas(rect, reuse.texture, reuse.capacity)
         else:
             canvas = self.new_canvas(rect, with_headroom((rect.width, rect.height)))
-        self._draw_layers(layers, canvas, samples, extras=False)
+        self.draw_layers(layers, canvas, samples, extras=False)
         return canvas
 
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
-        rect, backend = covering(layers), self.resources.backend
-        canvas = self.new_canvas(rect, (rect.width, rect.height))
-        self._draw_layers(layers, canvas, len(SAMPLE_OFFSETS), extras)
-        tile = Tile(rect, backend.read(canvas.texture))
+        rect, resources = covering(layers), self.resources
+        size = rect.width, rect.height
+        canvas = self.new_canvas(rect, size)
+        self.draw_layers(layers, canvas, len(SAMPLE_OFFSETS), extras)
+        tile = Tile(rect, resources.read(canvas.texture, size, "RGBA16F"))
         if extras:
-            planes = backend.read(self.resources.textures["extras"])[: rect.height, : rect.width]
+            planes = resources.read(resources.textures["extras"], size, "RGBA32F")
             tile.alpha, tile.mask = (np.ascontiguousarray(planes[..., i]) for i in (0, 1))
         return tile
 
@@ -62,7 +77,7 @@ class GlslDevice:
         format = programs.IMAGE_FORMATS["overlay_image"]
         return Canvas(rect, self.resources.backend.texture(capacity, format), capacity)
 
-    def _draw_layers(
+    def draw_layers(
         self, layers: Sequence[GroupDraw], canvas: Canvas, samples: int, extras: bool
     ) -> None:
         resources, rect = self.resources, canvas.rect
@@ -70,18 +85,25 @@ class GlslDevice:
         extras = extras or any(layer.is_ordered for layer in layers)
         if extras:
             resources.reserve("extras", (rect.width, rect.height))
-        for layer in layers:
-            is_first = layer is layers[0]
-            values = parameters.pack(layer, rect, is_first, extras, samples)
+        for page in paginate(layers):
+            is_first = page.slots[0].layer is layers[0]
+            values = parameters.pack(page, rect, is_first, extras, samples)
             resources.parameters = resources.backend.parameters(values)
-            draw_mask(resources, layer, samples)
-            self.run_passes(layer, canvas, is_first)
+            draw_masks(resources, page, samples)
+            self.run_passes(page, canvas, is_first)
 
-    def run_passes(self, layer: GroupDraw, canvas: Canvas, is_first: bool) -> None:
-        """From the mask to the overlay."""
-        resources, metrics, palette = self.resources, layer.metrics, layer.palette
-        if not (metrics.is_classic and layer.is_uniform):
-            self._find_seeds(layer)
+    def run_passes(self, page: Page, canvas: Canvas, is_first: bool) -> None:
+        """From the masks to the overlay."""
+        layer = page.slots[0].layer
+        if not (layer.metrics.is_classic and layer.is_uniform):
+            self._find_seeds(page)
+        # Each layer goes on top of the ones before, so this pass cannot serve all at once.
+        for slot in page.slots:
+            self._shade(slot, canvas, is_first and slot.number == 0)
+
+    def _shade(self, slot: Slot, canvas: Canvas, is_first: bool) -> None:
+        resources, layer = self.resources, slot.layer
+        metrics, palette = layer.metrics, layer.palette
         textures = {"overlay_image": canvas.texture}
         if metrics.is_classic:
             textures["recipe"] = self._run_recipe(layer)
@@ -104,26 +126,27 @@ class GlslDevice:
             is_box=layer.style.method == "BOX",
         )
         rect = canvas.rect if is_first else layer.target
-        resources.run(shade, (rect.width, rect.height), **textures)
+        slots = range(slot.number, slot.number + 1)
+        resources.run(shade, (rect.width, rect.height), None, slots, **textures)
 
-    def _find_seeds(self, layer: GroupDraw) -> None:
-        resources, region = self.resources, layer.region
-        blocks, tiles = ((-(-region.width // x), -(-region.height // y)) for x, y in (BLOCK, TILE))
-        nodes = layer.nodes.width, layer.nodes.height
-        resources.reserve("seeds", (region.width, region.height))
-        has_field, tables = _has_field(layer), {}
-        if layer.separates:
-            tables["object_sizes"] = resources.table(layer.object_sizes[:, None])
-        for name, size, program in (
-            ("blocks", blocks, programs.seeds(layer.tests_depth, layer.separates)),
-            ("tiles", tiles, programs.tiles(has_field)),
-            *[("sectors", tiles, programs.sectors())] * has_field,
-            *[("nodes", nodes, programs.field(layer.tests_depth, layer.metrics.is_world))]
-            * has_field,
-            *[("field", nodes, programs.smooth())] * any(layer.metrics.glows),
-        ):
-            resources.reserve(name, size)
-            resources.run(program, size, **tables)
+    def _find_seeds(self, page: Page) -> None:
+        resources, layers = self.resources, [slot.layer for slot in page.slots]
+        resources.reserve("seeds", page.regions.size)
+        largest = _largest([layer.region for layer in layers])
+        blocks, tiles = ((_cells(page.regions.size, c), _cells(largest, c)) for c in (BLOCK, TILE))
+        nodes = page.nodes.size, _largest([layer.nodes for layer in layers])
+        sizes = {"blocks": blocks, "tiles": tiles, "sectors": tiles, "nodes": nodes, "field": nodes}
+        tables = {}
+        if sizes_by_id := [layer.object_sizes for layer in layers if layer.separates]:
+            tables["object_sizes"] = resources.table(np.concatenate(sizes_by_id)[:, None])
+        for name, program_for in SEED_PASSES.items():
+            whole, one = sizes[name]
+            first = 0
+            for program, alike in itertools.groupby(layers, program_for):
+                slots = range(first, first := first + len(list(alike)))
+                if program:
+                    resources.reserve(name, whole)
+                    resources.run(program, one, None, slots, **tables)
 
     def _run_recipe(self, layer: GroupDraw) -> Handle:
         resources, size = self.resources, parameters.recipe_size(layer)
@@ -137,6 +160,14 @@ class GlslDevice:
             )
             result, spare = spare, result
         return result
+
+
+def _cells(size: Size, cell: Size) -> Size:
+    return -(-size[0] // cell[0]), -(-size[1] // cell[1])
+
+
+def _largest(rects: Sequence[Rect]) -> Size:
+    return max(rect.width for rect in rects), max(rect.height for rect in rects)
 
 
 def _has_field(layer: GroupDraw) -> bool:

@@ -1,69 +1,145 @@
-"""A layer's mask on the GPU: the shapes are drawn once for each sample, four to a round."""
+"""A page's masks on the GPU. Shapes are drawn into atlases that hold four samples of each pixel."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Array
 from ..geometry import Mesh, Part, RenderedMask
-from ..layer import GroupDraw, Shape
+from ..layer import Shape
 from ..rect import Rect
-from ..samples import SAMPLE_OFFSETS, SAMPLE_THRESHOLDS, SAMPLES_PER_ROUND
+from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLE_THRESHOLDS, SAMPLES_PER_ROUND
 from . import programs
-from .backend import Constants, Handle, Passes
+from .backend import Constants, Handle, Passes, Size
+from .pages import Page
 from .resources import Resources
 
 OFFSETS = [(x, y) for x, y in SAMPLE_OFFSETS.tolist()]
+GRID_OFFSETS = [(0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75)]
+OWN_IDS = -1.0  # in place of `owners`: each copy writes its id
 
 
-def draw_mask(resources: Resources, layer: GroupDraw, sample_count: int) -> None:
-    size = layer.region.width, layer.region.height
+class Round(NamedTuple):
+    """Four samples. Each has a quarter of an atlas, unless they form a grid: that is simply a
+    picture of twice the size, which takes one draw instead of four."""
+
+    offsets: Sequence[tuple[float, float]]
+    thresholds: Sequence[float]
+    is_grid: bool
+    quarter: Size
+
+    @property
+    def layout(self) -> tuple[int, int, int]:
+        """See `atlas_texel`."""
+        return (1, 1, 2) if self.is_grid else (*self.quarter, 1)
+
+
+class Drawing(NamedTuple):
+    """Shapes as they show within `rect` of the frame, at `origin` of an atlas."""
+
+    shapes: Sequence[tuple[Shape, float]]  # with what each writes beside its nearness
+    rect: Rect
+    origin: tuple[int, int]
+
+
+def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
+    layers, size, occluded = [slot.layer for slot in page.slots], page.regions.size, page.occluded
     resources.reserve("mask", size)
     resources.reserve("surface", size)
+    subjects = [
+        Drawing([(shape, OWN_IDS) for shape in slot.layer.subjects], slot.layer.region, slot.origin)
+        for slot in page.slots
+    ]
+    jobs = [(subjects, ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in layers)])]
+    has_owners = False
+    if occluded:
+        resources.reserve("occluders", size)
+        size = max(size[0], occluded.width), max(size[1], occluded.height)
+        # One group's subject is another's occluder, so each says which slots it must not hide.
+        bits = {slot.layer.key: 1 << slot.number for slot in page.slots}
+        shapes = [(s, float(sum(bits.get(key, 0) for key in s.groups))) for s in page.occluders]
+        has_owners = any(owners for _, owners in shapes)
+        jobs += [([Drawing(shapes, occluded, (0, 0))], ["scene", "scene_owners"][: 1 + has_owners])]
+
+    is_grid = sample_count == DRAFT_SAMPLES
+    largest = max(each.region.width for each in layers), max(each.region.height for each in layers)
     # The first samples come last, since later passes read the occluders of the last round.
     for step, first in enumerate(reversed(range(0, sample_count, SAMPLES_PER_ROUND))):
-        samples = range(first, first + SAMPLES_PER_ROUND)
-        names = ["subjects", "subject_ids"][: 1 + layer.needs_ids]
-        _draw_shapes(resources, layer.subjects, layer.region, samples, names)
-        if layer.occluders:
-            _draw_shapes(resources, layer.occluders, layer.region, samples, ["occluders"])
-        x, y = zip(*OFFSETS[first : samples.stop], strict=True)
-        resources.run(programs.mask(), size, {"offsets_x": x, "offsets_y": y, "is_continued": step})
+        chosen = slice(first, first + SAMPLES_PER_ROUND)
+        offsets = GRID_OFFSETS if is_grid else OFFSETS[chosen]
+        samples = Round(offsets, SAMPLE_THRESHOLDS[chosen].tolist(), is_grid, size)
+        atlases: dict[str, Handle] = {}
+        for drawings, names in jobs:
+            atlases |= _draw_atlases(resources, drawings, names, samples, page)
+        x, y = zip(*offsets, strict=True)
+        constants: Constants = {
+            "offsets_x": x,
+            "offsets_y": y,
+            "atlas_layout": samples.layout,
+            "is_continued": step,
+            "is_last": first == 0,
+            "has_owners": has_owners,
+        }
+        resources.run(programs.mask(), largest, constants, range(len(layers)), **atlases)
 
 
-def _draw_shapes(
-    resources: Resources, shapes: Sequence[Shape], region: Rect, samples: range, names: list[str]
-) -> None:
-    """Draw each sample into its own quarter of the named atlases."""
-    width, height = region.width, region.height
-    depth = resources.reserve("depth", (2 * width, 2 * height))
+def _draw_atlases(
+    resources: Resources, drawings: list[Drawing], names: list[str], samples: Round, page: Page
+) -> dict[str, Handle]:
+    size = 2 * samples.quarter[0], 2 * samples.quarter[1]
+    depth = resources.reserve("depth", size)
     # The textures of a framebuffer must have one size.
-    atlases = [resources.reserve(name, resources.size("depth")) for name in names]
-    passes: Passes = [
-        ((i % 2 * width, i // 2 * height, width, height), {"sample_offset": OFFSETS[sample]})
-        for i, sample in enumerate(samples)
-    ]
+    atlases = [resources.reserve(name, resources.size("depth"), exactly=True) for name in names]
+    plates = []
     with resources.backend.drawing_into(depth, atlases):
-        for shape in shapes:
-            if isinstance(shape, Part) and shape.triangle_count:
-                _draw_part(resources, shape, passes)
-    for shape in shapes:
-        if isinstance(shape, RenderedMask) and not shape.rect.overlap(region).is_empty:
-            _draw_plate(resources, shape, region, samples, atlases)
+        for drawing in drawings:
+            passes = _passes(drawing, samples, page)
+            for shape, owners in drawing.shapes:
+                if isinstance(shape, Part):
+                    _draw_part(resources, shape, owners, passes)
+                elif not shape.rect.overlap(drawing.rect).is_empty:
+                    plates.append(drawing._replace(shapes=[(shape, owners)]))
+    if plates:
+        # OpenGL may not draw into what a shader has stored to without a barrier that Blender lacks.
+        copies = [resources.reserve(f"stored_{name}", size) for name in names]
+        for atlas, copy in zip(atlases, copies, strict=True):
+            resources.run(programs.copy_atlas(), size, source=atlas, atlas_image=copy)
+        atlases = copies
+        for plate in plates:
+            _draw_plate(resources, plate, samples, atlases, page)
+    return dict(zip(names, atlases, strict=True))
 
 
-def _draw_part(resources: Resources, part: Part, passes: Passes) -> None:
+def _passes(drawing: Drawing, samples: Round, page: Page) -> Passes:
+    anchor = page.slots[0].layer.region  # the mesh shaders read the first slot's parameters
+    rect, (x, y) = drawing.rect, drawing.origin
+    width, height = rect.width, rect.height
+
+    def placement(offset: tuple[float, float]) -> Constants:
+        """From pixels to clip space, so that this point of a pixel lands on a texel's centre."""
+        left = rect.left - anchor.left + offset[0] - 0.5
+        bottom = rect.bottom - anchor.bottom + offset[1] - 0.5
+        return {"placement": (2 / width, 2 / height, left + width / 2, bottom + height / 2)}
+
+    if samples.is_grid:
+        return [((2 * x, 2 * y, 2 * width, 2 * height), placement((0.5, 0.5)))]
+    across, up = samples.quarter
+    return [
+        ((x + i % 2 * across, y + i // 2 * up, width, height), placement(offset))
+        for i, offset in enumerate(samples.offsets)
+    ]
+
+
+def _draw_part(resources: Resources, part: Part, owners: float, passes: Passes) -> None:
+    if not part.triangle_count:
+        return
     mesh, stencil = part.mesh, part.mesh.stencil
     textures = {"copies": resources.uploaded(part, "copies", lambda: _copies(resources, part))}
-    constants: Constants = {"culling": float(mesh.backface_culling)}
+    constants: Constants = {"owners": owners}
     if stencil is not None:
         textures["stencil"] = resources.uploaded(
-            stencil.alpha,
-            "stencil",
-            lambda: resources.backend.texture(
-                (stencil.alpha.shape[1], stencil.alpha.shape[0]),
-                "R16F",
-                np.ascontiguousarray(stencil.alpha, np.float32),
-            ),
+            stencil.alpha, "stencil", lambda: _stencil_texture(resources, stencil.alpha)
         )
         rule = stencil.cutoff, programs.EXTENSIONS.index(stencil.extension)
         constants = {**constants, "stencil_rule": rule}
@@ -74,25 +150,45 @@ def _draw_part(resources: Resources, part: Part, passes: Passes) -> None:
 
 
 def _draw_plate(
-    resources: Resources, plate: RenderedMask, region: Rect, samples: range, atlases: list[Handle]
+    resources: Resources, drawing: Drawing, samples: Round, atlases: list[Handle], page: Page
 ) -> None:
-    def upload() -> Handle:
-        height, width = plate.coverage.shape
-        planes = [plate.coverage, plate.nearness, plate.ids, plate.ids]
-        data = np.stack(planes, axis=-1, dtype=np.float32)
-        return resources.backend.texture((width, height), "RGBA32F", data)
+    ((plate, owners),) = drawing.shapes
+    assert isinstance(plate, RenderedMask)
+    # Only what is needed goes up: a whole frame can be larger than any texture.
+    rect = plate.rect.overlap(drawing.rect)
+    left, bottom = rect.left - plate.origin[0], rect.bottom - plate.origin[1]
+    column, row = max(int(left), 0), max(int(bottom), 0)
+    needed = np.s_[row : row + rect.height + 1, column : column + rect.width + 1]
+    planes = [plane[needed] for plane in (plate.coverage, plate.nearness, plate.ids, plate.ids)]
 
-    left, bottom = region.left - plate.origin[0], region.bottom - plate.origin[1]
+    def upload() -> Handle:
+        data = np.stack(planes, axis=-1, dtype=np.float32)
+        return resources.backend.texture((data.shape[1], data.shape[0]), "RGBA32F", data)
+
     textures = {
-        "plate": resources.uploaded(plate, "plate", upload),
+        "plate": resources.uploaded(page, f"plate {id(plate)} {rect}", upload),
         "atlas_image": atlases[0],
-        "atlas_ids_image": resources.textures["subject_ids"],
+        "atlas_ids_image": atlases[1] if len(atlases) > 1 else resources.textures["unused_ids"],
     }
-    for quarter, sample in enumerate(samples):
-        (x, y), threshold = OFFSETS[sample], SAMPLE_THRESHOLDS[sample]
-        place = left + x, bottom + y, threshold, quarter
-        constants: Constants = {"plate_sample": place, "keeps_ids": len(atlases) - 1}
-        resources.run(programs.plate(), (region.width, region.height), constants, **textures)
+    x, y = (drawing.origin[i] + rect[i] - drawing.rect[i] for i in (0, 1))
+    for index, (offset, threshold) in enumerate(
+        zip(samples.offsets, samples.thresholds, strict=True)
+    ):
+        constants: Constants = {
+            "plate_sample": (left - column + offset[0], bottom - row + offset[1], threshold, index),
+            "plate_rect": (x, y, rect.width, rect.height),
+            "atlas_layout": samples.layout,
+            "owners": owners,
+            "keeps_ids": len(atlases) - 1,
+        }
+        resources.run(programs.plate(), (rect.width, rect.height), constants, **textures)
+
+
+def _stencil_texture(resources: Resources, alpha: Array) -> Handle:
+    """Thinned out if it is larger than the driver allows."""
+    rows, columns = (-(-side // resources.backend.max_texture_side) for side in alpha.shape)
+    data = np.ascontiguousarray(alpha[::rows, ::columns], np.float32)
+    return resources.backend.texture((data.shape[1], data.shape[0]), "R16F", data)
 
 
 def _batch(resources: Resources, mesh: Mesh) -> Handle:

@@ -1,6 +1,5 @@
-"""A layer's numbers as one uniform buffer, and the GLSL names that read it."""
+"""A page's numbers as one uniform buffer, and the GLSL names that read it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,24 +7,22 @@ import numpy as np
 from ..arrays import Array
 from ..layer import FALLOFF_POWERS, GroupDraw
 from ..rect import Rect
-
-# A depth buffer resolves steps of 1e-7, too coarse for the nearness that a tiny clip start gives.
-# So the near plane is moved out until the subject's depth is at least this.
-LEAST_DEPTH = 1e-4
+from .pages import MAX_SLOTS, Page, Slot
 
 # Everything travels as floats, four to a row; none may straddle two rows, so the widest go first.
 NAMES_BY_TYPE = {
     "vec4": "to_x to_y to_nearness to_w",
     "vec2": "nearness_per_pixel pixel_aspect unit shape_weights node_origin node_step outer_fade "
     "inner_fade blur_texel recipe_origin",
-    "ivec2": "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
+    "ivec2": "region_origin scene_shift first_node "
+    "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
     "node_count recipe_size",
     "float": "depth_scale far_nearness sample_weight max_unit "
     "line_gap line_outer line_reach edge_reach "
     "full_reach cell_size inner_reach field_reach "
     "field_weight field_ceiling field_variance falloff_power blur_spread "
     "box_step",
-    "int": "box_iterations object_count size_count ground_span",
+    "int": "box_iterations object_count first_size size_count ground_span",
     "bool": "has_ids has_occluders has_fill has_extras is_first is_additive shows_hidden_color",
 }
 FIELDS = [
@@ -34,14 +31,15 @@ FIELDS = [
     for name in names.split()
 ]
 ROWS = -(-sum(width for _, _, width in FIELDS) // 4)
-STRUCT = f"struct Parameters {{ vec4 rows[{ROWS}]; }};\n"
+STRUCT = f"struct Parameters {{ vec4 rows[{MAX_SLOTS * ROWS}]; }};\n"
 
 
 def accessors() -> str:
     lines, start = [], 0
     for name, kind, width in FIELDS:
         row, column = divmod(start, 4)
-        lines.append(f"#define {name} {kind}(parameters.rows[{row}].{'xyzw'[column:][:width]})\n")
+        value = f"parameters.rows[SLOT * {ROWS} + {row}].{'xyzw'[column:][:width]}"
+        lines.append(f"#define {name} {kind}({value})\n")
         start += width
     return "".join(lines)
 
@@ -51,36 +49,60 @@ def recipe_size(layer: GroupDraw) -> tuple[int, int]:
     return rect.width, rect.height
 
 
-def pack(layer: GroupDraw, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
-    """All positions are relative to the layer's region, which keeps them precise in float32."""
+def pack(page: Page, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
+    """`is_first` tells that nothing has been drawn on the canvas yet."""
+    shared = {
+        "depth_scale": min(page.depth_scales),
+        "sample_weight": 1 / samples,
+        "has_extras": has_extras,
+    }
+    table = np.zeros((MAX_SLOTS, ROWS * 4), np.float32)
+    for slot in page.slots:
+        values = _slot_values(slot, page, canvas, is_first and slot.number == 0) | shared
+        flat: list[float] = []
+        for name, _, width in FIELDS:
+            flat += values[name] if width > 1 else (values[name],)
+        table[slot.number, : len(flat)] = flat
+    return table.ravel()
+
+
+def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[str, Any]:
+    """All positions are texels of the scratch textures, which keeps them precise in float32."""
+    layer = slot.layer
     metrics, style, view, region = layer.metrics, layer.style, layer.view, layer.region
     target, nodes, step, texel = layer.target, layer.nodes, layer.node_step, metrics.blur_texel
     x, y, nearness, w = view.world_to_raster.tolist()
 
-    def to_clip(row: list[float], low: int, high: int) -> list[float]:
-        return [(2 * a - (low + high) * b) / (high - low) for a, b in zip(row, w, strict=True)]
+    left, bottom = region.left - slot.origin[0], region.bottom - slot.origin[1]
+    scene = page.occluded or region
 
     def local(x: float, y: float) -> tuple[float, float]:
-        return x - region.left, y - region.bottom
+        return x - left, y - bottom
 
     texels = layer.blur_texels if style.method == "BLUR" else region
+    earlier = [
+        each.layer for each in page.slots[: slot.number * layer.separates] if each.layer.separates
+    ]
     object_rows = layer.palette.object_rows
     start = canvas if is_first else target
-    values: Mapping[str, Any] = {
-        "to_x": to_clip(x, region.left, region.right),
-        "to_y": to_clip(y, region.bottom, region.top),
+    return {
+        "to_x": [a - left * b for a, b in zip(x, w, strict=True)],
+        "to_y": [a - bottom * b for a, b in zip(y, w, strict=True)],
         "to_nearness": nearness,
         "to_w": w,
         "nearness_per_pixel": view.nearness_per_pixel,
         "pixel_aspect": view.pixel_aspect,
         "unit": metrics.unit,
         "shape_weights": layer.shape_weights,
-        "node_origin": local(nodes.left * step[0], nodes.bottom * step[1]),
+        "node_origin": local(*((nodes[i] - slot.first_node[i]) * step[i] for i in (0, 1))),
         "node_step": step,
         "outer_fade": metrics.fade(metrics.outer, metrics.glows[0]),
         "inner_fade": metrics.fade(0, metrics.glows[1]),
         "blur_texel": texel,
         "recipe_origin": local(*(view.frame[i] + texels[i] * texel[i] for i in (0, 1))),
+        "region_origin": slot.origin,
+        "scene_shift": (left - scene.left, bottom - scene.bottom),
+        "first_node": slot.first_node,
         "region_size": (region.width, region.height),
         "target_origin": local(*target[:2]),
         "target_size": (target.width, target.height),
@@ -89,11 +111,7 @@ def pack(layer: GroupDraw, canvas: Rect, is_first: bool, has_extras: bool, sampl
         "dispatch_origin": (start.left - canvas.left, start.bottom - canvas.bottom),
         "node_count": (nodes.width, nodes.height),
         "recipe_size": (texels.width, texels.height),
-        "depth_scale": max(LEAST_DEPTH / max(layer.nearest, 1e-20), 1)
-        if view.is_perspective
-        else 1,
         "far_nearness": view.far_nearness,
-        "sample_weight": 1 / samples,
         "max_unit": metrics.max_unit,
         "line_gap": style.gap,
         "line_outer": metrics.outer,
@@ -111,17 +129,13 @@ def pack(layer: GroupDraw, canvas: Rect, is_first: bool, has_extras: bool, sampl
         "box_step": metrics.box_step,
         "box_iterations": style.box_iterations,
         "object_count": 0 if object_rows is None else len(object_rows),
+        "first_size": sum(len(layer.object_sizes) for layer in earlier),
         "size_count": len(layer.object_sizes) if layer.separates else 0,
         "ground_span": layer.ground_span,
         "has_ids": layer.needs_ids,
         "has_occluders": bool(layer.occluders),
         "has_fill": layer.has_fill,
-        "has_extras": has_extras,
         "is_first": is_first,
         "is_additive": layer.is_additive,
         "shows_hidden_color": layer.shows_hidden_color,
     }
-    flat: list[float] = []
-    for name, _, width in FIELDS:
-        flat += values[name] if width > 1 else (values[name],)
-    return np.array(flat + [0] * (ROWS * 4 - len(flat)), np.float32)

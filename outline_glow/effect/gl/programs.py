@@ -12,12 +12,13 @@ SHADERS = Path(__file__).parent.parent / "shaders"
 TABLE_WIDTH = 4096
 EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
 
-OUTPUTS = ("nearness_output", "id_output")
+OUTPUTS = ("first_output", "second_output")
 UINT_SAMPLERS = {"seeds", "blocks", "tiles", "sectors", "nodes"}
 # Metal can both read and write an image only in some formats, these among them.
 IMAGE_FORMATS = {
     "mask_image": "RGBA16F",
     "surface_image": "RGBA32F",
+    "occluders_image": "RGBA32F",
     "atlas_image": "R32F",
     "atlas_ids_image": "R32F",
     "seeds_image": "RGBA32UI",
@@ -74,25 +75,50 @@ class Program:
     varyings: Typed = ()  # each type starts with its interpolation
 
 
-def _source(files: str, **switches: bool) -> str:
+def _source(files: str, slot: str = "0", **switches: bool) -> str:
+    """`slot` is the GLSL that tells whose parameters to read."""
     values = CONSTANTS | {name: int(switches.get(name.lower(), False)) for name in SWITCHES}
+    values["SLOT"] = slot
     defines = "".join(f"#define {name} {value}\n" for name, value in values.items())
     texts = ((SHADERS / f"{name}.glsl").read_text("utf-8") for name in ["common", *files.split()])
     return defines + accessors() + "\n".join(texts)
+
+
+def _page_pass(
+    files: str,
+    textures: tuple[str, ...],
+    constants: Typed = (),
+    group_size: tuple[int, int] = (16, 16),
+    **switches: bool,
+) -> Program:
+    """A compute shader that `Resources.run` runs for some slots of a page."""
+    source = _source(files, "(int(first_slot) + int(gl_WorkGroupID.z))", **switches)
+    return Program(source, textures, (("float", "first_slot"), *constants), group_size)
+
+
+@cache
+def copy() -> Program:
+    vertex, attributes = _source("copy.vert"), (("vec3", "position"),)
+    return Program(_source("copy.frag"), ("source",), vertex=vertex, attributes=attributes)
+
+
+@cache
+def copy_atlas() -> Program:
+    return Program(_source("copy_atlas"), ("source", "atlas_image"))
 
 
 @cache
 def mesh(has_id_offsets: bool, has_stencil: bool) -> Program:
     switches = {"has_id_offsets": has_id_offsets, "has_stencil": has_stencil}
     return Program(
-        _source("mesh.frag", **switches),
+        _source("mesh.frag", "0", **switches),
         ("copies", *["stencil"] * has_stencil),
         (
-            ("vec2", "sample_offset"),
-            ("float", "culling"),
+            ("vec4", "placement"),
+            ("float", "owners"),
             *[("vec2", "stencil_rule")] * has_stencil,
         ),
-        vertex=_source("mesh.vert", **switches),
+        vertex=_source("mesh.vert", "0", **switches),
         attributes=(
             ("vec3", "position"),
             *[("float", "id_offset")] * has_id_offsets,
@@ -109,46 +135,55 @@ def mesh(has_id_offsets: bool, has_stencil: bool) -> Program:
 
 @cache
 def plate() -> Program:
-    constants = (("vec4", "plate_sample"), ("float", "keeps_ids"))
+    constants = (
+        ("vec4", "plate_sample"),
+        ("vec4", "plate_rect"),
+        ("vec3", "atlas_layout"),
+        ("float", "owners"),
+        ("float", "keeps_ids"),
+    )
     return Program(_source("plate"), ("plate", "atlas_image", "atlas_ids_image"), constants)
 
 
 @cache
 def mask() -> Program:
-    textures = ("subjects", "subject_ids", "occluders", "mask_image", "surface_image")
-    constants = (("vec4", "offsets_x"), ("vec4", "offsets_y"), ("float", "is_continued"))
-    return Program(_source("mask"), textures, constants)
+    textures = "subjects subject_ids scene scene_owners mask_image surface_image occluders_image"
+    constants = (
+        ("vec4", "offsets_x"),
+        ("vec4", "offsets_y"),
+        ("vec3", "atlas_layout"),
+        *(("float", name) for name in ("is_continued", "is_last", "has_owners")),
+    )
+    return _page_pass("mask", tuple(textures.split()), constants)
 
 
 @cache
 def seeds(tests_depth: bool, separates: bool) -> Program:
     textures = ("mask", "surface", "occluders", "object_sizes", "seeds_image", "blocks_image")
-    source = _source("seed ground seeds", tests_depth=tests_depth, separates=separates)
-    return Program(source, textures, group_size=(4, 8))
+    switches = {"tests_depth": tests_depth, "separates": separates}
+    return _page_pass("seed ground seeds", textures, (), (4, 8), **switches)
 
 
 @cache
 def tiles(has_field: bool) -> Program:
-    source = _source("seed tiles", has_field=has_field)
-    return Program(source, ("blocks", "tiles_image"), group_size=(8, 4))
+    return _page_pass("seed tiles", ("blocks", "tiles_image"), (), (8, 4), has_field=has_field)
 
 
 @cache
 def sectors() -> Program:
-    return Program(_source("seed sectors"), ("tiles", "sectors_image"), group_size=(8, 4))
+    return _page_pass("seed sectors", ("tiles", "sectors_image"), (), (8, 4))
 
 
 @cache
 def field(tests_depth: bool, is_world: bool) -> Program:
-    source = _source("seed nearest field", tests_depth=tests_depth, is_world=is_world)
-    return Program(
-        source, ("mask", "seeds", "blocks", "tiles", "sectors", "nodes_image"), group_size=(8, 8)
-    )
+    textures = ("mask", "seeds", "blocks", "tiles", "sectors", "nodes_image")
+    switches = {"tests_depth": tests_depth, "is_world": is_world}
+    return _page_pass("seed nearest field", textures, (), (8, 8), **switches)
 
 
 @cache
 def smooth() -> Program:
-    return Program(_source("smooth"), ("nodes", "field_image"))
+    return _page_pass("smooth", ("nodes", "field_image"))
 
 
 @cache
@@ -162,8 +197,10 @@ def recipe(is_box: bool) -> Program:
 @cache
 def shade(**switches: bool) -> Program:
     textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe ramps"
-    return Program(
-        _source("seed nearest ground classic ink stroke shade", **switches),
+    return _page_pass(
+        "seed nearest ground classic ink stroke shade",
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),
-        group_size=(16, 16) if switches["is_classic"] else (8, 16),
+        (),
+        (16, 16) if switches["is_classic"] else (8, 16),
+        **switches,
     )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from . import programs
 from .backend import DEPTH_FORMAT, Backend, Constants, Handle, Size
 from .programs import IMAGE_FORMATS, TABLE_WIDTH, Program
 
@@ -14,6 +15,7 @@ from .programs import IMAGE_FORMATS, TABLE_WIDTH, Program
 IMAGES = {
     "mask": "mask_image",
     "surface": "surface_image",
+    "occluders": "occluders_image",
     "seeds": "seeds_image",
     "blocks": "blocks_image",
     "tiles": "tiles_image",
@@ -23,12 +25,13 @@ IMAGES = {
     "recipe": "recipe_image",
     "extras": "extras_image",
 }
+ATLASES = ("subjects", "subject_ids", "scene", "scene_owners")
 FORMATS = {
     **{name: IMAGE_FORMATS[image] for name, image in IMAGES.items()},
-    **dict.fromkeys(("subjects", "subject_ids", "occluders"), "R32F"),
+    **dict.fromkeys([*ATLASES, *(f"stored_{name}" for name in ATLASES)], "R32F"),
     "spare_recipe": IMAGE_FORMATS["recipe_image"],
-    # Stand-ins for tables that only some layers have.
-    **dict.fromkeys(("object_rows", "object_sizes"), "R32F"),
+    # Stand-ins for what only some layers have.
+    **dict.fromkeys(("object_rows", "object_sizes", "unused_ids"), "R32F"),
     "depth": DEPTH_FORMAT,
 }
 
@@ -49,10 +52,12 @@ class Resources:
         for name in FORMATS:
             self._allocate(name, (1, 1))
 
-    def reserve(self, name: str, size: Size) -> Handle:
+    def reserve(self, name: str, size: Size, exactly: bool = False) -> Handle:
         """The scratch texture, at least this large. Its contents are lost if it has to grow."""
         width, height = self._sizes[name]
-        if size[0] > width or size[1] > height:
+        if exactly and size != (width, height):
+            self._allocate(name, size)
+        elif size[0] > width or size[1] > height:
             self._allocate(name, with_headroom((max(size[0], width), max(size[1], height))))
         return self.textures[name]
 
@@ -86,12 +91,34 @@ class Resources:
         return shader
 
     def run(
-        self, program: Program, size: Size, constants: Constants | None = None, **textures: Handle
+        self,
+        program: Program,
+        size: Size,
+        constants: Constants | None = None,
+        slots: range | None = None,
+        **textures: Handle,
     ) -> None:
-        """Run a compute shader at least once for each of `size` places."""
+        """Run a compute shader at least once for each of `size` places, in each of the slots."""
         across, up = program.group_size
-        groups = -(-size[0] // across), -(-size[1] // up)
-        self.backend.dispatch(self.bind(program, **textures), groups, constants or {})
+        groups = -(-size[0] // across), -(-size[1] // up), len(slots or [0])
+        constants = {**(constants or {}), **({"first_slot": slots[0]} if slots else {})}
+        self.backend.dispatch(self.bind(program, **textures), groups, constants)
+
+    def read(self, texture: Handle, size: Size, format: str) -> Array:
+        """The bottom left corner of an RGBA texture that a compute shader has written.
+
+        OpenGL wants a barrier before reading such a texture, which Blender does not issue. It does
+        issue the one for sampling, so the texture is drawn into another, and that one is read.
+        """
+        backend = self.backend
+        target = backend.texture(size, format)
+        corners = np.array([(-1, -1, 0.5), (3, -1, 0.5), (-1, 3, 0.5)], np.float32)
+        batch = backend.batch({"position": corners}, backend.indices(np.intc([[0, 1, 2]])))
+        with backend.drawing_into(None, [target]):
+            backend.draw(
+                self.bind(programs.copy(), source=texture), batch, 1, [((0, 0, *size), {})]
+            )
+        return backend.read(target)
 
     def _allocate(self, name: str, size: Size) -> None:
         self.textures[name] = self.backend.texture(size, FORMATS[name])

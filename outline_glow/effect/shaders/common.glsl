@@ -9,7 +9,7 @@ ivec2 table_texel(int index)
 /* Clamped, so that the region's border is never an edge. */
 ivec2 in_region(ivec2 pixel)
 {
-  return clamp(pixel, ivec2(0), region_size - 1);
+  return clamp(pixel, region_origin, region_origin + region_size - 1);
 }
 
 bool is_within(ivec2 pixel, ivec2 size)
@@ -17,10 +17,16 @@ bool is_within(ivec2 pixel, ivec2 size)
   return pixel.x >= 0 && pixel.y >= 0 && pixel.x < size.x && pixel.y < size.y;
 }
 
-/* The four samples of one round lie side by side, two by two, in an atlas. */
-ivec2 atlas_texel(ivec2 pixel, int index)
+/* Layers lie side by side in the textures, so what is outside the region may be another's. */
+bool is_in_region(ivec2 pixel)
 {
-  return pixel + ivec2(index & 1, index >> 1) * region_size;
+  return is_within(pixel - region_origin, region_size);
+}
+
+/* An atlas holds four samples of each pixel: `steps.xy` apart, and `steps.z` from pixel to pixel. */
+ivec2 atlas_texel(ivec2 pixel, int index, vec3 steps)
+{
+  return pixel * int(steps.z) + ivec2(index & 1, index >> 1) * ivec2(steps.xy);
 }
 
 /* The change of nearness over one pixel's width. */

@@ -23,8 +23,8 @@ uint nearest_to(vec2 point, uint wanted)
 
 void main()
 {
-  ivec2 node = ivec2(gl_GlobalInvocationID.xy);
-  if (!is_within(node, node_count)) {
+  ivec2 node = ivec2(gl_GlobalInvocationID.xy) + first_node;
+  if (!is_within(node - first_node, node_count)) {
     return;
   }
   vec2 point = vec2(node) * node_step + node_origin;

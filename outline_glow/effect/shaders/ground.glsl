@@ -43,9 +43,8 @@ bool is_level_ground(ivec2 pixel)
   }
   bool is_wide = goes_on(pixel, centre, slope, pixel - ivec2(ground_span, 0)) ||
                  goes_on(pixel, centre, slope, pixel + ivec2(ground_span, 0));
-  vec2 half_size = vec2(region_size) / 2.0;
-  vec3 facing = to_nearness.xyz - slope.x * half_size.x * to_x.xyz - slope.y * half_size.y * to_y.xyz -
-                (centre - dot(slope, vec2(pixel) + 0.5 - half_size)) * to_w.xyz;
+  vec3 facing = to_nearness.xyz - slope.x * to_x.xyz - slope.y * to_y.xyz -
+                (centre - dot(slope, vec2(pixel) + 0.5)) * to_w.xyz;
   return is_unbroken && is_wide && facing.z > LEVEL * length(facing);
 }
 

@@ -1,24 +1,35 @@
 /* Adds one round of samples to the mask.
  * `mask` holds the shares of the pixel that are covered, visible, one object's, and outlined.
- * `surface` holds the highest nearness, that object's id, and the outlined samples' moment. */
+ * `surface` holds the highest nearness, that object's id, and the outlined samples' moment.
+ * `occluders` holds the nearness of what else the camera sees, at each sample of the last round. */
+
+/* The page's layers share one picture of the scene, in which each overlooks its own subjects. */
+float occluder_sample(ivec2 pixel, int index)
+{
+  ivec2 texel = atlas_texel(pixel + scene_shift, index, atlas_layout);
+  int owners = has_owners > 0.0 ? int(texelFetch(scene_owners, texel, 0).r) : 0;
+  return (owners >> SLOT & 1) == 1 ? 0.0 : texelFetch(scene, texel, 0).r;
+}
 
 void main()
 {
-  ivec2 pixel = ivec2(gl_GlobalInvocationID.xy);
-  if (!is_within(pixel, region_size)) {
+  ivec2 pixel = ivec2(gl_GlobalInvocationID.xy) + region_origin;
+  if (!is_in_region(pixel)) {
     return;
   }
   vec4 shares = vec4(0.0);
   vec4 front = vec4(0.0);
+  vec4 others = vec4(0.0);
   if (is_continued > 0.0) {
     shares = imageLoad(mask_image, pixel);
     front = shares.x > 0.0 ? imageLoad(surface_image, pixel) : front;
   }
   for (int i = 0; i < 4; i++) {
-    ivec2 texel = atlas_texel(pixel, i);
+    ivec2 texel = atlas_texel(pixel, i, atlas_layout);
     float own = texelFetch(subjects, texel, 0).r;
+    float other = has_occluders && own + is_last > 0.0 ? occluder_sample(pixel, i) : 0.0;
+    others[i] = other;
     if (own > 0.0) {
-      float other = has_occluders ? texelFetch(occluders, texel, 0).r : 0.0;
       float id = has_ids ? texelFetch(subject_ids, texel, 0).r : 0.0;
       float seen = float(other <= own + COPLANAR * pixel_depth(own));
       float outlined = dot(vec2(1.0, seen), shape_weights);
@@ -30,9 +41,12 @@ void main()
   }
   /* Within one surface, numpy knows only the first sample; both devices then use that. */
   if (shares.z == 1.0 && fract(shares.y) == 0.0) {
-    front.x = texelFetch(subjects, pixel, 0).r;
+    front.x = texelFetch(subjects, atlas_texel(pixel, 0, atlas_layout), 0).r;
   }
   imageStore(mask_image, pixel, shares);
+  if (has_occluders && is_last > 0.0) {
+    imageStore(occluders_image, pixel, others);
+  }
   /* `surface` is read only where something is covered. */
   if (shares.x > 0.0) {
     imageStore(surface_image, pixel, front);

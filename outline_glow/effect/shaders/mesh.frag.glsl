@@ -43,6 +43,6 @@ void main()
   if (!is_drawn) {
     discard;
   }
-  nearness_output = vec4(nearness);
-  id_output = vec4(object_id);
+  first_output = vec4(nearness);
+  second_output = vec4(object_id);
 }

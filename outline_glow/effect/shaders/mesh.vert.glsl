@@ -10,18 +10,18 @@ void main()
                     1.0);
   vec2 id_and_handedness = texelFetch(copies, table_texel(first + 3), 0).xy;
   object_id = id_and_handedness.x;
-  facing = culling * id_and_handedness.y;
+  facing = id_and_handedness.y;
 #if HAS_ID_OFFSETS
   object_id += id_offset;
 #endif
+  object_id = owners < 0.0 ? object_id : owners;
 #if HAS_STENCIL
   stencil_uv = uv;
 #endif
 
   float w = dot(to_w, world);
   nearness_times_w = dot(to_nearness, world);
-  vec2 shift = (1.0 - 2.0 * sample_offset) / vec2(region_size);
+  vec2 across = (vec2(dot(to_x, world), dot(to_y, world)) - placement.zw * w) * placement.xy;
   /* Between 0 and w, z is inside the clip volume of OpenGL, Vulkan and Metal alike. */
-  vec2 across = vec2(dot(to_x, world), dot(to_y, world)) + shift * w;
   gl_Position = vec4(across, nearness_times_w * depth_scale, w);
 }

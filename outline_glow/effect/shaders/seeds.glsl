@@ -129,8 +129,7 @@ bool is_revealed(Seed seed)
   }
   float front = 0.0;
   for (int i = hidden > 0.0 ? 0 : 36; i < 36; i++) {
-    ivec2 texel = atlas_texel(neighbour(seed.pixel, i >> 2), i & 3);
-    front = max(front, texelFetch(occluders, texel, 0).r);
+    front = max(front, texelFetch(occluders, neighbour(seed.pixel, i >> 2), 0)[i & 3]);
   }
   /* What hides the other subject must be behind this one; else the edge is only an occluder's. */
   bool is_before = front < seed.nearness - TOUCHING * pixel_depth(seed.nearness);
@@ -166,7 +165,7 @@ Seed probe_outline(Seed seed)
 
 float size_of(float id)
 {
-  return texelFetch(object_sizes, table_texel(min(int(id), size_count - 1)), 0).r;
+  return texelFetch(object_sizes, table_texel(first_size + min(int(id), size_count - 1)), 0).r;
 }
 
 Seed place_overlap(ivec2 pixel)
@@ -237,9 +236,9 @@ uint find_candidates(ivec2 corner)
 
 void main()
 {
-  ivec2 block = ivec2(gl_GlobalInvocationID.xy);
+  ivec2 block = ivec2(gl_GlobalInvocationID.xy) + region_origin / BLOCK;
   ivec2 corner = block * BLOCK;
-  if (!is_within(corner, region_size)) {
+  if (!is_in_region(corner)) {
     return;
   }
   uint bits = 0u;
@@ -267,7 +266,7 @@ void main()
       seed = probe_outline(seed);
     }
 #endif
-    if (exists(seed) && is_within(pixel, region_size)) {
+    if (exists(seed) && is_in_region(pixel)) {
       imageStore(seeds_image, pixel, pack_seed(seed));
       bits |= 1u << bit;
     }

@@ -9,9 +9,7 @@ Spot spot_at(ivec2 pixel, vec2 node)
 #if TESTS_DEPTH
   spot.interior = texel.y;
   spot.is_hidden = texel.x - texel.y >= 0.5;
-  for (int i = 0; i < 4; i++) {
-    spot.in_front[i] = texelFetch(occluders, atlas_texel(pixel, i), 0).r;
-  }
+  spot.in_front = texelFetch(occluders, pixel, 0);
 #else
   spot.interior = texel.w;
   spot.is_hidden = false;

@@ -8,8 +8,8 @@ float binomial(int offset)
 
 void main()
 {
-  ivec2 node = ivec2(gl_GlobalInvocationID.xy);
-  if (!is_within(node, node_count)) {
+  ivec2 node = ivec2(gl_GlobalInvocationID.xy) + first_node;
+  if (!is_within(node - first_node, node_count)) {
     return;
   }
   vec2 squares = vec2(field_ceiling);
@@ -18,7 +18,8 @@ void main()
     squares = vec2(0.0);
     for (int y = -2; y <= 2; y++) {
       for (int x = -2; x <= 2; x++) {
-        uvec4 words = texelFetch(nodes, clamp(node + ivec2(x, y), ivec2(0), node_count - 1), 0);
+        ivec2 there = clamp(node + ivec2(x, y), first_node, first_node + node_count - 1);
+        uvec4 words = texelFetch(nodes, there, 0);
         squares += vec2(uintBitsToFloat(words.z), uintBitsToFloat(words.w)) *
                    (binomial(x) * binomial(y));
       }

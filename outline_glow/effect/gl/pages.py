@@ -1,0 +1,105 @@
+"""Layers laid side by side in the scratch textures, so that one run of a pass serves them all."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..layer import GroupDraw, Shape
+from ..rect import Rect
+
+# A float tells exactly which of this many layers a surface belongs to.
+MAX_SLOTS = 24
+PAGE_SIDE = 1024
+# Seeds are indexed in squares of this side, which two layers must not share.
+SLOT_ALIGNMENT = 32
+# A depth buffer resolves steps of 1e-7, too coarse for the nearness that a tiny clip start gives.
+# So the near plane is moved out until the subject's depth is at least this.
+LEAST_DEPTH = 1e-4
+# Layers share a near plane, which may cost the furthest of them this much of its precision.
+MAX_DEPTH_SCALE_RATIO = 8
+
+
+class Shelves:
+    """Places boxes from left to right, in rows."""
+
+    def __init__(self) -> None:
+        self.size = (0, 0)
+        self._next = (0, 0)
+
+    def place_for(self, width: int) -> tuple[int, int]:
+        x, y = self._next
+        return (x, y) if x + width <= PAGE_SIDE else (0, _aligned(self.size[1]))
+
+    def add(self, box: Rect) -> tuple[int, int]:
+        x, y = self.place_for(box.width)
+        self.size = max(self.size[0], x + box.width), max(self.size[1], y + box.height)
+        self._next = _aligned(x + box.width), y
+        return x, y
+
+
+class Slot(NamedTuple):
+    layer: GroupDraw
+    number: int
+    origin: tuple[int, int]  # of the layer's region in the textures that have a texel a pixel
+    first_node: tuple[int, int]  # the same for the coarse field
+
+
+class Page:
+    """Layers of one view. Their occluders are drawn once, for all of them."""
+
+    def __init__(self) -> None:
+        self.slots: list[Slot] = []
+        self.regions, self.nodes = Shelves(), Shelves()
+        self.occluders: dict[Shape, None] = {}  # a set that keeps its order
+        self.occluded: Rect | None = None  # the pixels of the frame where they matter
+        self.depth_scales: list[float] = []
+        self._keys: set[int] = set()
+        self._ignoring: set[int] = set()  # the groups that some of the occluders never hide
+
+    def has_room_for(self, layer: GroupDraw) -> bool:
+        first, region = self.slots[0].layer, layer.region
+        # The classic recipes count their pixels from the texture's corner.
+        if first.metrics.is_classic or layer.metrics.is_classic or len(self.slots) == MAX_SLOTS:
+            return False
+        if first.tests_depth or layer.tests_depth:  # Finding the ground looks behind the subject.
+            return False
+        top = self.regions.place_for(region.width)[1] + region.height
+        scales = [*self.depth_scales, _depth_scale(layer)]
+        return (
+            max(top, region.width, *self.regions.size) <= PAGE_SIDE
+            and max(scales) <= MAX_DEPTH_SCALE_RATIO * min(scales)
+            and layer.key not in self._ignoring
+            and self._keys.isdisjoint(_ignoring(layer))
+        )
+
+    def add(self, layer: GroupDraw) -> None:
+        places = self.regions.add(layer.region), self.nodes.add(layer.nodes)
+        self.slots.append(Slot(layer, len(self.slots), *places))
+        self.depth_scales.append(_depth_scale(layer))
+        if layer.occluders:
+            self.occluders.update(dict.fromkeys(layer.occluders))
+            self.occluded = layer.region.union(self.occluded or layer.region)
+            self._keys.add(layer.key)
+            self._ignoring.update(_ignoring(layer))
+
+
+def paginate(layers: Iterable[GroupDraw]) -> Iterator[Page]:
+    """The layers keep their order."""
+    page = Page()
+    for layer in layers:
+        if page.slots and not page.has_room_for(layer):
+            yield page
+            page = Page()
+        page.add(layer)
+    yield page
+
+
+def _aligned(length: int) -> int:
+    return -(-length // SLOT_ALIGNMENT) * SLOT_ALIGNMENT
+
+
+def _ignoring(layer: GroupDraw) -> list[int]:
+    return [key for shape in layer.occluders for key in shape.ignored_by]
+
+
+def _depth_scale(layer: GroupDraw) -> float:
+    return max(LEAST_DEPTH / max(layer.nearest, 1e-20), 1) if layer.view.is_perspective else 1
