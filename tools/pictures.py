@@ -16,7 +16,8 @@ IMAGES = ROOT / "docs" / "images"
 def render_scenes(names):
     import bpy
 
-    from examples import demo, hard_cases, looks
+    from examples import demo, looks
+    from tests.blender import hard_cases
 
     scenes = {"hero.png": demo.build, "hard_cases.jpg": hard_cases.build}
     scenes |= {f"gallery/{name}.jpg": build for name, build in looks.LOOKS.items()}

@@ -63,6 +63,11 @@ def camera(location=(0, -10, 0), target=(0, 0, 0), **settings):
     return obj
 
 
+def top_camera():
+    """It looks down, and sees about 5 by 4 units at 30 pixels a unit."""
+    camera((0, 0, 10), lens=65).rotation_euler = (0, 0, 0)
+
+
 def pixel_camera(size=None):
     """An orthographic camera that looks down from z = 500, so that world x and y are pixels."""
     render = bpy.context.scene.render

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from .. import fit
 from . import kit
 
 SIZE = (64, 48)
@@ -20,9 +21,9 @@ def ringed_disc(centre=CENTRE, size=SIZE, color=RED, **style):
     return disc, kit.group(disc, **{"width": WIDTH, "glow_radius": 0, "color": color} | style)
 
 
-def distances(picture, centre=CENTRE):
+def distances(picture, centre=CENTRE, samples=1):
     """From each pixel's centre to the disc's edge; negative inside."""
-    y, x = np.indices(picture.shape[:2]) + 0.5
+    y, x = (np.indices(picture.shape[:2]) + 0.5) / samples
     return np.hypot(x - centre[0], y - centre[1]) - RADIUS
 
 
@@ -41,6 +42,12 @@ def assert_ring(picture, centre=CENTRE, width=WIDTH, color=RED, inside=BLUE, out
     ):
         pixels = band(picture, start, end, centre)
         np.testing.assert_allclose(pixels, np.broadcast_to(expected, pixels.shape), atol=0.01)
+    if (step := np.subtract(color, outside)).any():
+        distance = distances(picture, centre)
+        expected = distances(fit.fine(distance), centre, fit.FINE) <= width
+        coverage = (picture - outside) @ step / (step @ step)
+        beside = (distance > 1.3) & (distance < width + 3)
+        fit.assert_line(coverage, expected, within=0.3, where=beside)  # A PNG's edge is not linear.
 
 
 def assert_plain(picture, centre=CENTRE, inside=BLUE):

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
-from . import kit
-from .silhouettes import assert_fits, engine_shape, outline, painted
+from . import kit, truth
 
 
 def frame_everything():
@@ -49,9 +48,9 @@ def test_line_fits_cycles_alpha(scene, assets, name):
     scene.cycles.max_bounces = 0
     scene.frame_set(12)
     frame_everything()
-    shape = engine_shape()
-    outline(*scene.objects, mask="AUTO")
+    shape = truth.shape()
+    truth.filled_group(*scene.objects, mask="AUTO")
     # A software driver takes many seconds over the instanced file's millions of triangles.
     for device in ("CPU",) if "instancing" in name else ("CPU", "GPU"):
         scene.outline_glow.device = device
-        assert_fits(painted(), shape, slack=2)
+        truth.assert_fills(shape)

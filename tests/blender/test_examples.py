@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 import pytest
 
-from examples import demo, hard_cases, looks
+from examples import demo, looks
 
-from . import kit
+from . import hard_cases, kit
 
 DOCS = kit.ROOT / "docs"
 

@@ -12,8 +12,7 @@ from outline_glow.scene.geometry import extract, solids
 from outline_glow.scene.groups import read_groups
 from outline_glow.scene.materials import needs_render, visibility
 
-from . import kit, subjects
-from .silhouettes import assert_fits, engine_shape, outline, painted, top_camera
+from . import kit, subjects, truth
 
 main_path = pytest.mark.main_path
 
@@ -35,13 +34,13 @@ KINDS = [
 
 @pytest.fixture(autouse=True)
 def camera(scene):
-    top_camera()
+    kit.top_camera()
 
 
-def assert_fits_on_both_devices(scene, shape, **options):
+def assert_fits_on_both_devices(scene, shape):
     for device in ("CPU", "GPU"):
         scene.outline_glow.device = device
-        assert_fits(painted(), shape, **options)
+        truth.assert_fills(shape)
 
 
 def extracted(scene):
@@ -54,18 +53,18 @@ def extracted(scene):
 @pytest.mark.parametrize("make", KINDS)
 def test_every_kind_of_object(scene, make):
     obj = make()
-    shape = engine_shape()
-    outline(obj)
+    shape = truth.shape()
+    truth.filled_group(obj)
     assert_fits_on_both_devices(scene, shape)
 
 
 def test_only_the_ticked_instance_of_a_collection(scene):
     collection = subjects.hidden(kit.box(size=(0.8, 0.8, 0.8)))
     ticked = subjects.instance(collection, (1.5, 0, 0))
-    shape = engine_shape()
+    shape = truth.shape()
     subjects.instance(collection)
     subjects.instance(collection, (-1.5, 0, 0))
-    outline(ticked)
+    truth.filled_group(ticked)
     assert_fits_on_both_devices(scene, shape)
 
 
@@ -78,9 +77,9 @@ def test_grease_pencil_follows_its_layer_and_stroke_width(scene):
         lines.line_change = 150
     else:
         lines.radius_offset = 0.1
-    shape = engine_shape()
-    outline(pencil)
-    assert_fits(painted(), shape, slack=3)  # Blender 4.2 mitres sharp corners
+    shape = truth.shape()
+    truth.filled_group(pencil)
+    truth.assert_fills(shape)  # Blender 4.2 mitres sharp corners
 
 
 def test_volume_has_a_line_and_hides_nothing(scene):
@@ -92,19 +91,19 @@ def test_volume_has_a_line_and_hides_nothing(scene):
     if bpy.app.version >= (5, 0):
         scene.cycles.volume_biased = True  # a hundred times faster here
     volume = subjects.geometry_nodes(kit.card(), build)
-    shape = engine_shape()
-    outline(volume, mask="AUTO")
-    assert_fits(painted(), shape, slack=3)
+    shape = truth.shape()
+    truth.filled_group(volume, mask="AUTO")
+    truth.assert_fills(shape, within=0.7)  # Fog has no sharp edge.
 
     bpy.ops.outline_glow.group_remove()
-    outline(kit.disc((0, 0, -3), 0.2))
-    assert painted()[60, 80]
+    truth.filled_group(kit.disc((0, 0, -3), 0.2))
+    assert truth.painted()[60, 80]
 
 
 @pytest.mark.parametrize("overridden", [False, True])
 def test_linked_and_renamed_objects(scene, tmp_path, overridden):
     box = kit.box()
-    shape = engine_shape()
+    shape = truth.shape()
     bpy.data.libraries.write(str(tmp_path / "library.blend"), {box})
     bpy.data.objects.remove(box)
     with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, loaded):
@@ -113,13 +112,13 @@ def test_linked_and_renamed_objects(scene, tmp_path, overridden):
     scene.collection.objects.link(box)
     if overridden:
         box = box.override_create(remap_local_usages=True)
-    outline(box)
+    truth.filled_group(box)
     namesake = kit.box((2.2, 0, 0), (0.3, 0.3, 0.3), name="Box")
-    assert_fits(painted(), shape)
+    truth.assert_fills(shape)
     namesake.name = '箱 "a"/b'
-    outline(namesake)
+    truth.filled_group(namesake)
     namesake.name = "Box"
-    assert painted()[60, 143]
+    assert truth.painted()[60, 143]
 
 
 def exclude(obj):
@@ -135,24 +134,24 @@ def exclude(obj):
 )
 def test_absent_object_leaves_no_ghost(remove):
     box = kit.box()
-    outline(box)
-    assert painted().any()
+    truth.filled_group(box)
+    assert truth.painted().any()
     remove(box)
-    assert not painted().any()
+    assert not truth.painted().any()
 
 
 def test_render_settings_of_modifiers_count():
     box = kit.box()
     kit.assign(box.modifiers.new("Round", "SUBSURF"), levels=0, render_levels=3)
     box.hide_viewport = True
-    shape = engine_shape()
-    outline(box)
-    assert_fits(painted(), shape)
+    shape = truth.shape()
+    truth.filled_group(box)
+    truth.assert_fills(shape)
 
 
 def test_degenerate_objects_change_nothing(scene, capfd):
     box = kit.box()
-    shape = engine_shape()
+    shape = truth.shape()
     odd = []
     for _ in ("ticked", "occluders"):
         flat, lost, far = kit.box(), kit.box(), kit.box((1e30, 0, 0))
@@ -167,7 +166,7 @@ def test_degenerate_objects_change_nothing(scene, capfd):
             material.grease_pencil.hide = True
         air = kit.link("Air", bpy.data.volumes.new("Air"))
         odd = [flat, lost, far, bare, bald, pointless, blank, air, *nothing]
-    outline(box, *odd)
+    truth.filled_group(box, *odd)
     assert_fits_on_both_devices(scene, shape)
     assert "Outline Glow" not in capfd.readouterr().err
 
@@ -176,7 +175,7 @@ def test_objects_that_share_a_mesh_are_one_part(scene):
     first = kit.box()
     copies = [kit.link("Copy", first.data, (x, 0, 0)) for x in (3, 6)]
     copies[1].color = (0, 1, 0, 1)
-    outline(first, *copies)
+    truth.filled_group(first, *copies)
     found = extracted(scene)
     (part,) = found.parts
     assert part.matrices[:, 0, 3].tolist() == [0, 3, 6]
@@ -184,7 +183,7 @@ def test_objects_that_share_a_mesh_are_one_part(scene):
 
 
 def test_only_what_can_hide_the_object_is_read(scene):
-    outline(kit.box(size=(0.2, 0.2, 0.2)))
+    truth.filled_group(kit.box(size=(0.2, 0.2, 0.2)))
     kit.box((0, 0, 3), (0.2, 0.2, 0.2), name="In front")
     kit.box((0, 0, -5), name="Behind")
     kit.box((0, 0, 15), name="Behind the camera")

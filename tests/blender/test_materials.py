@@ -7,8 +7,7 @@ import pytest
 from outline_glow.host import compat
 from outline_glow.scene.materials import needs_render, visibility
 
-from . import kit, subjects
-from .silhouettes import assert_fits, engine_shape, outline, painted, top_camera
+from . import kit, subjects, truth
 from .subjects import node
 
 CENTRE = (60, 80)
@@ -16,7 +15,7 @@ CENTRE = (60, 80)
 
 @pytest.fixture(autouse=True)
 def camera(scene):
-    top_camera()
+    kit.top_camera()
 
 
 def texture(tree, vector=None, **settings):
@@ -93,11 +92,11 @@ def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)
     assert not needs_render.needs_engine(card, visibility.VisibilityRules(scene))
-    shape = engine_shape()
-    outline(card)
+    shape = truth.shape()
+    truth.filled_group(card)
     for device in ("CPU", "GPU"):
         scene.outline_glow.device = device
-        assert_fits(painted(), shape, slack=2)
+        truth.assert_fills(shape)
 
 
 def test_stencil_comes_close_for_generated_coordinates_and_unfiltered_images():
@@ -107,9 +106,9 @@ def test_stencil_comes_close_for_generated_coordinates_and_unfiltered_images():
 
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)
-    shape = engine_shape()
-    outline(card)
-    assert_fits(painted(), shape, slack=2)
+    shape = truth.shape()
+    truth.filled_group(card)
+    truth.assert_fills(shape)
 
 
 def test_each_slot_has_its_own_cut_out():
@@ -117,17 +116,17 @@ def test_each_slot_has_its_own_cut_out():
     subjects.cut_out(card, alpha)
     kit.select(solid, card)
     bpy.ops.object.join()
-    shape = engine_shape()
-    outline(solid)
-    assert_fits(painted(), shape, slack=2)
+    shape = truth.shape()
+    truth.filled_group(solid)
+    truth.assert_fills(shape)
 
 
 def test_a_cut_out_hides_only_where_it_is(scene, device):
     card = kit.card((0, 0, 1), (3, 3))
     subjects.cut_out(card, alpha)
-    ring = engine_shape()
-    outline(kit.card(size=(20, 20)), occlusion="HIDDEN", hidden_color=(1, 0, 0, 1))
-    assert_fits(painted(), ring, slack=2)
+    ring = truth.shape()
+    truth.filled_group(kit.card(size=(20, 20)), occlusion="HIDDEN", hidden_color=(1, 0, 0, 1))
+    truth.assert_fills(ring)
 
 
 def shader(kind, **inputs):
@@ -189,11 +188,11 @@ def test_what_cycles_sees_decides(name):
     behind, front = kit.disc(radius=0.4, color=(0, 1, 0)), kit.box((0, 0, 2), (2, 2, 0.2))
     change(front)
     assert is_green(kit.render()) != hides
-    group = outline(behind, mask="AUTO")
-    assert painted()[CENTRE] != hides
+    group = truth.filled_group(behind, mask="AUTO")
+    assert truth.painted()[CENTRE] != hides
     group.collection.objects.unlink(behind)
     group.collection.objects.link(front)
-    assert painted()[CENTRE] == shows
+    assert truth.painted()[CENTRE] == shows
 
 
 @pytest.mark.parametrize("engine", ["CYCLES", "BLENDER_WORKBENCH"])
@@ -204,10 +203,10 @@ def test_backface_culling_is_up_to_the_engine(scene, engine, facing):
     card.data.materials[0].use_backface_culling = scene.display.shading.show_backface_culling = True
     card.rotation_euler.x = np.pi * (facing == "away")
     card.scale.x = -1 if facing == "mirrored" else 1
-    is_seen = engine_shape()[CENTRE]
+    is_seen = truth.coarse(truth.shape())[CENTRE] > 0.5
     assert is_seen == (engine == "CYCLES" or facing != "away")
-    outline(card)
-    assert painted()[CENTRE] == is_seen
+    truth.filled_group(card)
+    assert truth.painted()[CENTRE] == is_seen
 
 
 def test_shader_that_clears_back_faces(scene):
@@ -218,9 +217,9 @@ def test_shader_that_clears_back_faces(scene):
     cards[0].rotation_euler.x = np.pi
     for card in cards:
         subjects.cut_out(card, front_only)
-    shape = engine_shape()
-    outline(*cards)
-    assert_fits(painted(), shape)
+    shape = truth.shape()
+    truth.filled_group(*cards)
+    truth.assert_fills(shape)
 
 
 def test_eevee_culls_by_material_and_sees_through_traced_glass_only(scene):
@@ -242,17 +241,17 @@ def test_keyframed_alpha_counts_on_its_own_frame(scene):
     for frame, value in ((1, 1), (2, 0)):
         socket.default_value = value
         socket.keyframe_insert("default_value", frame=frame)
-    outline(kit.disc(radius=0.4))
+    truth.filled_group(kit.disc(radius=0.4))
     for frame in (1, 2):
         scene.frame_current = frame
-        assert painted()[CENTRE] == (frame == 2)
+        assert truth.painted()[CENTRE] == (frame == 2)
 
 
 def test_material_override_replaces_glass():
     shader("ShaderNodeBsdfGlass")(kit.box((0, 0, 2), (2, 2, 0.2)))
     bpy.context.view_layer.material_override = kit.emission((0, 0, 1))
-    outline(kit.disc(radius=0.4))
-    assert not painted().any()
+    truth.filled_group(kit.disc(radius=0.4))
+    assert not truth.painted().any()
 
 
 def test_engine_is_needed_for_procedural_alpha_and_true_displacement(scene):

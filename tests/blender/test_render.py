@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from outline_glow.host import compat, devices, messages
 
-from .. import faults
+from .. import faults, fit
 from . import kit, stage
 from .stage import BLUE, CENTRE, GREEN, RED, assert_plain, assert_ring, ringed_disc
 
@@ -401,10 +401,6 @@ def test_the_running_fox_is_outlined_in_every_frame_through_glsl(scene, assets, 
     assert devices.numpy_seconds == numpy_seconds
     assert len(frames) > 20 and np.abs(plain[0] - plain[6]).sum() > 200
     for picture, alpha in zip(frames, plain, strict=True):
-        from_solid = ndimage.distance_transform_edt(alpha < 0.5)
-        from_any = ndimage.distance_transform_edt(alpha == 0)
-        line = picture[(from_any > 0) & (from_solid <= 3), 1]
-        # Eight samples can miss the very tip of an ear, which the line rightly leaves clear.
-        assert np.mean(line > 0.95) > 0.995 and line.min() > 0.4
-        assert picture[from_any > 4.5, 3].max() < 0.4 and picture[from_any > 5.5, 3].max() == 0
+        fit.assert_line(picture[..., 3], fit.filled(fit.fine(alpha > 0.5)), 0.5, crossings=True)
+        assert picture[(alpha == 0) & (picture[..., 3] > 0.99), 1].min() > 0.95
         assert picture[ndimage.distance_transform_edt(alpha == 1) > 2, 1].max() < 0.05

@@ -19,8 +19,9 @@ from outline_glow.scene.geometry.shapes import Reader
 from outline_glow.viewport import pictures, scenery
 from outline_glow.viewport.batches import clusters
 
+from .. import fit
 from . import kit, offscreen, subjects
-from .silhouettes import RED, assert_fits
+from .stage import RED
 
 LINE = {"color": RED, "width": 4, "glow_radius": 0}
 
@@ -301,8 +302,8 @@ def test_playblast_writes_each_frame_with_its_line(scene, viewport, tmp_path):
     scene.frame_end, scene.render.filepath = 2, str(tmp_path / "#")
     bpy.ops.outline_glow.playblast_animation()
     for frame in (1, 2):
-        red, green, blue, _ = np.moveaxis(kit.read_image(tmp_path / f"{frame}.png"), 2, 0)
-        shape = blue - green > 0.25
-        assert_fits((red - green > 0.5) | shape, shape, slack=2)
+        picture = kit.read_image(tmp_path / f"{frame}.png")
+        fit.assert_line_on_screen(picture)
+        shape = fit.strength(picture, 2) > 0.5
         assert (np.nonzero(shape)[1].mean() > 80) == (frame == 2)
     assert len(bpy.data.scenes) == 1

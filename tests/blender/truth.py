@@ -9,13 +9,10 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from scipy import ndimage
 
+from ..fit import FINE, RIM, WIDTH, assert_line, coarse, distance, filled, ring  # noqa: F401
 from . import kit
 
-WIDTH = 4
-RIM = 1.0  # The line covers the object's anti-aliased edge.
-FINE = 3  # truth samples along a pixel's side
 RED_LINE = {"width": WIDTH, "glow_radius": 0, "color": (1, 0, 0, 1)}
 
 
@@ -25,6 +22,21 @@ def group(*objects, **style):
 
 def line(**options):
     return kit.render(**options)[..., 0]
+
+
+def filled_group(*objects, **style):
+    """With a red fill too, for objects of any colour. Its shape comes from geometry."""
+    return group(*objects, **{"fill_color": (1, 0, 0, 1), "mask": "GEOMETRY"} | style)
+
+
+def redness():
+    """The coverage of a `filled_group`."""
+    red, green, blue, _ = np.moveaxis(kit.render(), 2, 0)
+    return (red - np.maximum(green, blue)).clip(0, 1)
+
+
+def painted():
+    return redness() > 0.5
 
 
 def each_eye():
@@ -84,21 +96,6 @@ def blue_shape():
     return shape(render=lambda: kit.render()[..., [2] * 4])
 
 
-def coarse(fine):
-    height, width = fine.shape
-    return fine.reshape(height // FINE, FINE, width // FINE, FINE).mean(axis=(1, 3))
-
-
-def distance(inside, aspect=(1, 1)):
-    """In pixels, from each fine sample outside the shape to its edge."""
-    return (ndimage.distance_transform_edt(~inside, aspect[::-1]) - 0.35 * np.mean(aspect)) / FINE
-
-
-def ring(inside, width=WIDTH, aspect=(1, 1)):
-    """The fine samples that a line around the shape covers."""
-    return (distance(~inside) <= RIM) & (distance(inside, aspect) <= width)
-
-
 def occluded_line(occlusion, subject, occluder):
     """What each occlusion mode promises, for an occluder that is wholly in front."""
     if occlusion == "VISIBLE":
@@ -108,21 +105,11 @@ def occluded_line(occlusion, subject, occluder):
     return ring(subject) & ~occluder if occlusion == "DEPTH" else ring(subject)
 
 
-def assert_line(drawn, expected, within=0.2, crossings=False):
-    """`expected` is fine samples. Edges may be off by `within` pixels on average, none by one.
-
-    `crossings` allows two pixels, for sharp notches and for where silhouettes meet.
-    """
-    assert expected.any()
-    wanted = coarse(expected)
-    assert drawn.shape == wanted.shape
-    error = np.abs(drawn - wanted)
-    edge_length = np.hypot(*np.gradient(wanted)).sum()
-    assert error.sum() / edge_length < within
-    error = ndimage.minimum_filter(error, 2) if crossings else error
-    assert error.max() < 0.85, f"at row, column {np.unravel_index(error.argmax(), error.shape)}"
-
-
 def assert_fits(*only, width=WIDTH, within=0.2):
     """The line goes all around what the engine draws of these objects, and nowhere else."""
     assert_line(line(), ring(shape(*only), width), within)
+
+
+def assert_fills(inside, within=0.4):
+    """A `filled_group` covers this shape and a line around it, and nothing else."""
+    assert_line(redness(), filled(inside), within, crossings=True)

@@ -1,7 +1,8 @@
 """The panel and the menus in a real window."""
 
 import numpy as np
-from scipy import ndimage
+
+from .. import fit
 
 
 def test_a_click_on_a_tick_box_outlines_the_fox_on_screen_and_in_a_render(window, assets):
@@ -16,11 +17,10 @@ def test_a_click_on_a_tick_box_outlines_the_fox_on_screen_and_in_a_render(window
     assert seen["found and unticked"][0] == {}
 
     fox, picture = seen["plain"][..., 3], seen["outlined"]
-    distance = ndimage.distance_transform_edt(fox < 0.5)
-    line = picture[(distance > 1.5) & (distance < 2.5)]
+    fit.assert_line(picture[..., 3], fit.filled(fit.fine(fox > 0.5), 3), 0.5, crossings=True)
+    line = picture[(fox == 0) & (picture[..., 3] > 0.99)]
     assert len(line) > 100
     assert np.allclose(line, (1, 0.35, 0.02, 1), atol=0.1)
-    assert picture[distance > 6].max() < 0.01
 
 
 def test_naming_coloring_and_fading_a_part(window):

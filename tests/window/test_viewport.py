@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from .. import fit
+
 WIDTH = 6
 
 
@@ -13,14 +15,9 @@ def only(picture, channel):
 
 
 def assert_outlined(picture, width=WIDTH, shape=None):
-    """All the background within `width` of the blue shape is red, and nothing further away is."""
-    red, green = only(picture, 0), only(picture, 1)
-    shape = only(picture, 2) if shape is None else shape
-    assert shape.sum() > 100
-    distance = ndimage.distance_transform_edt(~shape)
-    clear_of_green = ~ndimage.binary_dilation(green, iterations=2)
-    assert red[(distance > 1.5) & (distance <= width) & clear_of_green].all()
-    assert not red[distance > width + 3.5].any()
+    """A red line goes around the blue shape, except where something green is."""
+    clear_of_green = ~ndimage.binary_dilation(only(picture, 1), iterations=2)
+    fit.assert_line_on_screen(picture, width, shape, where=clear_of_green)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +48,7 @@ def test_line_follows_what_is_on_screen(shots, name):
 
 @pytest.mark.parametrize("name", ["X-ray", "wireframe"])
 def test_line_needs_no_depth_buffer(shots, name):
-    assert_outlined(shots[name], shape=only(shots["solid"], 2))
+    assert_outlined(shots[name], shape=fit.strength(shots["solid"], 2) > 0.5)
 
 
 def test_line_is_twice_as_wide_on_a_hidpi_screen(shots):
@@ -106,7 +103,8 @@ def playblasts(window):
 
 def test_playblast_image_is_blenders_own_with_the_line(playblasts):
     still = playblasts["still"][..., :3]
-    assert_outlined(still, shape=only(playblasts["Blender's own"][..., :3], 2))
+    uncovered = ndimage.binary_erosion(fit.strength(playblasts["Blender's own"], 2) > 0.5)
+    assert_outlined(still, shape=uncovered)
     assert playblasts["shown"] == ["Viewport Render with Outlines"]
 
 

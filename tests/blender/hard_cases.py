@@ -1,4 +1,4 @@
-"""The scenes that outline tools get wrong, side by side, made of the same parts as the tests.
+"""The scenes that outline tools get wrong, side by side.
 
 Blue things are ticked, grey ones are not. Motion blur and depth of field are on.
 """
@@ -9,10 +9,10 @@ from pathlib import Path
 
 import bpy
 
-from tests.blender import kit, subjects
+from . import kit, subjects
+from .kit import assign, nodes_of
 
-from .studio import CLAY, assign, nodes_of
-
+CLAY = (0.32, 0.33, 0.36)
 COLUMNS, SPACING, FLOOR = 7, 5.0, -1.0
 BLUE, GREEN, PINK = (0.05, 0.15, 0.5), (0.1, 1, 0.2, 1), (1, 0.1, 0.5, 1)
 
