@@ -1,14 +1,16 @@
-"""When the user edits the line's colour, a glow and a fill of that colour follow it.
+"""The switches that give the glow and the fill the line's colour, each with its own alpha.
 
-An update callback is not told the old value, so the panel notes the colours that it shows.
+Setting the colour itself turns its switch off, so that a script or a preset gets what it asks for.
+Its alpha can be set freely. An update is not told what changed, so the switch notes the RGB.
 """
 
-import inspect
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from bpy.types import Context
 
 from ..host import events
+from .curves import curves_of, drivers_of
 
 if TYPE_CHECKING:
     from .style_properties import StyleSettings
@@ -17,48 +19,47 @@ FOLLOWERS = ("glow_color", "fill_color")
 # The picker's round trip through HSV and sRGB does not give back quite the same numbers.
 TOLERANCE = 1e-3
 
-
-class _Shown(NamedTuple):
-    colors: list[tuple[float, ...]]
-    followers: list[str]
+Update = Callable[["StyleSettings", Context], None]
 
 
-_shown: dict[tuple[int, int], _Shown] = {}
+def is_linked(style: "StyleSettings", name: str) -> bool:
+    if not getattr(style, f"link_{name}"):
+        return False
+    # A driver sets the colour with no update, and so leaves the switch on.
+    return _is_as_noted(style, name) or not curves_of(style, drivers_of(style.id_data), name)
 
 
-def notice(style: "StyleSettings") -> None:
-    """Call wherever the line's swatch is drawn."""
-    line, *others = colors = _colors(style)
-    shown = _shown.get(_key(style))
-    # Our own changes keep the followers, so a drag through another's colour does not capture it.
-    if shown is None or shown.colors != colors:
-        followers = [
-            name
-            for name, color in zip(FOLLOWERS, others, strict=True)
-            if all(abs(a - b) < TOLERANCE for a, b in zip(line, color, strict=True))
-        ]
-        _shown[_key(style)] = _Shown(colors, followers)
+def drawn_color(style: "StyleSettings", name: str) -> tuple[float, ...]:
+    color = getattr(style, name)
+    if name in FOLLOWERS and is_linked(style, name):
+        return (*style.color[:3], color[3])
+    return color[:]
 
 
-def follow(style: "StyleSettings") -> None:
-    if shown := _shown.get(_key(style)):
-        for name in shown.followers:
-            getattr(style, name)[:3] = style.color[:3]
-        _shown[_key(style)] = shown._replace(colors=_colors(style))
+def link_if_alike(style: "StyleSettings", name: str) -> None:
+    setattr(style, f"link_{name}", _are_alike(style.color, getattr(style, name)))
 
 
-def line_color_changed(style: "StyleSettings", _context: Context) -> None:
-    # The picker, the eyedropper, a paste and a drop have no Python caller; a script is one.
-    # A stand-in property for the panel would tell them apart too, but could not be keyframed.
-    if inspect.currentframe().f_back is None:
-        follow(style)
-    events.groups_changed()
+def on_color(name: str) -> Update:
+    def update(style: "StyleSettings", _context: Context) -> None:
+        if not _is_as_noted(style, name):
+            setattr(style, f"link_{name}", False)
+        events.groups_changed()
+
+    return update
 
 
-def _key(style: "StyleSettings") -> tuple[int, int]:
-    # `path_from_id` searches all the scene's styles.
-    return style.id_data.session_uid, style.as_pointer()
+def on_switch(name: str) -> Update:
+    def update(style: "StyleSettings", _context: Context) -> None:
+        setattr(style, f"noted_{name}", getattr(style, name)[:3])
+        events.groups_changed()
+
+    return update
 
 
-def _colors(style: "StyleSettings") -> list[tuple[float, ...]]:
-    return [getattr(style, name)[:3] for name in ("color", *FOLLOWERS)]
+def _is_as_noted(style: "StyleSettings", name: str) -> bool:
+    return _are_alike(getattr(style, f"noted_{name}"), getattr(style, name))
+
+
+def _are_alike(first: Any, second: Any) -> bool:
+    return all(abs(first[channel] - second[channel]) < TOLERANCE for channel in range(3))

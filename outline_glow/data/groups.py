@@ -1,9 +1,9 @@
 """Finds the groups that a file stores, with their styles and objects. Only reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import lru_cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from bpy.types import Collection, Scene, ViewLayer, bpy_struct
@@ -38,9 +38,80 @@ def saved_groups(view_layer: ViewLayer) -> Sequence["GroupSettings"]:
     return ()
 
 
-def find_style(scene: Scene, group: "GroupSettings") -> "StyleSettings | None":
+def scene_groups(scene: Scene) -> Iterator["GroupSettings"]:
+    for view_layer in scene.view_layers:
+        yield from saved_groups(view_layer)
+
+
+def layer_of(group: "GroupSettings") -> ViewLayer:
+    return next(layer for layer in scene_of(group).view_layers if group in saved_groups(layer)[:])
+
+
+def is_editable(scene: Scene) -> bool:
+    return not (scene.library or scene.override_library or versioning.is_newer(scene))
+
+
+def is_timing(name: str) -> bool:
+    """Whether a group keeps this style setting to itself when it follows another."""
+    return name in {"enabled", "opacity"} or name.startswith("reveal_")
+
+
+def find_own_style(scene: Scene, group: "GroupSettings") -> "StyleSettings | None":
+    """The style that holds the group's timing. See `is_timing`."""
     styles = scene.outline_glow.styles
     return styles[group.style_index] if 0 <= group.style_index < len(styles) else None
+
+
+def find_style(scene: Scene, group: "GroupSettings") -> "StyleSettings | None":
+    """The style that holds the group's look: its own, or that of the group which it follows."""
+    chain = style_chain(scene, group.style_index)
+    return scene.outline_glow.styles[chain[-1]] if chain else None
+
+
+def style_chain(scene: Scene, index: int) -> list[int]:
+    """This style's index, then its leader's, and so on."""
+    styles = scene.outline_glow.styles
+    chain: list[int] = []
+    while 0 <= index < len(styles) and index not in chain:
+        chain.append(index)
+        index = styles[index].leader
+    return chain
+
+
+def whole_style(scene: Scene, group: "GroupSettings") -> "StyleSettings | None":
+    """The group's timing and its look as one style, wherever they are stored."""
+    own = find_own_style(scene, group)
+    if own is None or own.leader < 0:
+        return own
+    return cast("StyleSettings", _FollowingStyle(own, find_style(scene, group)))
+
+
+class _FollowingStyle:
+    """Passes each setting, and each of Blender's methods that names one, to the style with it."""
+
+    _BY_NAME = frozenset({
+        "keyframe_insert", "keyframe_delete", "driver_add", "driver_remove",
+        "path_from_id", "path_resolve", "property_unset", "is_property_set",
+    })  # fmt: skip
+
+    def __init__(self, own: Any, shared: Any) -> None:
+        vars(self).update(_own=own, _shared=shared)
+
+    def _holder(self, name: str) -> Any:
+        return self._own if is_timing(name) else self._shared
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._BY_NAME:
+            return getattr(self._holder(name), name)
+
+        def method(*arguments: Any, **keywords: Any) -> Any:
+            setting = arguments[0] if arguments else keywords.get("data_path", "")
+            return getattr(self._holder(setting), name)(*arguments, **keywords)
+
+        return method
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._holder(name), name, value)
 
 
 def member_uids(group: "GroupSettings") -> frozenset[int]:

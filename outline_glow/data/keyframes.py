@@ -1,15 +1,21 @@
 """Changes to the keyframes and drivers of a style."""
 
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Any
 
-from bpy.types import FCurve, Keyframe
+from bpy.types import Action, AnimData, FCurve, Keyframe, NlaStrip
 
 from ..host import compat
-from .curves import action_users, curves_of, drivers_of, path_prefix
-from .style_properties import StyleSettings
+from .curves import action_users, all_curves, curves_of, drivers_of, path_prefix
+from .style_properties import STYLE_NAMES, StyleSettings
 
 SAME_FRAME = 0.01  # Blender takes keys this close for one.
+# The settings of curve modifiers that are in the curve's own units.
+MODIFIER_VALUES = (
+    "coefficients", "strength", "amplitude", "value_offset", "reference_value",
+    "default_min", "default_max", "min_y", "max_y", "min", "max",
+)  # fmt: skip
 
 
 def can_key(style: StyleSettings, name: str) -> bool:
@@ -25,31 +31,87 @@ def can_key(style: StyleSettings, name: str) -> bool:
 
 
 def scale(style: StyleSettings, name: str, factor: float) -> None:
-    """Multiply a value and its keyframes."""
-    setattr(style, name, getattr(style, name) * factor)
-    for curve in _keyed_curves(style, name):
+    """Multiply a setting on every frame: its value, its keyframes and what its drivers give."""
+    _multiply(style, name, factor)
+    own_actions(style, [name])
+    drivers = _named(style, drivers_of(style.id_data), [name])
+    for curve in drivers:
+        if not (curve.keyframe_points or curve.modifiers):
+            curve.modifiers.new("GENERATOR")  # y = x, which leaves the expression as it is
+    for curve in set(_named(style, all_curves(style.id_data), [name])):
         for key in curve.keyframe_points:
             for point in (key.co, key.handle_left, key.handle_right):
                 point.y *= factor
+            key.amplitude *= factor
+        for modifier in curve.modifiers:
+            _scale_modifier(modifier, factor)
         curve.update()
 
 
-def copy_animation(source: StyleSettings, target: StyleSettings) -> None:
-    """Both styles belong to one scene."""
+def _scale_modifier(modifier: Any, factor: float) -> None:
+    if getattr(modifier, "blend_type", "") == "MULTIPLY":
+        return
+    if getattr(modifier, "mode", "") == "POLYNOMIAL_FACTORISED":
+        modifier.coefficients[:2] = [value * factor for value in modifier.coefficients[:2]]
+        return
+    for owner in (modifier, *getattr(modifier, "control_points", ())):
+        # Blender keeps a minimum below its maximum, so the one that moves away goes first.
+        for name in MODIFIER_VALUES[:: 1 if factor < 1 else -1]:
+            if hasattr(owner, name):
+                _multiply(owner, name, factor)
+
+
+def _multiply(owner: Any, name: str, factor: float) -> None:
+    value = getattr(owner, name)
+    setattr(
+        owner, name, value * factor if isinstance(value, float) else [v * factor for v in value]
+    )
+
+
+def own_actions(style: StyleSettings, names: Collection[str]) -> None:
+    """Call before changing these settings' keys, so that no other scene's outlines change too."""
+    users = list(action_users(style.id_data))
+    keyed = {user.action for user in users if _named(style, compat.action_curves(user), names)}
+    for action in keyed:
+        if not _is_own(action, users):
+            copy = action.copy()
+            copy.use_fake_user = False
+            for user in users:
+                if user.action == action:
+                    user.action = copy  # Blender keeps the slot of the same name.
+
+
+def _is_own(action: Action, users: list[AnimData | NlaStrip]) -> bool:
+    own_uses = sum(user.action == action for user in users) + action.use_fake_user
+    return action.is_editable and action.users <= own_uses
+
+
+def _named(style: StyleSettings, curves: Iterable[FCurve], names: Collection[str]) -> list[FCurve]:
+    return [c for c in curves_of(style, curves) if c.data_path.rpartition(".")[2] in names]
+
+
+def replace_animation(source: StyleSettings, target: StyleSettings, names: Collection[str]) -> None:
+    """Give these settings the source's curves in place of their own. Both are of one scene."""
     scene = source.id_data
+    own_actions(source, names)
+    own_actions(target, names)
+    remove_animation(target, names)
 
     def retargeted(path: str) -> str:
-        is_own = path.startswith(path_prefix(source))
+        is_own = (
+            path.startswith(path_prefix(source))
+            and path.rpartition(".")[2].partition("[")[0] in names
+        )
         return path_prefix(target) + path.removeprefix(path_prefix(source)) if is_own else path
 
     for user in action_users(scene):
         curves = compat.action_curves(user)
-        for curve in curves_of(source, curves) if user.action.is_editable else ():
+        for curve in _named(source, curves, names):
             path = retargeted(curve.data_path)
             # Several strips can play one action.
             if not curves.find(path, index=curve.array_index):
                 _copy_curve(curve, curves.new(path, index=curve.array_index))
-    for curve in curves_of(source, drivers_of(scene)):
+    for curve in _named(source, drivers_of(scene), names):
         copy = scene.animation_data.drivers.from_existing(src_driver=curve)
         copy.data_path = retargeted(curve.data_path)
         for variable in copy.driver.variables:
@@ -58,17 +120,16 @@ def copy_animation(source: StyleSettings, target: StyleSettings) -> None:
                     read.data_path = retargeted(read.data_path)
 
 
-def remove_animation(style: StyleSettings) -> None:
+def remove_animation(style: StyleSettings, names: Collection[str] = STYLE_NAMES) -> None:
     """An action that another scene plays too keeps its curves."""
     scene = style.id_data
     users = list(action_users(scene))
     for user in users:
-        action, curves = user.action, compat.action_curves(user)
-        own_uses = sum(other.action == action for other in users) + action.use_fake_user
-        if action.is_editable and action.users <= own_uses:
-            for curve in curves_of(style, curves):
+        if _is_own(user.action, users):
+            curves = compat.action_curves(user)
+            for curve in _named(style, curves, names):
                 curves.remove(curve)
-    for curve in curves_of(style, drivers_of(scene)):
+    for curve in _named(style, drivers_of(scene), names):
         scene.animation_data.drivers.remove(curve)
 
 
@@ -115,11 +176,6 @@ def _opposite_fade(curve: FCurve, time: float, fade_in: bool) -> tuple[Keyframe,
             is_opposite = until.co.y < since.co.y if fade_in else until.co.y > since.co.y
             return (since, until) if is_opposite else None
     return None
-
-
-def _keyed_curves(style: StyleSettings, name: str = "") -> set[FCurve]:
-    curve_sets = map(compat.action_curves, action_users(style.id_data))
-    return {curve for curves in curve_sets for curve in curves_of(style, curves, name)}
 
 
 def _copy_curve(source: FCurve, target: FCurve) -> None:

@@ -1,6 +1,11 @@
 """What a file stores: groups on each view layer, and their styles on the scene."""
 
+import sys
+from collections.abc import Iterable
+from typing import Any
+
 import bpy
+from bpy.app.translations import pgettext_rpt
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -12,16 +17,17 @@ from bpy.props import (
 from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
 
 from ..host import events
-from . import editing, units
-from .groups import find_style, scene_of
+from . import styles, ticks, units
+from .groups import find_own_style, find_style, layer_of, saved_groups, scene_of, whole_style
 from .style_properties import UNITS, StyleSettings, changed
 
 MAX_FADE_FRAMES = 100_000
+REFUSED_MESSAGE = '"{}" cannot follow "{}": there is no such group, or it would make a circle'
 
 
 def _renamed(group: "GroupSettings", _context: Context) -> None:
-    editing.name_style(group)
-    if collection := editing.owned(group, "collection"):
+    styles.name_style(group)
+    if collection := ticks.owned(group, "collection"):
         collection.name = group.name
 
 
@@ -37,7 +43,35 @@ def _get_units(group: "GroupSettings") -> int:
 
 
 def _set_units(group: "GroupSettings", index: int) -> None:
-    units.convert(group, UNITS[index][0])
+    styles.own_style(group)
+    units.convert(find_style(scene_of(group), group), UNITS[index][0])
+
+
+def _neighbours(group: "GroupSettings") -> Iterable["GroupSettings"]:
+    return saved_groups(layer_of(group))
+
+
+def _get_follows(group: "GroupSettings") -> str:
+    style = find_own_style(scene_of(group), group)
+    others = _neighbours(group) if style and style.leader >= 0 else ()
+    return next((other.name for other in others if other.style_index == style.leader), "")
+
+
+def _set_follows(group: "GroupSettings", name: str) -> None:
+    styles.own_style(group)
+    leaders = (other for other in _neighbours(group) if other.name == name and other != group)
+    leader = next(leaders, None) if name else None
+    if not name or (leader and styles.can_follow(group, leader)):
+        styles.follow(group, leader)
+    else:  # Blender would print an exception from here, and not pass it on.
+        print(
+            f"Outline Glow: {pgettext_rpt(REFUSED_MESSAGE).format(group.name, name)}",
+            file=sys.stderr,
+        )
+
+
+def _possible_leaders(group: "GroupSettings", _context: Context, _text: str) -> list[str]:
+    return [other.name for other in _neighbours(group) if styles.can_follow(group, other)]
 
 
 class GroupSettings(PropertyGroup):
@@ -68,11 +102,29 @@ class GroupSettings(PropertyGroup):
         set=_set_units,
         options=set(),
     )
+    follows: StringProperty(
+        name="Follows",
+        description="Share the look of this group, but not its visibility, opacity and reveal",
+        get=_get_follows,
+        set=_set_follows,
+        search=_possible_leaders,
+        search_options=set(),
+        options=set(),
+        update=changed,
+    )
     style_index: IntProperty(default=-1, options={"HIDDEN"})
 
     @property
     def style(self) -> StyleSettings:
-        return editing.own_style(self)
+        styles.own_style(self)
+        return whole_style(scene_of(self), self)
+
+    @property
+    def copied_values(self) -> dict[str, Any]:
+        """What a copy of the group starts with, in an order in which it can be set."""
+        declared = GroupSettings.__annotations__
+        stored = (name for name in declared if "get" not in declared[name].keywords)
+        return {name: getattr(self, name) for name in stored if name not in {"name", "solo"}}
 
 
 class LayerSettings(PropertyGroup):
@@ -108,7 +160,7 @@ class SceneSettings(PropertyGroup):
     # styles are never moved or removed: a removed group leaves an empty one behind.
     styles: CollectionProperty(type=StyleSettings, options={"HIDDEN"})
     format_version: IntProperty(options={"HIDDEN"})
-    last_copy: IntProperty(options={"HIDDEN"})  # see `upkeep._tick_copies`
+    last_copy: IntProperty(options={"HIDDEN"})  # see `copies.tick`
     device: EnumProperty(
         name="Device",
         description="What draws the outlines in a render",
@@ -128,6 +180,13 @@ class SceneSettings(PropertyGroup):
         max=MAX_FADE_FRAMES,
         soft_max=100,
         options=set(),
+    )
+    use_in_render: BoolProperty(
+        name="Use in Render",
+        description="Draw the outlines in renders. Off gives a clean plate",
+        default=True,
+        options=set(),
+        update=changed,
     )
     show_in_viewport: BoolProperty(
         name="Outline Glow",

@@ -8,8 +8,8 @@ from bpy.types import Context, PropertyGroup
 from ..effect.limits import MAX_REACH
 from ..effect.style import Style
 from ..host import events
-from .color_link import line_color_changed
-from .groups import COLOR_NAMES
+from . import color_link
+from .groups import is_timing
 
 UNITS = (
     ("PIXELS", "Pixels", "Pixels at 100% resolution"),
@@ -60,8 +60,8 @@ def _color(name: str, description: str, default: tuple[float, ...], update: Any 
     )
 
 
-def _switch(name: str, description: str, default: bool) -> Any:
-    return BoolProperty(name=name, description=description, default=default, update=changed)
+def _switch(name: str, description: str, default: bool, update: Any = changed) -> Any:
+    return BoolProperty(name=name, description=description, default=default, update=update)
 
 
 def _choice(name: str, description: str, default: str, *items: tuple[str, str, str]) -> Any:
@@ -72,6 +72,8 @@ def _choice(name: str, description: str, default: str, *items: tuple[str, str, s
 
 
 class StyleSettings(PropertyGroup):
+    # The index of the style whose look this one shares. Unlike a group's name, it never changes.
+    leader: IntProperty(default=-1, options={"HIDDEN"})
     enabled: _switch("Enabled", "Draw this group in the viewport and in renders", True)
     opacity: _factor("Opacity", "Fade the whole group", Style.opacity)
     method: _choice(
@@ -82,12 +84,7 @@ class StyleSettings(PropertyGroup):
         ("BLUR", "Classic Blur", "Light from a blurred silhouette, as in many games"),
         ("BOX", "Classic Box", "A hard line with square corners, as in many games"),
     )
-    color: _color(
-        "Color",
-        "Color and opacity of the line. A glow and a fill of the same color follow it",
-        Style.color,
-        line_color_changed,
-    )
+    color: _color("Color", "Color and opacity of the line", Style.color)
     use_object_color: _switch(
         "Object Color",
         "Take the color from each object's Viewport Display color",
@@ -113,7 +110,17 @@ class StyleSettings(PropertyGroup):
         Style.glow_radius,
         256,
     )
-    glow_color: _color("Glow Color", "Color and opacity of both glows", Style.glow_color)
+    glow_color: _color(
+        "Glow Color",
+        "Color and opacity of both glows",
+        Style.glow_color,
+        color_link.on_color("glow_color"),
+    )
+    # A link comes after its colour, since copies and presets set the values in this order.
+    link_glow_color: _switch(
+        "Line's Color", "Give the glow the line's color", True, color_link.on_switch("glow_color")
+    )
+    noted_glow_color: FloatVectorProperty(default=Style.glow_color[:3], options={"HIDDEN"})
     glow_intensity: FloatProperty(
         name="Glow Intensity",
         description="Brightness of the glow; above 1 gives HDR values",
@@ -141,7 +148,16 @@ class StyleSettings(PropertyGroup):
     inner_glow_radius: _size(
         "Inner Glow", "How far the glow reaches into the object", Style.inner_glow_radius, 256
     )
-    fill_color: _color("Fill", "Tint over the object; raise its alpha to see it", Style.fill_color)
+    fill_color: _color(
+        "Fill",
+        "Color and opacity of a tint over the object",
+        Style.fill_color,
+        color_link.on_color("fill_color"),
+    )
+    link_fill_color: _switch(
+        "Line's Color", "Give the fill the line's color", True, color_link.on_switch("fill_color")
+    )
+    noted_fill_color: FloatVectorProperty(default=Style.fill_color[:3], options={"HIDDEN"})
 
     occlusion: _choice(
         "Occlusion",
@@ -218,7 +234,7 @@ class StyleSettings(PropertyGroup):
     @property
     def look(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in LOOK_NAMES}
-        return values | {name: values[name][:] for name in COLOR_NAMES}
+        return {name: v if isinstance(v, int | float | str) else v[:] for name, v in values.items()}
 
     @look.setter
     def look(self, values: dict[str, Any]) -> None:
@@ -226,6 +242,12 @@ class StyleSettings(PropertyGroup):
             setattr(self, name, value)
 
 
-STYLE_NAMES = tuple(StyleSettings.__annotations__)
-# What a preset holds. The rest is about the shot: when the group shows, and how it is masked.
-LOOK_NAMES = tuple(name for name in STYLE_NAMES if name not in {"enabled", "opacity", "mask"})
+STYLE_NAMES = tuple(
+    name
+    for name, declared in StyleSettings.__annotations__.items()
+    if "HIDDEN" not in declared.keywords.get("options", ())
+)
+# What a group shares with the one that it follows.
+SHARED_NAMES = tuple(name for name in STYLE_NAMES if not is_timing(name))
+# What a preset holds. The rest depends on the shot.
+LOOK_NAMES = tuple(n for n in SHARED_NAMES if n not in {"mask", "use_blur", "show_invisible"})

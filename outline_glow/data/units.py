@@ -7,25 +7,35 @@ import bpy
 from bpy.types import Scene
 
 from . import keyframes
-from .groups import member_uids, scene_of
+from .groups import find_style, member_uids, scene_groups, scene_of
 
 if TYPE_CHECKING:
-    from .properties import GroupSettings
+    from .style_properties import StyleSettings
 
+# The settings that are measured in the style's units.
 SIZES = ("width", "gap", "glow_radius", "inner_glow_radius")
 
 # With no camera, or nothing ticked in front of it.
 ASSUMED_UNITS_PER_FRAME = 5.0
 
 
-def convert(group: "GroupSettings", units: str) -> None:
-    scene, style = scene_of(group), group.style
+def convert(style: "StyleSettings", units: str) -> None:
+    if units != style.units:
+        factor = pixels_per_unit(style) / pixels_per_unit(style, units)
+        for name in SIZES:
+            keyframes.scale(style, name, factor)
+        style.units = units
+
+
+def pixels_per_unit(style: "StyleSettings", units: str = "") -> float:
+    """Of these units, or the style's own, where its groups' objects are now."""
+    scene = scene_of(style)
     height = scene.render.resolution_y
-    world = _pixels_per_scene_unit(scene, member_uids(group)) or height / ASSUMED_UNITS_PER_FRAME
-    pixels = {"PIXELS": 1.0, "RELATIVE": height / 100, "WORLD": world}
-    for name in SIZES:
-        keyframes.scale(style, name, pixels[style.units] / pixels[units])
-    style.units = units
+    if (units := units or style.units) != "WORLD":
+        return height / 100 if units == "RELATIVE" else 1.0
+    users = (group for group in scene_groups(scene) if find_style(scene, group) == style)
+    members = frozenset[int]().union(*map(member_uids, users))
+    return _pixels_per_scene_unit(scene, members) or height / ASSUMED_UNITS_PER_FRAME
 
 
 def _pixels_per_scene_unit(scene: Scene, members: frozenset[int]) -> float | None:

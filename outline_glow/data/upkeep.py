@@ -13,8 +13,8 @@ from bpy.types import Collection, Depsgraph, Object, Scene, ViewLayer
 
 from ..host import events
 from ..host.attributes import uids
-from . import duplicates, editing, versioning
-from .groups import find_style, has_groups, member_uids, scene_of
+from . import duplicates, styles, ticks, versioning
+from .groups import has_groups, is_editable, member_uids, scene_groups, scene_of
 
 
 @dataclass
@@ -55,7 +55,7 @@ def tidy(view_layer: ViewLayer | None = None) -> None:
 def _editable_scenes() -> list[Scene]:
     """Oldest first, so that a copy comes after its source."""
     # The scenes that help with a render are runtime data, and go away with it.
-    scenes = (s for s in bpy.data.scenes if editing.is_editable(s) and not s.is_runtime_data)
+    scenes = (s for s in bpy.data.scenes if is_editable(s) and not s.is_runtime_data)
     return sorted(scenes, key=lambda scene: scene.session_uid)
 
 
@@ -64,16 +64,12 @@ def _separate_copied_groups() -> bool:
     changed = False
     collections: set[Collection] = set()
     for scene in _editable_scenes():
-        styles: set[int] = set()
-        for group in editing.scene_groups(scene):
-            if group.style_index in styles or find_style(scene, group) is None:
-                editing.give_style(group)
-                changed = True
-            styles.add(group.style_index)
-            for name in editing.COLLECTION_FIELDS:
-                if collection := editing.owned(group, name):
+        changed |= styles.separate_styles(scene)
+        for group in scene_groups(scene):
+            for name in ticks.COLLECTION_FIELDS:
+                if collection := ticks.owned(group, name):
                     if collection in collections:
-                        editing.unshare(group, name)
+                        ticks.unshare(group, name)
                     collections.add(collection)
     return changed
 
@@ -90,7 +86,7 @@ def _find_sources(new: set[int], view_layer: ViewLayer | None) -> dict[int, int]
     """Only two patterns count, so that an object that a script makes is never taken for a copy."""
     sources: dict[int, int] = {}
     # Duplicating a collection or a scene puts the copies into a new one.
-    holders = (*(c for c in bpy.data.collections if not editing.is_ours(c)), *bpy.data.scenes)
+    holders = (*(c for c in bpy.data.collections if not ticks.is_ours(c)), *bpy.data.scenes)
     fresh = [holder for holder in holders if holder.session_uid not in _history.seen]
     copies = {obj for holder in fresh for obj in holder.objects if obj.session_uid in new}
     if copies:
@@ -127,21 +123,21 @@ def _tick_copies(sources: dict[int, int], after_undo: bool = False) -> bool:
         if not pairs:
             continue
         scene.outline_glow.last_copy = max(pairs)
-        for group in editing.scene_groups(scene):
+        for group in scene_groups(scene):
             members = member_uids(group)
             excluded = set(uids(group.excluded.objects).tolist()) if group.excluded else set()
             for state, among in ((True, members), (False, excluded)):
-                editing.set_ticked(group, [objects[c] for c in pairs if pairs[c] in among], state)
+                ticks.set_ticked(group, [objects[c] for c in pairs if pairs[c] in among], state)
             # A full copy of a scene has no use for the first scene's objects.
             elsewhere = [objects[source] for source in pairs.values() if source not in here]
-            for name in editing.COLLECTION_FIELDS:
-                editing.unlink(editing.owned(group, name), elsewhere)
+            for name in ticks.COLLECTION_FIELDS:
+                ticks.unlink(ticks.owned(group, name), elsewhere)
     return True
 
 
 def _loose_objects() -> list[tuple[Collection, Object]]:
     """Objects that only our collections keep in the file, as after Delete."""
-    held = {c: uids(c.objects).tolist() for c in editing.private_collections()}
+    held = {c: uids(c.objects).tolist() for c in ticks.private_collections()}
     uses = Counter(uid for members in held.values() for uid in members)
     loose = []
     for collection, members in held.items():
@@ -172,6 +168,7 @@ def before_undo(*_args: object) -> None:
 def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     if not _is_users(depsgraph):
         return
+    versioning.migrate_scenes()  # A scene may have been linked or appended.
     view_layer = depsgraph.view_layer
     if depsgraph.id_type_updated("COLLECTION") or _is_unseen(view_layer):
         tidy(view_layer)
@@ -213,7 +210,7 @@ def before_render(scene: Scene, *_args: object) -> None:
 
 def after_undo(*_args: object) -> None:
     for scene in _editable_scenes():
-        editing.recover_collections(scene)
+        ticks.recover_collections(scene)
     _separate_copied_groups()
     _tick_copies(_history.sources, after_undo=True)
     _let_go(_loose_objects())
@@ -223,7 +220,7 @@ def after_undo(*_args: object) -> None:
 def before_save(*_args: object) -> None:
     tidy()
     _let_go(_loose_objects())
-    editing.remove_unused_collections()
+    ticks.remove_unused_collections()
 
 
 def after_load(*_args: object) -> None:

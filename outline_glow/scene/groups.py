@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from bpy.types import Scene, ViewLayer
 
-from ..data.groups import COLOR_NAMES, find_style, member_uids, saved_groups
+from ..data.color_link import drawn_color
+from ..data.groups import COLOR_NAMES, member_uids, saved_groups, whole_style
 from ..effect.style import Style
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def read_groups(scene: Scene, view_layer: ViewLayer) -> list[Group]:
     saved = saved_groups(scene.original.view_layers[view_layer.name])
     groups = []
     for group in [group for group in saved if group.solo] or saved:
-        settings = find_style(scene, group)
+        settings = whole_style(scene, group)
         if settings and settings.enabled and (members := member_uids(group)):
             style = read_style(settings, scene)
             groups.append(Group(group.style_index, group.name, style, settings.mask, members))
@@ -38,7 +39,7 @@ def read_groups(scene: Scene, view_layer: ViewLayer) -> list[Group]:
 
 def read_style(settings: "StyleSettings", scene: Scene) -> Style:
     values = {name: getattr(settings, name) for name in _SCALAR_NAMES}
-    values.update((name, getattr(settings, name)[:]) for name in COLOR_NAMES)
+    values.update((name, drawn_color(settings, name)) for name in COLOR_NAMES)
     if settings.pulse_depth:
         seconds = (scene.frame_float - 1) * scene.render.fps_base / scene.render.fps
         dip = math.sin(math.pi * settings.pulse_speed * seconds) ** 2

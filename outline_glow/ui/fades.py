@@ -5,9 +5,9 @@ from bpy.app.translations import pgettext_rpt
 from bpy.props import IntProperty
 from bpy.types import Context, Operator
 
-from ..data import keyframes
+from ..data import keyframes, styles
 from ..data.groups import member_uids
-from ..data.hierarchy import tick_targets
+from ..data.objects import tick_targets
 from ..data.properties import MAX_FADE_FRAMES
 from ..effect.limits import OutlineError
 from .operator_base import EditsGroups
@@ -38,7 +38,7 @@ class Fade(EditsGroups):
     def edit(self, context: Context) -> None:
         scene, settings = context.scene, context.view_layer.outline_glow
         index = _meant_group(context)
-        style = settings.groups[index].style
+        style = styles.own_style(settings.groups[index])
         if not keyframes.can_key(style, "opacity"):
             raise OutlineError(pgettext_rpt("The opacity has a driver, or its keys are locked"))
         settings.active_index = index

@@ -16,7 +16,7 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Depsgraph, Object, Scene, UILayout, UIList, WindowManager
 
 from ..data.groups import member_uids
-from ..data.hierarchy import Hierarchy
+from ..data.objects import Hierarchy
 from ..effect.arrays import Array
 from ..host.attributes import uids
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..data import editing, upkeep, versioning
-from ..data.groups import saved_groups
+from ..data import upkeep, versioning
+from ..data.groups import is_editable, saved_groups
 from ..effect.limits import OutlineError
 from ..host import events
 
@@ -20,7 +20,7 @@ class EditsGroups:
     def poll(cls, context: Context) -> bool:
         if versioning.is_newer(context.scene):
             cls.poll_message_set(versioning.NEWER_MESSAGE)
-        elif not editing.is_editable(context.scene):
+        elif not is_editable(context.scene):
             cls.poll_message_set("The outlines of a linked scene are edited in its own file")
         elif cls.needs_group and not saved_groups(context.view_layer):
             cls.poll_message_set("There is no outline group")

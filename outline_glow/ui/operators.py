@@ -5,10 +5,9 @@ from bpy.app.translations import pgettext_rpt, pgettext_tip
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties, ViewLayer
 
-from ..data import editing
+from ..data import editing, ticks
 from ..data.groups import member_uids, saved_groups
-from ..data.hierarchy import tick_targets
-from ..data.objects import can_show
+from ..data.objects import can_show, tick_targets
 from ..effect.limits import OutlineError
 from .operator_base import EditsGroups
 
@@ -27,7 +26,7 @@ def selected_objects(context: Context) -> list[Object]:
 def _tick(operator: Operator, context: Context, objects: list[Object], state: bool) -> None:
     group, targets = context.view_layer.outline_glow.active, tick_targets(context.scene, objects)
     # A parent can be a member itself, through a collection of the user's.
-    editing.set_ticked(group, targets if state else objects + targets, state)
+    ticks.set_ticked(group, targets if state else objects + targets, state)
     if state and targets and not any(map(can_show, targets)):
         operator.report({"WARNING"}, "Nothing selected has a surface to outline")
 
@@ -120,7 +119,7 @@ class OUTLINE_GLOW_OT_group_duplicate(EditsGroups, Operator):
     def edit(self, context: Context) -> None:
         settings = context.view_layer.outline_glow
         below = settings.position + 1
-        editing.copy_group(settings.active, context.view_layer)
+        editing.copy_groups([settings.active], context.view_layer)
         settings.move_active(below)
 
 
@@ -179,9 +178,7 @@ class OUTLINE_GLOW_OT_groups_copy(EditsGroups, Operator):
         if target is None or target == context.view_layer:
             raise OutlineError(pgettext_rpt("Choose another view layer of this scene"))
         groups = [settings.active] if self.only_active else list(settings.groups)
-        editing.check_room(target, len(groups))
-        for group in groups:
-            editing.copy_group(group, target)
+        editing.copy_groups(groups, target)
 
 
 register, unregister = bpy.utils.register_classes_factory(

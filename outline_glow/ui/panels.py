@@ -1,32 +1,20 @@
 """The Outline tab of the sidebar: groups and their objects."""
 
-import textwrap
 from typing import Any
 
 import bpy
 from bpy.app.translations import pgettext_iface
 from bpy.types import Context, Panel, UILayout, UIList
 
-from ..data import color_link, upkeep, versioning
-from ..data.groups import find_style, saved_groups
+from ..data import upkeep, versioning
+from ..data.groups import find_own_style, find_style, saved_groups
 from ..data.properties import GroupSettings
 from . import object_list
+from .panel_base import GroupPanel, SidebarPanel, active_group, draw_message
+from .preset_menu import OUTLINE_GLOW_PT_presets
 
-
-class SidebarPanel:
-    bl_space_type: Any = "VIEW_3D"
-    bl_region_type: Any = "UI"
-    bl_category = "Outline"
-
-
-class GroupPanel(SidebarPanel):
-    """A sub-panel about the active group."""
-
-    bl_parent_id = "OUTLINE_GLOW_PT_main"
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(saved_groups(context.view_layer))
+# The setting that makes the line wider, in each method.
+WIDTHS = {"DISTANCE": "width", "BLUR": "blur_spread", "BOX": "box_width"}
 
 
 class OUTLINE_GLOW_UL_groups(UIList):
@@ -40,21 +28,20 @@ class OUTLINE_GLOW_UL_groups(UIList):
         _active_data: Any,
         _active_name: str,
     ) -> None:
-        style = find_style(context.scene, group)
-        if style is None:
+        style, own = find_style(context.scene, group), find_own_style(context.scene, group)
+        if style is None or own is None:
             return
         row = layout.row(align=True)
         swatch = row.row()
         swatch.ui_units_x = 1
-        color_link.notice(style)
         swatch.prop(style, "color", text="")
         row.separator()
         name = row.row()
-        name.active = style.enabled and (group.solo or not any(g.solo for g in settings.groups))
+        name.active = own.enabled and (group.solo or not any(g.solo for g in settings.groups))
         name.prop(group, "name", text="", emboss=False)
         row.prop(group, "solo", text="", emboss=False, icon="SOLO_ON" if group.solo else "SOLO_OFF")
-        eye: Any = "HIDE_OFF" if style.enabled else "HIDE_ON"
-        row.prop(style, "enabled", text="", emboss=False, icon=eye)
+        eye: Any = "HIDE_OFF" if own.enabled else "HIDE_ON"
+        row.prop(own, "enabled", text="", emboss=False, icon=eye)
 
 
 def _add_operator(context: Context) -> str:
@@ -65,6 +52,10 @@ def _add_operator(context: Context) -> str:
 class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
     bl_label = "Outline Glow"
 
+    def draw_header_preset(self, context: Context) -> None:
+        if saved_groups(context.view_layer):
+            self.layout.popover(OUTLINE_GLOW_PT_presets.__name__, text="Presets")
+
     def draw(self, context: Context) -> None:
         layout = self.layout
         if versioning.is_newer(context.scene):
@@ -72,19 +63,22 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
         elif saved_groups(context.view_layer):
             upkeep.notice(context.view_layer)
             self.draw_groups(context)
-            self.draw_shot(context)
+            self.draw_everyday(context)
         else:
             layout.scale_y = 2
             layout.operator(_add_operator(context), text="Outline Selected", icon="ADD")
 
-    def draw_shot(self, context: Context) -> None:
-        """Where and when the active group shows. Up here, it is on screen in a small window."""
-        style = find_style(context.scene, context.view_layer.outline_glow.active)
-        if style is None:
+    def draw_everyday(self, context: Context) -> None:
+        group = active_group(context)
+        style, own = find_style(context.scene, group), find_own_style(context.scene, group)
+        if style is None or own is None:
             return
         column = self.layout.column()
         column.use_property_split = True
+        column.prop(style, "hidden_color" if style.occlusion == "HIDDEN" else "color")
+        column.prop(style, WIDTHS[style.method])
         column.prop(style, "occlusion")
+        column.prop(own, "opacity")
         column.prop(context.scene.outline_glow, "fade_frames")
         fades = column.row(align=True)
         fades.operator("outline_glow.fade_in", text="Fade In Here")
@@ -111,7 +105,6 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
 
 class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
     bl_label = "Objects"
-    bl_order = 0
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -124,14 +117,6 @@ class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
         layout.use_property_split = True
         layout.use_property_decorate = False
         layout.prop(context.view_layer.outline_glow.active, "collection")
-
-
-def draw_message(layout: UILayout, context: Context, text: str, icon: Any = "ERROR") -> None:
-    """Labels do not wrap, so a sentence is cut to the region's width."""
-    letters = int(context.region.width / context.preferences.system.ui_scale - 80) // 6
-    column = layout.column(align=True)
-    for number, line in enumerate(textwrap.wrap(text, max(letters // (2 - text.isascii()), 8))):
-        column.label(text=line, translate=False, icon="BLANK1" if number else icon)
 
 
 register, unregister = bpy.utils.register_classes_factory(

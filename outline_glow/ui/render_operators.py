@@ -8,8 +8,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event, Menu, Operator
 
-from ..data.editing import is_editable
-from ..data.groups import has_groups
+from ..data.groups import has_groups, is_editable
 from ..data.tags import has_bake
 from ..effect.limits import OutlineError
 from ..host import compat, main_thread

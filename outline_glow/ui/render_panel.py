@@ -9,7 +9,7 @@ from ..data.groups import has_groups
 from ..data.tags import has_bake
 from ..host import events, main_thread, messages
 from . import render_operators
-from .panels import GroupPanel, draw_message
+from .panel_base import GroupPanel, draw_message
 
 if TYPE_CHECKING:
     from ..bake.fingerprint import Digest
@@ -25,7 +25,6 @@ _digests: dict[int, "Digest"] = {}
 class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
     bl_label = "Render"
     bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 10
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -39,6 +38,7 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(context.scene.outline_glow, "use_in_render")
         layout.prop(context.scene.outline_glow, "device")
         for message in messages.latest:
             draw_message(layout, context, message)

@@ -1,6 +1,7 @@
 """Tooltips, translations and the reference keep up with the add-on."""
 
 import json
+import math
 import re
 
 import bpy
@@ -25,7 +26,9 @@ def test_every_control_has_a_tooltip():
 )
 def test_a_translation_has_all_the_text_and_no_more(path):
     table = json.loads(path.read_bytes())
-    assert set(table) == set(interface_text.all_text())
+    shown = set(interface_text.all_text())
+    missing, unused = sorted(shown - set(table)), sorted(set(table) - shown)
+    assert not missing and not unused, f"Add: {missing}\nRemove: {unused}"
     assert all(text.count("{}") == table[text].count("{}") for text in table)
 
 
@@ -37,13 +40,17 @@ def test_every_setting_can_be_keyframed():
 
 def documented(prop):
     """The default and the range, as the reference writes them."""
+
+    def number(value):
+        return f"{math.degrees(value):.4g}°" if prop.subtype == "ANGLE" else f"{value:g}"
+
     if prop.type == "BOOLEAN":
         return "on" if prop.default else "off", ""
     if prop.type == "ENUM":
         return f"`{prop.default}`", ", ".join(f"`{item.identifier}`" for item in prop.enum_items)
-    if prop.is_array:
-        return ", ".join(f"{value:g}" for value in prop.default_array), "RGBA"
-    return f"{prop.default:g}", f"{prop.hard_min:g} to {prop.hard_max:g}"
+    default = ", ".join(map(number, prop.default_array if prop.is_array else [prop.default]))
+    is_color = prop.subtype == "COLOR"
+    return default, "RGBA" if is_color else f"{number(prop.hard_min)} to {number(prop.hard_max)}"
 
 
 def test_the_reference_lists_every_setting_with_its_default_and_range(scene):

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import bpy
+import numpy as np
 import pytest
 
+import outline_glow
 from outline_glow.data import groups, versioning
 
 from . import kit
@@ -69,10 +71,60 @@ def test_migrations_run_in_order_on_load(monkeypatch):
         return lambda scene: setattr(scene, "name", scene.name + suffix)
 
     monkeypatch.setattr(versioning, "FORMAT", 3)
-    monkeypatch.setattr(versioning, "MIGRATIONS", {1: step(" two"), 2: step(" three")})
+    monkeypatch.setattr(versioning, "MIGRATIONS", {1: (step(" a"), step(" b")), 2: (step(" c"),)})
     bpy.ops.wm.open_mainfile(filepath=str(FORMAT_1))
-    assert bpy.context.scene.name == "Scene two three"
+    assert bpy.context.scene.name == "Scene a b c"
     assert bpy.context.scene.outline_glow.format_version == 3
+
+
+ORANGE, BLUE, GREEN = (1, 0.35, 0.02), (0, 0, 1), (0, 1, 0)
+
+
+def save_in_format_1(path):
+    """What 1.0 stores is only the values that were set."""
+    scene, box = bpy.context.scene, kit.box()
+    scene.name = "Old"
+    kit.group(box).name = "Untouched"
+    kit.group(box, color=(*BLUE, 1)).name = "Line only"
+    kit.group(box, color=(*BLUE, 1), glow_color=(*BLUE, 0.25)).name = "Alike"
+    kit.group(box, color=(*BLUE, 1), glow_color=(*BLUE, 0.25)).name = "Keyed"
+    for frame, color in ((9, GREEN), (1, BLUE)):
+        stored()["Keyed"].style.color = (*color, 1)
+        stored()["Keyed"].style.keyframe_insert("color", frame=frame)
+    for style in scene.outline_glow.styles:
+        for name in ("glow_color", "fill_color"):
+            style.property_unset(f"link_{name}")
+            style.property_unset(f"noted_{name}")
+    kit.addon.disable()  # Otherwise saving would migrate it.
+    outline_glow.data.properties.register()
+    scene.outline_glow.format_version = 1
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+    outline_glow.data.properties.unregister()
+    kit.addon.enable()
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("way", ["open", "append", "link", "open, then enable"])
+def test_a_format_1_scene_keeps_its_colors(way, tmp_path):
+    path = tmp_path / "old.blend"
+    save_in_format_1(path)
+    kit.new_file()
+    if way in {"append", "link"}:
+        getattr(bpy.ops.wm, way)(directory=str(path / "Scene"), filename="Old")
+    else:
+        if way != "open":
+            kit.addon.disable()
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        kit.addon.enable()
+    layer = bpy.data.scenes["Old"].view_layers[0]
+    expected = {
+        "color": [(*ORANGE, 1), (*BLUE, 1), (*BLUE, 1), (*GREEN, 1)],
+        "glow_color": [(*ORANGE, 0.5), (*ORANGE, 0.5), (*BLUE, 0.25), (*BLUE, 0.25)],
+        "fill_color": [(*ORANGE, 0)] * 4,
+    }
+    for name, colors in expected.items():
+        assert np.allclose(list(evaluated(name, 9, layer).values()), colors), name
+    assert [group.style.link_glow_color for group in stored(layer)] == [True, False, True, False]
 
 
 @pytest.mark.main_path

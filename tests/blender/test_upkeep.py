@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from outline_glow.data import editing
+from outline_glow.data import ticks
 
 from . import kit
 from .outlines import evaluated, ops, outlined, reopen, stored, user_collection
@@ -120,7 +120,7 @@ def test_a_collection_that_undo_lost_is_found_again(scene):
     group = kit.group(kit.box())
     group.collection = None  # as Blender 4 can leave it
     group.owns_collection = True
-    editing.recover_collections(scene)
+    ticks.recover_collections(scene)
     assert outlined() == {"Outline": {"Box"}}
 
 
