@@ -29,18 +29,9 @@ class Keyed:
                         found[owner].add(name)
         return self._blocks[block].get(struct, set())
 
-    def may_be(self, struct: Any, name: str, value: object) -> bool:
-        return getattr(struct, name) == value or name in self.names(struct)
-
-
-class Unkeyed(Keyed):
-    """For a single frame, on which nothing changes."""
-
-    def names(self, struct: Any) -> set[str]:
-        return set()
-
-
-UNKEYED = Unkeyed()
+    def may_differ(self, struct: Any, name: str, value: object) -> bool:
+        """Whether a property is anything but `value` on some frame."""
+        return getattr(struct, name) != value or name in self.names(struct)
 
 
 def all_curves(block: ID) -> list[FCurve]:

@@ -129,7 +129,7 @@ class PartCache:
         restyled = set()
         for each in updated:
             uid = each.original.session_uid
-            if uid in self._looks and self._looks[uid] != reader.rules.look(each):
+            if uid in self._looks and self._looks[uid] != reader.rules.of_material(each):
                 restyled.add(uid)
             elif isinstance(each, bpy.types.Image) and self._stencils.holds(uid):
                 self._stencils.clear()
@@ -181,7 +181,7 @@ class PartCache:
     def _read_surfaces(self, entry: Entry, reader: Reader) -> None:
         entry.surfaces, entry.earlier = reader.surfaces(entry.source, entry.earlier), ()
         looks = {
-            material.original.session_uid: reader.rules.look(material)
+            material.original.session_uid: reader.rules.of_material(material)
             for material in reader.materials(entry.source)
             if material
         }

@@ -194,10 +194,12 @@ def test_only_what_can_hide_the_object_is_read(scene):
 
 
 def test_engine_is_needed_only_for_shapes_without_triangles(scene):
-    rules = visibility.VisibilityRules(scene)
-    assert not any(needs_render.needs_engine(make(), rules) for make in KINDS)
-    assert needs_render.needs_engine(kit.link("Smoke", bpy.data.volumes.new("Smoke")), rules)
-    assert needs_render.needs_engine(subjects.emitter(type="HAIR", count=50_000), rules)
+    for make in KINDS:
+        make()
+    smoke = kit.link("Smoke", bpy.data.volumes.new("Smoke"))
+    fur = subjects.emitter(type="HAIR", count=50_000)
+    inexact = needs_render.InexactObjects(visibility.VisibilityRules(scene)).inexact
+    assert inexact & set(scene.objects) == {smoke, fur}
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -57,7 +57,7 @@ def test_a_noisy_disc_of_any_opacity_and_softness_comes_out_whole(opacity, softn
     # Samples are stratified, so 16 of them are off by about one.
     noise = np.random.default_rng(seed).random(chance.shape)
     alpha = (np.floor(chance * 16 + noise) / 16).astype(np.float32)
-    coverage = silhouette.clean(alpha, np.zeros(alpha.shape, int), chance > 0.15)
+    coverage, _ = silhouette.clean(alpha, np.zeros(alpha.shape, int), chance > 0.15)
     assert (coverage[outside < -2.5] == 1).all()
     assert (coverage[outside > 2.5] == 0).all()
     assert math.sqrt(coverage.sum() / math.pi) == pytest.approx(radius, abs=0.75)

@@ -91,7 +91,7 @@ CUT_OUTS += [remapped_channel, second_uv_map]
 def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)
-    assert not needs_render.needs_engine(card, visibility.VisibilityRules(scene))
+    assert card not in needs_render.InexactObjects(visibility.VisibilityRules(scene)).inexact
     shape = truth.shape()
     truth.filled_group(card)
     for device in ("CPU", "GPU"):
@@ -226,11 +226,10 @@ def test_eevee_culls_by_material_and_sees_through_traced_glass_only(scene):
     scene.render.engine = compat.EEVEE
     material = subjects.principled(kit.box(), Transmission_Weight=1)
     material.use_backface_culling = True
-    assert visibility.VisibilityRules(scene).look(material) == visibility.Visibility(
-        backface_culling=True
-    )
+    seen = visibility.VisibilityRules(scene).of_material(material)
+    assert (seen.shows, seen.occludes, seen.backface_culling) == (True, True, True)
     scene.eevee.use_raytracing = material.use_raytrace_refraction = True
-    assert not visibility.VisibilityRules(scene).look(material).occludes
+    assert not visibility.VisibilityRules(scene).of_material(material).occludes
 
 
 def test_keyframed_alpha_counts_on_its_own_frame(scene):
@@ -256,7 +255,7 @@ def test_material_override_replaces_glass():
 
 def test_engine_is_needed_for_procedural_alpha_and_true_displacement(scene):
     def needed(obj):
-        return needs_render.needs_engine(obj, visibility.VisibilityRules(scene))
+        return obj in needs_render.InexactObjects(visibility.VisibilityRules(scene)).inexact
 
     noisy, bumpy = kit.card(), kit.card()
     subjects.cut_out(noisy, lambda tree: node(tree, "ShaderNodeTexNoise").outputs[0])

@@ -58,7 +58,9 @@ class MaskPicture:
             id_offsets=grid.cells(plate.ids).max(axis=(1, 2)).repeat(4).astype(np.float32),
         )
         identity = np.eye(4, dtype=np.float32)[None]
-        part = Part(mesh, identity, np.zeros(1, np.int32), plate.groups, plate.occludes)
+        part = Part(
+            mesh, identity, np.zeros(1, np.int32), plate.groups, plate.occludes, plate.alpha
+        )
         moves = np.abs(flow).max() > 1e-2
         return Track(part, positions=[positions(time) for time in times] if moves else None)
 

@@ -21,6 +21,8 @@ from .mask_scene import MaskScene
 from .render_result import read_passes
 
 Kind = tuple[frozenset[int], bool]  # a plate's `groups` and `occludes`
+# Glass and fog are faint without fading out, so they count as at least this opaque.
+FULL_LINE_ALPHA = 0.1
 
 
 def read_mask(
@@ -55,7 +57,7 @@ def read_mask(
         kinds = kinds_by_id(parts)
 
     is_cycles = stage.scene.render.engine == "CYCLES"
-    coverage = silhouette.clean(alpha, ids, is_hit if is_cycles else None)
+    coverage, peaks = silhouette.clean(alpha, ids, is_hit if is_cycles else None)
     if (lacks_depth := (coverage > 0) & (nearness == 0)).any():
         nearness = np.where(lacks_depth, centre_nearness(camera, parts, geometry)[ids], nearness)
 
@@ -65,10 +67,14 @@ def read_mask(
         coverage, nearness = silhouette.sharpen(coverage), fill_in(nearness, 1)
     nearness, ids = framing.restore(nearness, wraps), framing.restore(ids, wraps)
     plates = []
-    for kind, members in kinds.items():
+    for (keys, occludes), members in kinds.items():
         own = coverage * np.isin(ids, members) if len(kinds) > 1 else coverage
         if own.any():
-            plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *kind))
+            peak = float(peaks[ids[own > 0]].max())
+            if keys and (stage.cast.is_glassy or not occludes):
+                peak = max(peak, FULL_LINE_ALPHA)
+            role = keys, occludes and peak > 0.5, peak
+            plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *role))
     flow = read_flow(passes, has_depth, framing, wraps)
     if flow is not None and compat.mirrors_motion_vectors(stage.lens):
         flow[..., 0] *= -1

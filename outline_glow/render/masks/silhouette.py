@@ -20,8 +20,8 @@ NOISE_SIGMAS = 3.5
 SIGMAS_PER_MEDIAN = 1.48
 
 
-def clean(alpha: Array, ids: Array, solid: Array | None) -> Array:
-    """Box-filtered coverage from alpha, in which `ids` tells the objects apart.
+def clean(alpha: Array, ids: Array, solid: Array | None) -> tuple[Array, Array]:
+    """Box-filtered coverage from alpha, and by id how opaque each object in `ids` gets.
 
     Cycles gives `solid`, the pixels known to hold a real surface, which keeps wires thinner than
     a pixel. Its hard edges are box-filtered already; the other engines' are softer.
@@ -31,7 +31,7 @@ def clean(alpha: Array, ids: Array, solid: Array | None) -> Array:
     is_partial = (alpha > 0) & (alpha < 1)
     is_crisp = spread(alpha, 1) + spread(-alpha, 1) >= CRISP_CONTRAST
     if is_sharp and not (is_partial & ~is_crisp).any():
-        return alpha
+        return alpha, np.ones(ids.max() + 1, np.float32)
 
     density = box_mean(is_partial.astype(np.float32), DENSITY_RADIUS)
     is_core = density > SOFT_DENSITY
@@ -47,7 +47,7 @@ def clean(alpha: Array, ids: Array, solid: Array | None) -> Array:
     if solid is not None:
         is_thin = spread(solid, 2) & (density < THIN_DENSITY) & ~is_soft
         coverage = np.where(is_thin & (spread(alpha, 1) < CRISP_CONTRAST), alpha, coverage)
-    return coverage
+    return coverage, peaks
 
 
 def sharpen(coverage: Array) -> Array:

@@ -13,7 +13,7 @@ from ...effect.arrays import Array
 from ...effect.geometry import transformed_boxes
 from ...host import compat
 from ..groups import Group
-from ..materials.visibility import hair_systems
+from ..materials.visibility import hair_modifiers
 from .strands import hair_box
 
 # Curves, text, surfaces and metaballs are absent: each comes as an instance of a mesh.
@@ -108,9 +108,11 @@ def instanced_sources(instance: Any, piece: int, is_render: bool) -> Iterator[So
 
 
 def hair_sources(owner: Any, obj: Any, piece: int, is_render: bool) -> Iterator[Source]:
-    for index in hair_systems(obj, is_render):
-        box = hair_box(obj, obj.modifiers[index].particle_system, is_render)
-        yield new_source(owner, obj, piece, index, None, box)
+    for index, modifier in hair_modifiers(obj):
+        system = modifier.particle_system
+        is_displayed = modifier.show_viewport and system.settings.display_method == "RENDER"
+        if modifier.show_render if is_render else is_displayed:
+            yield new_source(owner, obj, piece, index, None, hair_box(obj, system, is_render))
 
 
 def new_source(owner: Any, obj: Any, piece: int, hair: int | None, made: Any, box: Array) -> Source:

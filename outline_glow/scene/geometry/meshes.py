@@ -9,8 +9,8 @@ import numpy as np
 from ...effect.arrays import Array
 from ...effect.geometry import Mesh
 from ...host import attributes
-from ..materials.shader_graph import Sampler
 from ..materials.stencils import Stencils
+from ..materials.values import Sampler
 from ..materials.visibility import Visibility
 
 

@@ -11,7 +11,8 @@ from ...effect.arrays import Array
 from ...effect.geometry import Part
 from ...host import compat
 from ..materials.stencils import Stencils
-from ..materials.visibility import Visibility, VisibilityRules, slot_materials
+from ..materials.values import Needs
+from ..materials.visibility import UNSEEN, Visibility, VisibilityRules, slot_materials
 from . import solids, strands
 from .instances import Source
 from .meshes import Surface, mesh_surfaces
@@ -39,11 +40,19 @@ class Reader:
         owner = source.owner.evaluated_get(self.depsgraph)
         is_own = source.key.obj == source.key.owner
         obj = owner if is_own else source.obj.evaluated_get(self.depsgraph)
-        look = self.rules.object_look(obj, owner)
+        if self.rules.left_out and self._kind(source, obj) in self.rules.left_out:
+            return UNSEEN
+        look = self.rules.of_object(obj, owner)
         # Boolean cutters and the like hide nothing, on screen or in the render.
         if not self.is_render and owner.hide_render and owner.display_type in {"WIRE", "BOUNDS"}:
             return look._replace(occludes=False)
         return look
+
+    def _kind(self, source: Source, obj: Any) -> str:
+        """As `Object.type`, of what is drawn."""
+        if source.key.hair is not None:
+            return "CURVES"
+        return source.made.id_type if source.made else obj.type
 
     def materials(self, source: Source) -> list[bpy.types.Material | None]:
         obj = source.obj.evaluated_get(self.depsgraph)
@@ -55,10 +64,16 @@ class Reader:
         materials = slot_materials(obj, data)
         key = (data, obj if source.key.hair is not None else None, source.key.hair, *materials)
         if key not in self._shapes:
-            looks = [self.rules.look(material) for material in materials]
+            looks = list(map(self._visibility, materials))
             surfaces = self._read(source, obj, data, looks, earlier)
             self._shapes[key] = [each for each in surfaces if len(each.mesh.triangles)]
         return self._shapes[key]
+
+    def _visibility(self, material: bpy.types.Material | None) -> Visibility:
+        seen = self.rules.of_material(material)
+        # With no rendered mask to tell, what clears with the angle of view is taken for glass.
+        is_glassy = not self.is_render and Needs.VIEW in seen.needs and not seen.is_exact
+        return seen._replace(occludes=False) if is_glassy else seen
 
     def _read(
         self,
@@ -120,15 +135,17 @@ class Copies(NamedTuple):
 
 def gather(all_copies: Iterable[Copies]) -> list[tuple[Surface, Part]]:
     """One part for each surface and role, however many objects share it."""
-    bins: dict[tuple[Surface, frozenset[int], bool], list[Copies]] = defaultdict(list)
+    bins: dict[tuple[Surface, frozenset[int], bool, float], list[Copies]] = defaultdict(list)
     for copies in all_copies:
         for surface in copies.surfaces:
             groups = copies.groups if copies.look.shows and surface.look.shows else frozenset()
             occludes = copies.look.occludes and surface.look.occludes
+            alpha = copies.look.alpha * surface.look.alpha
+            occludes = occludes and alpha > 0.5  # until the effect hides by a share
             if groups or occludes:
-                bins[surface, groups, occludes].append(copies)
+                bins[surface, groups, occludes, alpha].append(copies)
     parts = []
-    for (surface, groups, occludes), alike in bins.items():
+    for (surface, groups, occludes, alpha), alike in bins.items():
         matrices = np.concatenate([copies.matrices for copies in alike])
         ids = np.concatenate([copies.ids for copies in alike])
         if surface.placements is not None:
@@ -140,5 +157,5 @@ def gather(all_copies: Iterable[Copies]) -> list[tuple[Surface, Part]]:
             kept = is_finite.all(axis=(1, 2))
             matrices, ids = matrices[kept], ids[kept]
         if len(ids):
-            parts.append((surface, Part(surface.mesh, matrices, ids, groups, occludes)))
+            parts.append((surface, Part(surface.mesh, matrices, ids, groups, occludes, alpha)))
     return parts

@@ -96,7 +96,7 @@ def pencil_surfaces(data: Any, view_layer: str) -> Iterator[Surface]:
             continue
         strokes = pencil.pencil_strokes(data, layer)
         if strokes is not None:
-            yield from layer_surfaces(strokes, styles, Visibility(occludes=layer.opacity > 0.5))
+            yield from layer_surfaces(strokes, styles, Visibility(alpha=layer.opacity))
 
 
 def layer_surfaces(

@@ -1,296 +1,268 @@
-"""How much of a material's surface lets the camera through, worked out from its nodes."""
+"""How much of a material's surface the camera sees, worked out from its nodes.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+A result is exact only if every node upstream of it is understood. Nodes that give colour alone
+are never visited.
+"""
+
+from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
 from ...data.curves import Keyed
-from ...effect.arrays import Array
-
-LEVELS = np.linspace(0, 1, 1025)
-LUMINANCE = (0.2126, 0.7152, 0.0722)
-# Fresnel effects are taken as seen face on, where they are about this weak.
-FACE_ON = 0.1
-
-
-@dataclass(frozen=True)
-class Sampler:
-    """One channel of an image, and where on a surface it is read."""
-
-    image: bpy.types.Image
-    channel: str  # "Alpha", "Color", "Red", "Green" or "Blue"
-    extension: str
-    interpolation: str
-    coordinates: str  # "UV", "Generated" or "Object"
-    uv_map: str  # empty for the one that is active in renders
-    mapping: Matrix
-    movers: tuple[Any, ...] = ()  # keyed sockets that make `mapping` differ on other frames
+from .links import Links, Origin, Scope
+from .values import (
+    BACKFACING,
+    LEVELS,
+    LUMINANCE,
+    ONE,
+    ZERO,
+    Needs,
+    Sampler,
+    Value,
+    clamped,
+    combine,
+    mix,
+    unknown,
+)
 
 
-@dataclass(frozen=True, eq=False)
-class Lookup:
-    """A number that depends on one sampler alone, with its value at each of `LEVELS`."""
+class Shares(NamedTuple):
+    """Of a shader, from 0 to 1. A holdout is neither shown nor clear; added light can be both."""
 
-    sampler: Sampler
-    table: Array
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Lookup):
-            return False
-        return self.sampler == other.sampler and np.array_equal(self.table, other.table)
-
-    def __hash__(self) -> int:
-        return hash(self.sampler)
+    shown: Value = ONE
+    glass: Value = ZERO  # part of what is shown
+    clear: Value = ZERO
 
 
-@dataclass(frozen=True, eq=False)
-class Changing:
-    """A number that differs between frames. On each it is a float, or a sampler's `Lookup`."""
+# Yields an input socket of its node whenever it needs that input's value, and is sent the value.
+Steps = Generator[Any, Any, Any]
 
-    sampler: Sampler | None = None
-
-
-# None stands for a number that only a render engine can work out.
-Value = float | Lookup | Changing | None
-
-
-class Weights(NamedTuple):
-    """The shares of a shader. What is missing from a sum of 1 is holdout."""
-
-    solid: Value = 0.0
-    glass: Value = 0.0
-    clear: Value = 0.0
-
-
-class Outlet(NamedTuple):
-    """An output socket, and the group nodes that it lies in from the outermost inward."""
-
-    socket: Any
-    path: tuple[Any, ...]
-
-
+OPAQUE_SHADERS = ("BSDF_", "EMISSION", "SUBSURFACE", "BACKGROUND", "VOLUME", "PRINCIPLED_VOLUME")
+VIEW_NODES = {"FRESNEL", "LAYER_WEIGHT"}
+VIEW_OUTPUTS = {"Incoming", "Reflection", "View Vector"}
+# These differ between the surfaces that one camera ray passes through.
+RAY_MEASURES = {"Ray Length", "Transparent Depth", "Portal Depth"}
 MATH: dict[str, Callable[..., Any]] = {
-    "ADD": lambda a, b, c: a + b,
-    "SUBTRACT": lambda a, b, c: a - b,
-    "MULTIPLY": lambda a, b, c: a * b,
-    "DIVIDE": lambda a, b, c: np.where(b == 0, 0, np.divide(a, b)),
+    "ADD": np.add,
+    "SUBTRACT": np.subtract,
+    "MULTIPLY": np.multiply,
     "MULTIPLY_ADD": lambda a, b, c: a * b + c,
-    "POWER": lambda a, b, c: np.nan_to_num(np.power(a, b)),
-    "MINIMUM": lambda a, b, c: np.minimum(a, b),
-    "MAXIMUM": lambda a, b, c: np.maximum(a, b),
-    "LESS_THAN": lambda a, b, c: a < b,
-    "GREATER_THAN": lambda a, b, c: a > b,
-    "ROUND": lambda a, b, c: np.floor(a + 0.5),
+    "MINIMUM": np.minimum,
+    "MAXIMUM": np.maximum,
+    "LESS_THAN": np.less,
+    "GREATER_THAN": np.greater,
+    "ROUND": lambda a: np.floor(a + 0.5),
+    "FLOOR": np.floor,
+    "CEIL": np.ceil,
+}
+NON_MONOTONIC_MATH: dict[str, Callable[..., Any]] = {
+    "DIVIDE": lambda a, b: np.where(b == 0, 0, np.divide(a, b)),
+    "POWER": np.power,
+    "ABSOLUTE": np.abs,
+    "SQRT": np.sqrt,
+    "SINE": np.sin,
+    "COSINE": np.cos,
+    "FRACT": lambda a: a - np.floor(a),
 }
 
 
-def combine(function: Callable[..., Any], *values: Value) -> Value:
-    samplers = [v.sampler for v in values if isinstance(v, Lookup | Changing) and v.sampler]
-    if None in values or any(sampler != samplers[0] for sampler in samplers):
-        return None
-    if any(isinstance(value, Changing) for value in values):
-        return Changing(*samplers[:1])
-    with np.errstate(all="ignore"):
-        result = function(*(v.table if isinstance(v, Lookup) else v for v in values))
-    table = np.asarray(result, np.float64)
-    return float(table.flat[0]) if np.ptp(table) < 1e-6 else Lookup(samplers[0], table)
-
-
-def clamped(value: Value) -> Value:
-    return combine(lambda x: np.clip(x, 0, 1), value)
-
-
-def mix(factor: Value, a: Value, b: Value) -> Value:
-    if factor == 0 or a == b:
-        return a
-    return b if factor == 1 else combine(lambda t, x, y: x + t * (y - x), factor, a, b)
-
-
-def brightness(value: Any) -> float:
-    return float(value if isinstance(value, int | float) else np.dot(value[:3], LUMINANCE))
-
-
-def origin(socket: Any, path: tuple[Any, ...]) -> Outlet:
-    """What feeds an input, past reroutes, muted nodes and the edges of groups.
-
-    Where nothing does, the result is the input that holds the value.
-    """
-    link = next((link for link in socket.links if link.is_valid and not link.is_muted), None)
-    if link is None:
-        return Outlet(socket, path)
-    node, output = link.from_node, link.from_socket
-    if node.mute:
-        through = [inner.from_socket for inner in node.internal_links if inner.to_socket == output]
-    elif node.type == "REROUTE":
-        through = list(node.inputs)
-    elif node.type == "GROUP_INPUT" and path:
-        through = [each for each in path[-1].inputs if each.identifier == output.identifier]
-        path = path[:-1]
-    elif node.type == "GROUP":
-        nodes = node.node_tree.nodes if node.node_tree else ()
-        ends = [end for end in nodes if end.type == "GROUP_OUTPUT" and end.is_active_output]
-        through = [s for end in ends for s in end.inputs if s.identifier == output.identifier]
-        path = (*path, node)
-    else:
-        return Outlet(output, path)
-    return origin(through[0], path) if through else Outlet(socket, path)
-
-
-def nested_trees(tree: Any) -> list[Any]:
-    """A tree and the groups that it uses."""
-    trees = [tree] if tree else []
-    for each in trees:
-        trees += {getattr(node, "node_tree", None) for node in each.nodes} - {None, *trees}
-    return trees
+def brightness(socket: Any) -> float:
+    value = getattr(socket, "default_value", 0.0)
+    if socket.type == "RGBA":
+        return float(np.dot(value[:3], LUMINANCE))
+    if socket.type == "VECTOR":
+        return float(np.mean(value[:]))
+    return float(value) if isinstance(value, int | float) else 0.0
 
 
 class Graph:
-    """Evaluates a material's nodes for a camera ray that hits one side of the surface."""
+    """One material's nodes, as a camera ray meets them."""
 
-    def __init__(self, keyed: Keyed, backfacing: bool = False) -> None:
+    def __init__(self, keyed: Keyed) -> None:
         self.keyed = keyed
-        self.backfacing = backfacing
-        self.depends_on_side = False
-        # Nodes that feed several others would otherwise cost exponential time.
-        self._known: dict[Outlet, Any] = {}
+        self.links = Links()
+        self._known: dict[Origin, Any] = {}
 
-    def weights(self, socket: Any, path: tuple[Any, ...] = ()) -> Weights:
-        outlet = origin(socket, path)
-        if not outlet.socket.is_output or outlet.socket.type != "SHADER":
-            return Weights(solid=1.0)
-        if outlet not in self._known:
-            self._known[outlet] = self._shader(outlet.socket.node, outlet.path)
-        return self._known[outlet]
+    @property
+    def is_rewired(self) -> bool:
+        """Whether keys, on Mute for one, make other nodes of those that were read."""
+        return any(map(self.keyed.names, self.links.passed))
 
-    def value(self, socket: Any, path: tuple[Any, ...]) -> Value:
-        """A number, or a colour's brightness."""
-        outlet = origin(socket, path)
-        if not outlet.socket.is_output:
-            return self._held(outlet.socket)
-        if outlet not in self._known:
-            self._known[outlet] = self._number(*outlet)
-        return self._known[outlet]
+    def evaluate(self, socket: Any) -> Shares:
+        """The shader in an input of the material's own tree."""
+        result = self._open(socket, Scope(), stack := [])
+        while stack:
+            origin, steps = stack[-1]
+            try:
+                result = self._open(steps.send(result), origin.scope, stack)
+            except StopIteration as done:
+                result = self._known[stack.pop()[0]] = done.value
+        return result
+
+    def _open(self, socket: Any, scope: Scope, stack: list[tuple[Origin, Steps]]) -> Any:
+        """An input's value if it is at hand. If not, its node goes on the stack."""
+        origin, wants_shader = self.links.origin(socket, scope), socket.type == "SHADER"
+        if wants_shader and not (origin.node and origin.socket.type == "SHADER"):
+            return Shares()
+        if not origin.node:
+            return self._held(origin.socket)
+        if origin.socket.type == "SHADER" and not wants_shader:
+            return unknown()
+        if origin in self._known:
+            return self._known[origin]
+        self._known[origin] = Shares() if wants_shader else unknown()  # ends a circle of links
+        stack.append((origin, self._shader(origin.node) if wants_shader else self._number(origin)))
+        return None
 
     def _held(self, socket: Any) -> Value:
-        if "default_value" in self.keyed.names(socket):
-            return Changing()
-        return brightness(getattr(socket, "default_value", 0.0))
+        is_keyed = "default_value" in self.keyed.names(socket)
+        return Value(brightness(socket), Needs.SETTING | Needs.KEYS if is_keyed else Needs.SETTING)
 
-    def _shader(self, node: Any, path: tuple[Any, ...]) -> Weights:
+    def _shader(self, node: Any) -> Steps:
+        inputs = node.inputs
         match node.type:
             case "BSDF_PRINCIPLED":
-                alpha, metallic, transmission = (
-                    clamped(self.value(node.inputs[name], path))
-                    for name in ("Alpha", "Metallic", "Transmission Weight")
-                )
-                glass = mix(metallic, transmission, 0.0)
-                solid = mix(glass, 1.0, 0.0)
-                return Weights(mix(alpha, 0.0, solid), mix(alpha, 0.0, glass), mix(alpha, 1.0, 0.0))
-            case "BSDF_TRANSPARENT":
-                tint = self.value(node.inputs["Color"], path)
-                if isinstance(tint, float) and 0.01 < tint < 0.99:
-                    return Weights(solid=0.02, clear=0.98)  # a tinted pane
-                return Weights(solid=mix(tint, 1.0, 0.0), clear=tint)
+                alpha = clamped((yield inputs["Alpha"]))
+                glass = clamped((yield inputs["Transmission Weight"]))
+                if not glass.is_always(ZERO):
+                    glass = mix(clamped((yield inputs["Metallic"])), glass, ZERO)
+                return Shares(alpha, mix(alpha, ZERO, glass), mix(alpha, ONE, ZERO))
+            case "BSDF_TRANSPARENT" | "EEVEE_SPECULAR":
+                clear = clamped((yield inputs.get("Transparency") or inputs["Color"]))
+                return Shares(mix(clear, ONE, ZERO), ZERO, clear)
             case "BSDF_GLASS" | "BSDF_REFRACTION":
-                return Weights(glass=1.0)
+                return Shares(glass=ONE)
             case "HOLDOUT":
-                return Weights()
-            case "MIX_SHADER":
-                factor = clamped(self.value(node.inputs[0], path))
-                sides = (self.weights(side, path) for side in node.inputs[1:])
-                return Weights(*(mix(factor, a, b) for a, b in zip(*sides, strict=True)))
-            case "ADD_SHADER":
-                sides = (self.weights(side, path) for side in node.inputs)
-                return Weights(*(combine(np.add, a, b) for a, b in zip(*sides, strict=True)))
-            case "SCRIPT":
-                return Weights(None, None, None)
-        return Weights(solid=1.0)
+                return Shares(shown=ZERO)
+            case kind if kind.startswith(OPAQUE_SHADERS) and kind != "BSDF_RAY_PORTAL":
+                return Shares()
+        sides = []
+        for socket in inputs:
+            if socket.type == "SHADER":
+                sides.append((yield socket))
+        shares = list(zip(*sides, strict=True))
+        if node.type == "ADD_SHADER":
+            return Shares(*(added(*pair) for pair in shares))
+        # Whatever chooses between shaders that are alike cannot matter, as with most Mix Shaders.
+        if sides and all(each.is_always(first) for first, *rest in shares for each in rest):
+            return sides[0]
+        if node.type == "MIX_SHADER":
+            factor = clamped((yield inputs[0]))
+            return Shares(*(mix(factor, *pair) for pair in shares))
+        return Shares(*[clamped(unknown())] * 3)
 
-    def _number(self, output: Any, path: tuple[Any, ...]) -> Value:
-        node = output.node
-
-        def inputs() -> list[Value]:
-            return [self.value(socket, path) for socket in node.inputs if socket.enabled]
-
+    def _number(self, origin: Origin) -> Steps:
+        """A number, or a colour's brightness."""
+        output, node, scope = origin
+        if node.mute:
+            return unknown()
         match node.type:
             case "VALUE" | "RGB":
                 return self._held(output)
             case "TEX_IMAGE":
-                return self._image(node, output.identifier, path)
-            case "LIGHT_PATH":
-                return None if "Length" in output.name else float(output.name == "Is Camera Ray")
+                return self._image(node, output.identifier, scope)
+            case "LIGHT_PATH" if output.identifier not in RAY_MEASURES:
+                return Value(float(output.identifier == "Is Camera Ray"))
             case "NEW_GEOMETRY" if output.identifier == "Backfacing":
-                self.depends_on_side = True
-                return float(self.backfacing)
-            case "FRESNEL" | "LAYER_WEIGHT":
-                return FACE_ON
-            case "RGBTOBW":
-                return inputs()[0]
+                return Value(LEVELS, variable=BACKFACING)
             case "SEPARATE_COLOR" if node.mode == "RGB":
-                source, inner_path = origin(node.inputs[0], path)
-                if source.node.type == "TEX_IMAGE" and source.identifier == "Color":
-                    return self._image(source.node, output.identifier, inner_path)
+                color, image, inner = self.links.origin(node.inputs[0], scope)
+                if (
+                    image
+                    and not image.mute
+                    and image.type == "TEX_IMAGE"
+                    and color.identifier == "Color"
+                ):
+                    return self._image(image, output.identifier, inner)
+        values = []
+        for socket in node.inputs:
+            if socket.enabled:
+                values.append((yield socket))
+        return self._computed(node, output, values)
+
+    def _computed(self, node: Any, output: Any, values: list[Value]) -> Value:
+        match node.type:
+            case "RGBTOBW":
+                return values[0]
             case "INVERT":
-                return combine(lambda share, x: x + share * (1 - 2 * x), *inputs())
-            case "CLAMP":
-                return combine(np.clip, *inputs())
-            case "MATH" if node.operation in MATH:
-                result = combine(MATH[node.operation], *[*inputs(), 0.0, 0.0][:3])
+                return combine(lambda share, x: x + share * (1 - 2 * x), *values)
+            case "CLAMP" if node.clamp_type == "MINMAX":
+                return combine(np.clip, *values)
+            case "MATH" if node.operation in MATH or node.operation in NON_MONOTONIC_MATH:
+                function = MATH.get(node.operation) or NON_MONOTONIC_MATH[node.operation]
+                result = combine(function, *values, is_monotonic=node.operation in MATH)
                 return clamped(result) if node.use_clamp else result
             case "MAP_RANGE" if (node.data_type, node.interpolation_type) == ("FLOAT", "LINEAR"):
-                number, low, high, new_low, new_high = inputs()
-                span = combine(np.subtract, high, low)
-                share = combine(MATH["DIVIDE"], combine(np.subtract, number, low), span, 0.0)
-                return mix(clamped(share) if node.clamp else share, new_low, new_high)
-            case "MIX" if node.data_type == "FLOAT":
-                factor, a, b = inputs()
-                return mix(clamped(factor) if node.clamp_factor else factor, a, b)
+                share = combine(range_share, *values[:3], is_monotonic=False)
+                return mix(clamped(share) if node.clamp else share, *values[3:])
+            case "MIX" if node.data_type == "FLOAT" or is_plain_color_mix(node):
+                return mix(clamped(values[0]) if node.clamp_factor else values[0], *values[1:])
             case "VALTORGB":
-                if any(map(self.keyed.names, (node.color_ramp, *node.color_ramp.elements))):
-                    return combine(np.add, Changing(), *inputs())
-                ramp = node.color_ramp.evaluate
-                pick = brightness if output.identifier == "Color" else lambda color: color[3]
-                return combine(np.vectorize(lambda level: pick(ramp(level))), *inputs())
+                return self._ramp(node.color_ramp, output, values[0])
+        is_viewed = node.type in VIEW_NODES or output.identifier in VIEW_OUTPUTS
+        return unknown(*values, needs=Needs.VIEW if is_viewed else Needs.NOTHING)
+
+    def _ramp(self, ramp: Any, output: Any, level: Value) -> Value:
+        weights = (*LUMINANCE, 0) if output.identifier == "Color" else (0, 0, 0, 1)
+
+        def look_up(levels: Any) -> Any:
+            colors = [ramp.evaluate(each) for each in np.ravel(levels).tolist()]
+            return np.dot(colors, weights).reshape(np.shape(levels))
+
+        is_keyed = any(map(self.keyed.names, (ramp, *ramp.elements)))
+        needs = level.needs | Needs.SETTING | (Needs.KEYS if is_keyed else Needs.NOTHING)
+        return combine(look_up, level._replace(needs=needs), is_monotonic=False)
+
+    def _image(self, node: Any, channel: str, scope: Scope) -> Value:
+        image = node.image
+        if image is None or (channel == "Alpha" and has_no_alpha(image)):
+            return Value(1.0, Needs.SETTING)
+        placement = self._placement(node, scope)
+        if not placement or node.projection != "FLAT" or image.source not in {"FILE", "GENERATED"}:
+            return unknown()
+        sampler = Sampler(image.original, channel, node.extension, node.interpolation, *placement)
+        return Value(LEVELS, Needs.SETTING | Needs.IMAGE, sampler)
+
+    def _placement(self, texture: Any, scope: Scope) -> tuple[str, str, Matrix] | None:
+        """A sampler's coordinates, UV map and mapping, if they are linear on each face."""
+        output, node, scope = self.links.origin(texture.inputs["Vector"], scope)
+        if not node:
+            return "UV", "", Matrix.Identity(4).freeze()
+        mapping = Matrix.Identity(4)
+        while node and not node.mute and node.type == "MAPPING" and node.vector_type != "NORMAL":
+            settings = [self.links.origin(socket, scope) for socket in node.inputs[1:]]
+            if any(each.node or each.socket.type != "VECTOR" for each in settings):
+                return None
+            location, rotation, scale = (each.socket.default_value[:] for each in settings)
+            offset = None if node.vector_type == "VECTOR" else location
+            matrix = Matrix.LocRotScale(offset, Euler(rotation), scale)
+            mapping @= matrix.inverted_safe() if node.vector_type == "TEXTURE" else matrix
+            output, node, scope = self.links.origin(node.inputs["Vector"], scope)
+        if node and node.type == "UVMAP" and not node.from_instancer:
+            return "UV", node.uv_map, mapping.freeze()
+        is_own = node and node.type == "TEX_COORD" and not (node.object or node.from_instancer)
+        if is_own and output.identifier in {"UV", "Generated", "Object"}:
+            return output.identifier, "", mapping.freeze()
         return None
 
-    def _image(self, node: Any, channel: str, path: tuple[Any, ...]) -> Value:
-        if node.image is None or (channel == "Alpha" and node.image.alpha_mode == "NONE"):
-            return 1.0
-        if node.projection != "FLAT" or node.image.source not in {"FILE", "GENERATED"}:
-            return None
-        identity = Matrix.Identity(4).freeze()
-        sampler = Sampler(
-            node.image.original, channel, node.extension, node.interpolation, "UV", "", identity
-        )
-        placed = place(sampler, node.inputs["Vector"], path, self.keyed)
-        return Lookup(placed, LEVELS) if placed else None
+
+def added(a: Value, b: Value) -> Value:
+    if a.is_always(ONE) or b.is_always(ONE):
+        return ONE
+    return clamped(combine(np.add, a, b))
 
 
-def place(sampler: Sampler, socket: Any, path: tuple[Any, ...], keyed: Keyed) -> Sampler | None:
-    """The sampler with the coordinates that feed a socket, if they are linear on each face."""
-    source, path = origin(socket, path)
-    node = source.node
-    if not source.is_output:
-        return sampler if node.type == "TEX_IMAGE" else None
-    if node.type == "UVMAP" and not node.from_instancer:
-        return replace(sampler, uv_map=node.uv_map)
-    if node.type == "TEX_COORD" and not node.object and not node.from_instancer:
-        is_known = source.identifier in {"UV", "Generated", "Object"}
-        return replace(sampler, coordinates=source.identifier) if is_known else None
-    if node.type == "MAPPING" and node.vector_type != "NORMAL":
-        settings = [origin(setting, path).socket for setting in node.inputs[1:]]
-        if any(setting.is_output or setting.type != "VECTOR" for setting in settings):
-            return None
-        location, rotation, scale = (tuple(setting.default_value) for setting in settings)
-        offset = None if node.vector_type == "VECTOR" else location
-        matrix = Matrix.LocRotScale(offset, Euler(rotation), scale)
-        if node.vector_type == "TEXTURE":
-            matrix.invert_safe()
-        movers = (*sampler.movers, *filter(keyed.names, settings))
-        mapped = replace(sampler, mapping=(sampler.mapping @ matrix).freeze(), movers=movers)
-        return place(mapped, node.inputs["Vector"], path, keyed)
-    return None
+def range_share(number: Any, low: Any, high: Any) -> Any:
+    return NON_MONOTONIC_MATH["DIVIDE"](number - low, high - low)
+
+
+def is_plain_color_mix(node: Any) -> bool:
+    return node.data_type == "RGBA" and node.blend_type == "MIX" and not node.clamp_result
+
+
+def has_no_alpha(image: Any) -> bool:
+    """As far as can be told without loading it."""
+    is_jpeg = image.source == "FILE" and image.filepath.lower().endswith((".jpg", ".jpeg"))
+    return is_jpeg or image.alpha_mode == "NONE"

@@ -8,7 +8,7 @@ import numpy as np
 from ...effect.arrays import Array
 from ...effect.geometry import Stencil
 from ..color.view_transform import srgb_decode
-from .shader_graph import LEVELS, LUMINANCE, Lookup, Sampler
+from .values import LEVELS, LUMINANCE, Cutout, Sampler
 
 CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
 # Repeating the texels of a small "Closest" image makes bilinear sampling give its square corners.
@@ -27,7 +27,7 @@ class Stencils:
     def holds(self, image_uid: int) -> bool:
         return any(key[0] == image_uid for key in self._store)
 
-    def get(self, cutout: Lookup) -> Stencil | None:
+    def get(self, cutout: Cutout) -> Stencil | None:
         """None if the image is missing."""
         sampler = cutout.sampler
         key = (sampler.image.session_uid, sampler.channel, sampler.interpolation)
@@ -63,7 +63,7 @@ def read_texels(sampler: Sampler) -> Array | None:
     return np.ascontiguousarray(texels, np.float32)
 
 
-def make_stencil(texels: Array | None, cutout: Lookup) -> Stencil | None:
+def make_stencil(texels: Array | None, cutout: Cutout) -> Stencil | None:
     if texels is None:
         return None
     extension: Any = cutout.sampler.extension

@@ -4,32 +4,32 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 
-from ...data.curves import UNKEYED, Keyed
+from ...data.curves import Keyed
 from ...host import compat
-from .shader_graph import (
-    LEVELS,
-    Changing,
-    Graph,
-    Lookup,
-    Value,
-    Weights,
-    combine,
-    nested_trees,
-    origin,
-)
+from .links import Scope
+from .shader_graph import Graph, Shares
+from .values import BACKFACING, ONE, ZERO, Cutout, Needs, Sampler, combine
 
 # A surface fainter than this is not there at all.
 FAINTEST = 0.01
+# The view layer's Include switch for each type of geometry. Point clouds have none.
+INCLUDE_FILTERS = {"MESH": "use_solid", "CURVES": "use_strand", "VOLUME": "use_volumes"}
 
 
 class Visibility(NamedTuple):
+    """On one frame, but for the last four fields, which hold for all."""
+
     shows: bool = True  # the camera sees it, so it has an outline when ticked
-    occludes: bool = True
-    cutout: Lookup | None = None  # the surface is there where this is over 0.5
+    occludes: bool = True  # False for glass and fog
+    alpha: float = 1.0  # where it is most opaque; an upper bound unless `is_exact`
+    cutout: Cutout | None = None
     backface_culling: bool = False
     is_exact: bool = True  # triangles and the cut-out give the engine's silhouette
+    has_alpha: bool = True  # False if it only adds light, which a rendered mask would not show
     displaces: bool = False
+    needs: Needs = Needs.NOTHING
 
 
 UNSEEN = Visibility(shows=False, occludes=False)
@@ -37,24 +37,27 @@ UNSEEN = Visibility(shows=False, occludes=False)
 
 @dataclass(eq=False)
 class VisibilityRules:
-    """The rules of one evaluated scene and view layer, valid until the next evaluation.
-
-    Given `Keyed`, it speaks for all frames: a thing shows, occludes or is inexact if it may on any.
-    """
+    """The rules of one evaluated scene and view layer, valid until the next evaluation."""
 
     scene: bpy.types.Scene
     view_layer: bpy.types.ViewLayer | None = None
     culls_backfaces: bool = False  # whatever the materials say, as Solid shading can
-    keyed: Keyed = UNKEYED
-    _looks: dict[bpy.types.Material | None, Visibility] = field(default_factory=dict)
+    keyed: Keyed = field(default_factory=Keyed)
+    _materials: dict[bpy.types.Material | None, Visibility] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.engine: str = self.scene.render.engine
+        self._is_workbench = self.engine == "BLENDER_WORKBENCH"
+        filters = {} if self._is_workbench else INCLUDE_FILTERS
+        filters = filters | {compat.PENCIL_TYPE: "use_grease_pencil"}  # from Blender 4.5
+        self.left_out = {
+            kind for kind, name in filters.items() if not getattr(self.view_layer, name, True)
+        }
 
     def settings(self) -> list[Any]:
         """All that the rules read from the scene and view layer, to tell when they change."""
         scene, shading = self.scene, self.scene.display.shading
-        values = [self.engine, scene.eevee.use_raytracing, scene.render.hair_type]
+        values = [self.engine, self.left_out, scene.eevee.use_raytracing, scene.render.hair_type]
         values += [shading.color_type, shading.show_backface_culling]
         values += [shading.show_xray, shading.xray_alpha]
         if self.view_layer:
@@ -66,49 +69,42 @@ class VisibilityRules:
                     values.append((layer.name, layer.holdout, len(layer.collection.objects)))
         return values
 
-    def object_look(self, obj: Any, owner: Any) -> Visibility:
+    def of_object(self, obj: Any, owner: Any) -> Visibility:
         """What the visibility switches make of `obj`, placed by `owner`."""
-        keyed = self.keyed
-        if self.engine == "BLENDER_WORKBENCH":
+        if self._is_workbench:
             shading = self.scene.display.shading
-            if keyed.names(shading) or "color" in keyed.names(owner):
-                return Visibility()
             alpha = owner.color[3] if shading.color_type == "OBJECT" else 1.0
-            return Visibility(
-                occludes=alpha * (shading.xray_alpha if shading.show_xray else 1) > 0.5
-            )
-
-        def both_may_be(name: str, value: bool) -> bool:
-            return keyed.may_be(obj, name, value) and keyed.may_be(owner, name, value)
-
-        layer = self.view_layer
-        is_holdout = not both_may_be("is_holdout", False)
-        # Beside the collection's switch, `holdout_get` has the object's own as it is on this frame.
-        if layer and "is_holdout" not in keyed.names(owner):
-            is_holdout = is_holdout or owner.holdout_get(view_layer=layer)
-        if not both_may_be("visible_camera", True):
+            is_x_rayed = shading.show_xray and shading.xray_alpha <= 0.5
+            return Visibility(occludes=not is_x_rayed, alpha=min(alpha, 1.0))
+        if not (obj.visible_camera and owner.visible_camera):
             return UNSEEN
+        layer = self.view_layer
+        is_holdout = obj.is_holdout or owner.is_holdout
+        is_holdout = is_holdout or bool(layer and owner.holdout_get(view_layer=layer))
         if self.engine == compat.EEVEE:
             return Visibility(shows=not is_holdout)
         if not is_holdout and layer and owner.indirect_only_get(view_layer=layer):
             return UNSEEN
-        return Visibility(shows=not is_holdout and both_may_be("is_shadow_catcher", False))
+        return Visibility(
+            shows=not (is_holdout or obj.is_shadow_catcher or owner.is_shadow_catcher)
+        )
 
-    def look(self, material: bpy.types.Material | None) -> Visibility:
-        if material not in self._looks:
-            look = self._read(material)
-            is_culled = look.backface_culling or self.culls_backfaces
-            self._looks[material] = look._replace(backface_culling=is_culled)
-        return self._looks[material]
+    def of_material(self, material: bpy.types.Material | None) -> Visibility:
+        if material not in self._materials:
+            seen = self._read(material)
+            is_culled = seen.backface_culling or self.culls_backfaces
+            self._materials[material] = seen._replace(backface_culling=is_culled)
+        return self._materials[material]
 
     def _read(self, material: Any) -> Visibility:
-        if self.engine == "BLENDER_WORKBENCH":
+        if self._is_workbench:
             shading = self.scene.display.shading
-            if self.keyed.names(shading) or (material and self.keyed.names(material)):
-                return Visibility()
             is_used = material and shading.color_type in {"MATERIAL", "TEXTURE"}
-            alpha = material.diffuse_color[3] if material and is_used else 1.0
-            return Visibility(alpha > FAINTEST, alpha > 0.5, None, shading.show_backface_culling)
+            alpha = min(material.diffuse_color[3], 1.0) if is_used else 1.0
+            is_there = alpha > FAINTEST
+            needs = Needs.KEYS if material and self.keyed.names(material) else Needs.NOTHING
+            is_culled = shading.show_backface_culling
+            return Visibility(is_there, is_there, alpha, backface_culling=is_culled, needs=needs)
         if self.view_layer and compat.honours_material_override(self.engine):
             material = self.view_layer.material_override or material
         if material is None:
@@ -116,74 +112,57 @@ class VisibilityRules:
         is_eevee = self.engine == compat.EEVEE
         tree = compat.material_nodes(material)
         output = tree and tree.get_output_node("EEVEE" if is_eevee else "CYCLES")
-        look = self._node_look(material, output) if output else Visibility()
+        seen = self._read_nodes(material, output) if output else Visibility()
         if is_eevee and material.use_backface_culling:
-            return look._replace(backface_culling=True)
-        return look
+            return seen._replace(backface_culling=True)
+        return seen
 
-    def _node_look(self, material: bpy.types.Material, output: Any) -> Visibility:
-        surface, volume, displacement = (origin(output.inputs[i], ()).socket for i in range(3))
-        has_volume, keyed = volume.is_output, self.keyed
-        displaces = displacement.is_output and (
-            material.displacement_method != "BUMP" or "displacement_method" in keyed.names(material)
+    def _read_nodes(self, material: bpy.types.Material, output: Any) -> Visibility:
+        graph, is_eevee = Graph(self.keyed), self.engine == compat.EEVEE
+        surface, volume, displacement = (
+            graph.links.origin(socket, Scope()).node for socket in output.inputs[:3]
         )
-        # A keyed setting of a node, such as Clamp, makes it another graph on other frames.
-        trees = nested_trees(output.id_data) if keyed is not UNKEYED else ()
-        if any(keyed.names(node) for tree in trees for node in tree.nodes):
-            return Visibility(is_exact=False, displaces=displaces)
-        if has_volume and not surface.is_output:
-            is_even = not any(socket.is_linked for socket in volume.node.inputs)
+        if volume and not surface:
+            if is_eevee and "VOLUME" in self.left_out:
+                return UNSEEN
+            is_even = not any(socket.is_linked for socket in volume.inputs)
             return Visibility(occludes=False, is_exact=is_even)
         # EEVEE's glass shows the world and not what is behind it, unless it traces rays.
-        refracts = self.engine != compat.EEVEE or (
-            not keyed.may_be(self.scene.eevee, "use_raytracing", False)
-            and not keyed.may_be(material, "use_raytrace_refraction", False)
-        )
-        graph = Graph(keyed)
-        weights = graph.weights(output.inputs[0])
-        look, changes = weights_look(weights, refracts), is_changing(weights)
-        if graph.depends_on_side:
-            back_weights = Graph(keyed, backfacing=True).weights(output.inputs[0])
-            back = weights_look(back_weights, refracts)
-            if back == UNSEEN:
-                look = look._replace(backface_culling=True)
-            elif back != look or changes or is_changing(back_weights):
-                look = Visibility(is_exact=False)
-        if has_volume and (changes or not look.shows):
-            look = look._replace(shows=True, is_exact=False)
-        if displaces:
-            look = look._replace(is_exact=False, displaces=True)
-        return look
+        traces = self.scene.eevee.use_raytracing and material.use_raytrace_refraction
+        shares = graph.evaluate(output.inputs[0])
+        seen = surface_visibility(shares if traces or not is_eevee else shares._replace(glass=ZERO))
+        if graph.is_rewired:
+            seen = seen._replace(is_exact=False, needs=seen.needs | Needs.KEYS)
+        if volume and not shares.clear.is_always(ZERO):
+            seen = seen._replace(shows=True, alpha=1.0, is_exact=False, has_alpha=True)
+            seen = seen._replace(occludes=seen.occludes and shares.clear.low < 0.5)
+        if displacement and self.keyed.may_differ(material, "displacement_method", "BUMP"):
+            seen = seen._replace(is_exact=False, displaces=True)
+        return seen
 
 
-def extremes(value: Value) -> tuple[float, float]:
-    if isinstance(value, Lookup):
-        return float(value.table.min()), float(value.table.max())
-    return (0.0, 1.0) if value is None or isinstance(value, Changing) else (value, value)
-
-
-def is_changing(weights: Weights) -> bool:
-    return any(isinstance(share, Changing) for share in weights)
-
-
-def weights_look(weights: Weights, refracts: bool) -> Visibility:
-    most_glass = extremes(weights.glass)[1]
-    shows = extremes(weights.solid)[1] + most_glass > FAINTEST
-    opacity = 1 - extremes(weights.clear)[0]
-    # A surface that is glass only in places hides what is behind it.
-    is_all_alike = extremes(weights.solid)[1] < most_glass or isinstance(weights.glass, float)
-    occludes = opacity - (most_glass if refracts and is_all_alike else 0) > 0.5
-    occludes = occludes or (opacity > 0.5 and isinstance(weights.glass, Changing))
-    cutout: Value = None
-    if isinstance(weights.clear, Lookup) and opacity > FAINTEST:
-        cutout = combine(lambda clear: (1 - clear) / opacity, weights.clear)
-    elif isinstance(weights.clear, Changing) and weights.clear.sampler:
-        cutout = Lookup(weights.clear.sampler, LEVELS)  # Each frame has its own table.
-    if isinstance(cutout, Lookup):
-        sampler = cutout.sampler
+def surface_visibility(shares: Shares) -> Visibility:
+    shown, glass, clear = shares
+    needs = shown.needs | glass.needs | clear.needs
+    opacity = 1 - clear.low
+    alpha = max(shown.high, opacity)
+    if Needs.VIEW in glass.needs:  # as with a Fresnel node between glass and its reflection
+        solid = opacity - glass.high
+    else:
+        solid = 1 - combine(np.add, clear, glass).low
+    is_there, has_alpha = alpha > FAINTEST, not clear.is_always(ONE)
+    seen = Visibility(shown.high > FAINTEST, is_there and solid > alpha / 2, alpha, needs=needs)
+    if not has_alpha or (shown.is_constant and clear.is_constant):
+        return seen._replace(has_alpha=has_alpha)
+    if isinstance(sampler := clear.variable, Sampler) and Needs.ENGINE not in shown.needs:
         is_exact = sampler.coordinates != "Generated" and sampler.interpolation == "Linear"
-        return Visibility(shows, occludes, cutout, is_exact=is_exact)
-    return Visibility(shows, occludes, is_exact=weights.clear is not None)
+        cutout = Cutout(sampler, (1 - clear.table) / opacity) if opacity > FAINTEST else None
+        return seen._replace(cutout=cutout, is_exact=is_exact)
+    if clear.variable == shown.variable == BACKFACING:
+        is_culled = clear.table[-1] > 1 - FAINTEST and shown.table[-1] < FAINTEST
+        is_exact = bool(is_culled) and Needs.KEYS not in needs
+        return seen._replace(backface_culling=bool(is_culled), is_exact=is_exact)
+    return seen._replace(is_exact=False)
 
 
 def slot_materials(obj: bpy.types.Object, data: Any) -> list[bpy.types.Material | None]:
@@ -195,14 +174,12 @@ def slot_materials(obj: bpy.types.Object, data: Any) -> list[bpy.types.Material 
     return materials
 
 
-def hair_systems(obj: bpy.types.Object, is_render: bool, keyed: Keyed = UNKEYED) -> list[int]:
-    """The indices of the object's modifiers that draw particle hair."""
+def hair_modifiers(obj: bpy.types.Object) -> list[tuple[int, Any]]:
+    """The modifiers that draw particle hair while they are on, with their indices."""
     return [
-        index
+        (index, modifier)
         for index, modifier in enumerate(obj.modifiers)
         if isinstance(modifier, bpy.types.ParticleSystemModifier)
-        and keyed.may_be(modifier, "show_render" if is_render else "show_viewport", True)
         and (settings := modifier.particle_system.settings).type == "HAIR"
         and settings.render_type == "PATH"
-        and (is_render or settings.display_method == "RENDER")
     ]
