@@ -19,12 +19,16 @@ from ..data.tags import Role, mark
 from ..effect.arrays import Array
 from ..effect.limits import OutlineError, check_frame_size
 from ..host import messages
-from ..render import engines, image_files, lifecycle
+from ..render import hidden_scenes, image_files, lifecycle
 from ..render.channels import Channel
+from ..render.compositor.analysis import LayerRef
 from ..render.sequences import SequenceWriter, eye_tag, numbered
 from ..render.session import Session
+from ..render.wired_scene import WiredScene
 from ..scene import camera
+from ..scene.color import paint
 from . import fingerprint, record
+from .engine import StandInEngine
 from .follower import Follower
 
 # What would make the copy render or write more than its outlines.
@@ -76,7 +80,7 @@ class FileRender:
     def finish(self) -> bool:
         """Whether every frame was written. False if the user cancelled."""
         self._clear_up()
-        if any(feed.failures for feed in self.feeds):
+        if any(outline.failures for outline in self.outlines):
             raise OutlineError(messages.latest[-1])
         return self.progress == 1
 
@@ -89,21 +93,30 @@ class FileRender:
     def _clear_up(self) -> None:
         lifecycle.stop()
         self.follower.stop()
+        if StandInEngine.is_registered:
+            bpy.utils.unregister_class(StandInEngine)
 
     def _prepare_copy(self) -> Scene:
         copy = mark(self.scene.copy(), Role.TEMPORARY)
-        copy.name, copy.frame_step = f"{engines.HELPER_NAME} Bake", 1
+        copy.name, copy.frame_step = f"{hidden_scenes.NAME} Bake", 1
         for name in SWITCHED_OFF:
             setattr(copy.render, name, False)
         for layer in copy.view_layers:
             layer.use = layer.name in self.writers
         session = Session(copy)
-        session.wire_for_files(self.writers, self.exact_colors)
-        self.feeds = session.wired[copy.session_uid].feeds
+        wired = WiredScene(copy, LayerRef(copy, min(self.writers)), runs_nodes=False)
+        session.wired[copy.session_uid] = wired
+        paint.prepare(copy)
+        for name, writer in self.writers.items():
+            wired.add_outline(LayerRef(copy, name), writer, None if self.exact_colors else copy)
+        wired.connect(bypass=True)
+        wired.prepare_route()
+        self.outlines = wired.outlines
+        bpy.utils.register_class(StandInEngine)
         copy.view_layers[0].update()
         # Blender settles on the engine as the render starts. From then on the scene names the
         # user's again, because cameras, materials and blur differ from engine to engine.
-        engine, copy.render.engine = copy.render.engine, engines.StandInEngine.bl_idname
+        engine, copy.render.engine = copy.render.engine, StandInEngine.bl_idname
         lifecycle.adopt(session, lambda: setattr(copy.render, "engine", engine))
         return copy
 

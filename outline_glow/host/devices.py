@@ -11,6 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import bpy
+import gpu
 from bpy.types import Scene
 
 from . import compat, messages, probe
@@ -42,6 +43,26 @@ def wants_context(choice: str, scene: Scene) -> bool:
     if _engine_needs_driver(scene):
         return True  # `prefers_gpu` learns the driver's name from the context.
     return numpy_seconds > PROBE_AFTER_SECONDS and _is_hardware(_probed_driver())
+
+
+def has_context() -> bool:
+    """Whether this thread can use the GPU now."""
+    try:
+        gpu.types.GPUTexture((1, 1))
+    except (RuntimeError, SystemError):
+        return False
+    return True
+
+
+def reaches_context(scene: Scene) -> bool:
+    """Whether a render's frame handlers can use the GPU. There must be a driver."""
+    if not bpy.app.background:
+        return True
+    # EEVEE and Workbench take the one context away, or abort if it is in use.
+    if _engine_needs_driver(scene) or not hasattr(gpu, "init"):
+        return False
+    gpu.init()
+    return has_context()
 
 
 def prefers_gpu(choice: str, has_context: bool) -> bool:

@@ -21,7 +21,6 @@ _AFTER_UNDO = (
     "viewport.pictures.forget_all",
     "ui.render_panel.forget",
 )
-_AFTER_RENDER = ("render.lifecycle.on_render_end", "scene.render_cache.clear")
 _AFTER_SAVE = ("render.lifecycle.on_save_post", "ui.render_panel.forget")
 
 # Listeners run in this order, with the arguments of Blender's handler.
@@ -33,12 +32,11 @@ HANDLERS = {
         "ui.object_list.forget_rows",
         "ui.render_panel.on_update",
     ),
-    "frame_change_pre": ("bake.follower.on_frame_change",),
+    "frame_change_pre": ("bake.follower.on_frame_change", "render.lifecycle.before_frame_change"),
     "frame_change_post": (
         "data.upkeep.after_frame_change",
         "viewport.scenery.on_evaluated",
         "render.lifecycle.on_frame_change",
-        "render.masks.stages.place_objects",
     ),
     "render_init": (
         "data.upkeep.before_render",
@@ -47,9 +45,9 @@ HANDLERS = {
     ),
     "render_pre": ("render.lifecycle.on_render_pre",),
     "render_stats": ("render.lifecycle.on_render_stats",),
-    "render_post": ("render.lifecycle.on_render_post", "render.masks.stages.wake_stages"),
-    "render_complete": _AFTER_RENDER,
-    "render_cancel": _AFTER_RENDER,
+    "render_post": ("render.lifecycle.on_render_post",),
+    "render_complete": ("render.lifecycle.on_render_complete", "scene.render_cache.clear"),
+    "render_cancel": ("render.lifecycle.on_render_end", "scene.render_cache.clear"),
     "undo_pre": ("data.upkeep.before_undo",),
     "redo_pre": ("data.upkeep.before_undo",),
     "undo_post": _AFTER_UNDO,
@@ -61,7 +59,11 @@ HANDLERS = {
     ),
     "save_post": _AFTER_SAVE,
     "save_post_fail": _AFTER_SAVE,
-    "load_pre": ("scene.render_cache.clear", "viewport.pictures.reset"),
+    "load_pre": (
+        "render.lifecycle.on_load_pre",
+        "scene.render_cache.clear",
+        "viewport.pictures.reset",
+    ),
     "load_post": (
         "data.upkeep.after_load",
         "render.lifecycle.on_file_replaced",
@@ -77,6 +79,7 @@ OWN_EVENTS = {
         "render.lifecycle.start_ticking",
     ),
     "viewport_empty": ("viewport.pictures.release",),
+    "overlay_scene_rendering": ("render.lifecycle.on_overlay_scene",),
     "disable": (
         "render.lifecycle.shut_down",
         "bake.saving.on_disable",
@@ -86,6 +89,8 @@ OWN_EVENTS = {
         "data.upkeep.forget",
     ),
 }
+# Ours run last, to see what other handlers have done to the scene.
+LAST = ("render_init", "frame_change_pre", "frame_change_post")
 # These are imported by their first event, in a file that has ever had a group.
 STARTED_ON_DEMAND = ("render.lifecycle", "bake.saving")
 
@@ -111,17 +116,55 @@ def _is_in_use() -> bool:
     return any(scene.is_property_set("outline_glow", ghost=False) for scene in bpy.data.scenes)
 
 
+def has_other_listeners(*events: str) -> bool:
+    """Whether anyone else has a handler for these events, or else for any of a render's."""
+    events = events or tuple(filter(_is_of_a_render, dir(bpy.app.handlers)))
+    return any(
+        handler not in (_DISPATCHERS.get(event), _placeholder)
+        for event in events
+        for handler in getattr(bpy.app.handlers, event)
+    )
+
+
+def _is_of_a_render(event: str) -> bool:
+    return event.startswith(("render_", "frame_change_"))
+
+
+def _placeholder(*_args: object) -> None:
+    """Blender counts its way through a list of handlers, so one that moves must leave a gap."""
+
+
 def _dispatcher(event: str) -> Any:
-    return persistent(lambda *arguments: fire(event, *arguments))
+    def dispatch(*arguments: object) -> None:
+        _install()
+        handlers = getattr(bpy.app.handlers, event)
+        if event in LAST and handlers[-1] != dispatch and _placeholder not in handlers:
+            handlers[handlers.index(dispatch)] = _placeholder
+            handlers.append(dispatch)
+            return
+        if handlers[-1] == dispatch and _placeholder in handlers:
+            handlers.remove(_placeholder)
+        fire(event, *arguments)
+
+    return persistent(dispatch)
 
 
 _DISPATCHERS = {event: _dispatcher(event) for event in HANDLERS}
 
 
-def start_timer(function: Callable[[], float | None], seconds: float = 0) -> None:
-    """Unless it is running. It outlasts loading a file, but not disabling the add-on."""
+def _install() -> None:
+    """Again on each event, since scripts like to empty a list before they add to it."""
+    for event, dispatcher in _DISPATCHERS.items():
+        if dispatcher not in (handlers := getattr(bpy.app.handlers, event)):
+            handlers.append(dispatcher)
+
+
+def start_timer(
+    function: Callable[[], float | None], seconds: float = 0, outlives_addon: bool = False
+) -> None:
+    """Unless it is running. It outlasts loading a file."""
     if not bpy.app.timers.is_registered(function):
-        _timers.add(function)
+        _timers.update([] if outlives_addon else [function])
         bpy.app.timers.register(function, first_interval=seconds, persistent=True)
 
 
@@ -131,9 +174,7 @@ def stop_timer(function: Callable[[], float | None]) -> None:
 
 
 def register() -> None:
-    for event, dispatcher in _DISPATCHERS.items():
-        if dispatcher not in (handlers := getattr(bpy.app.handlers, event)):
-            handlers.append(dispatcher)
+    _install()
     fire("enable")
 
 

@@ -6,7 +6,9 @@ here and sleeps until a timer on the main thread has done it.
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import bpy
 
@@ -17,15 +19,39 @@ from . import compat
 PATIENCE_SECONDS = 60
 TICK_SECONDS = 0.05
 
+Result = TypeVar("Result")
 
-@dataclass
+
+class NoAnswerError(OutlineError):
+    def __init__(self) -> None:
+        super().__init__("Blender's window did not respond")
+
+
+@dataclass(eq=False)
 class _Request:
-    work: Callable[[], None]
-    is_taken: bool = False
+    work: Callable[[], Any]
+    result: Any = None
+    error: Exception | None = None
+    is_done: bool = False
     is_released: bool = False
 
+    def carry_out(self) -> None:
+        try:
+            self.result = self.work()
+        except Exception as error:  # The thread that asked raises it.
+            self.error = error
+        self.is_done = True
 
-_requests: list[_Request] = []
+
+@dataclass
+class _Desk:
+    # Whichever thread takes a request out of this list decides what becomes of it.
+    waiting: list[_Request] = field(default_factory=list)
+    taken: list[_Request] = field(default_factory=list)
+    is_open: bool = True
+
+
+_desk = _Desk()
 _locked_out: list[Callable[[], None]] = []
 
 
@@ -33,34 +59,40 @@ def is_render_job_running() -> bool:
     return bpy.app.is_job_running("RENDER")
 
 
-def run(work: Callable[[], None]) -> None:
-    """Call from a render handler. Returns when the work is done."""
-    if not is_render_job_running():
-        work()
-        return
-    request = _Request(work)
-    _requests.append(request)
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not request.is_released and (request.is_taken or time.monotonic() < deadline):
+def run(work: Callable[[], Result], patience: float = PATIENCE_SECONDS) -> Result:
+    """Call from a render handler. Returns what the work returns, and raises what it raises."""
+    is_within_work = not all(request.is_done for request in _desk.taken)
+    if is_within_work or not is_render_job_running():
+        return work()
+    _desk.waiting.append(request := _Request(work))
+    deadline = time.monotonic() + patience
+    while not request.is_released:
+        if not _desk.is_open or time.monotonic() > deadline:
+            if request.is_done:
+                break
+            with suppress(ValueError):  # The main thread is at it.
+                _desk.waiting.remove(request)
+                break
         time.sleep(0.002)
-    _requests.remove(request)
-    if not request.is_taken:
-        raise OutlineError("Blender's window did not respond")
+    if not request.is_done or request.error:
+        raise request.error or NoAnswerError()
+    return request.result
 
 
 def serve() -> None:
     """Call often from a timer."""
-    for request in _requests.copy():
-        # Released one call later, so the window digests the changes before the job reads them.
-        request.is_released = request.is_taken
-        if not request.is_taken:
-            request.is_taken = True
-            with_write_access(request.work)
+    _desk.is_open = True
+    # Released one call later, so the window digests the changes before the job reads them.
+    while _desk.taken:
+        _desk.taken.pop().is_released = True
+    with suppress(IndexError):
+        _desk.taken.append(_desk.waiting.pop())
+        with_write_access(_desk.taken[-1].carry_out)
 
 
-def release_all() -> None:
-    for request in _requests.copy():
-        request.is_released = True
+def refuse() -> None:
+    """Call when the main thread will not come for some time."""
+    _desk.is_open = False
 
 
 def with_write_access(work: Callable[[], None]) -> None:

@@ -12,13 +12,15 @@ from ..effect.arrays import Array
 from ..effect.limits import MAX_REACH, OutlineError
 from ..effect.shot import Paint, Shot
 from ..effect.view import View
-from ..scene.camera import Camera, eye_camera, eyes, read_camera
+from ..scene.camera import Camera, FrameFormat, eye_camera, read_camera
 from ..scene.geometry.extract import Geometry, extract
 from ..scene.groups import Group, read_groups
-from . import masks
 from .blur import samples
 from .blur.motion import Pose, Timeline, follow, merge_still
 from .blur.shutter import Shutter
+from .masks.frame import FrameMasks
+from .masks.mask import MaskPicture
+from .masks.mask_scene import MaskScene
 
 # Under blur, occluders are taken from this much further around, as a share of the frame's height.
 BLUR_ALLOWANCE = 0.25
@@ -27,21 +29,17 @@ BLUR_ALLOWANCE = 0.25
 class Capture:
     """One frame of one scene."""
 
-    def __init__(self) -> None:
+    def __init__(self, frame_format: FrameFormat, mask_scenes: list[MaskScene]) -> None:
+        self._format, self._mask_scenes = frame_format, mask_scenes
         self._layers: dict[str, LayerCapture] = {}
 
-    @property
-    def layers(self) -> list[str]:
-        """The recorded view layers that have something to draw."""
-        return [name for name, layer in self._layers.items() if layer.groups]
-
-    def record(self, depsgraph: Depsgraph) -> None:
-        """Call at each evaluation. A view layer's first is the frame; the rest are for blur."""
+    def record(self, depsgraph: Depsgraph) -> bool:
+        """Call at each evaluation: the frame first, then those for blur. True if it was new."""
         name = depsgraph.view_layer.name
         if name in self._layers:
-            self._layers[name].add_instant(depsgraph)
-        else:
-            self._layers[name] = LayerCapture(depsgraph)
+            return self._layers[name].add_instant(depsgraph)
+        self._layers[name] = LayerCapture(depsgraph, self._format, self._mask_scenes)
+        return True
 
     def shots(self, view_layer_name: str, eye: str, paint: Paint) -> list[Shot]:
         layer = self._layers.get(view_layer_name)
@@ -55,16 +53,18 @@ class Instant:
 
 
 class LayerCapture:
-    def __init__(self, depsgraph: Depsgraph) -> None:
-        scene = depsgraph.scene_eval
+    def __init__(
+        self, depsgraph: Depsgraph, frame_format: FrameFormat, mask_scenes: list[MaskScene]
+    ) -> None:
+        scene, self.format = depsgraph.scene_eval, frame_format
         self.groups = read_groups(scene, depsgraph.view_layer)
-        self.masks = masks.FrameMasks(depsgraph)
+        self.masks = FrameMasks(depsgraph, mask_scenes, frame_format.window)
         if not self.groups:
             return
         self.frame = scene.frame_current + scene.frame_subframe
         self.shutter = Shutter(scene, depsgraph.view_layer_eval)
         # Engines stay with this camera when a marker switches to another within the shutter.
-        self.camera_objects = {eye: eye_camera(scene, eye).original for eye in eyes(scene)}
+        self.camera_objects = {eye: eye_camera(scene, eye).original for eye in frame_format.eyes}
         self.is_cycles = scene.render.engine == "CYCLES"
         self.unmoved: set[int] = set()
         self.undeformed: set[int] = set()
@@ -78,15 +78,16 @@ class LayerCapture:
         elif any(camera.is_panoramic for camera in now.cameras.values()) and now.geometry.parts:
             raise OutlineError("A panoramic camera needs rendered masks, which this render skips")
 
-    def add_instant(self, depsgraph: Depsgraph) -> None:
+    def add_instant(self, depsgraph: Depsgraph) -> bool:
         if not self.groups or not self.shutter.blurs:
-            return
+            return False
         scene = depsgraph.scene_eval
         time = scene.frame_current + scene.frame_subframe - self.frame
         is_new = all(abs(time - known) > 1e-4 for known in self.instants)
-        if is_new and self.shutter.is_open(time):
+        if is_new := is_new and self.shutter.is_open(time):
             self.instants[time] = self._read(depsgraph)
             self.masks.note_places(depsgraph, time, self.instants[time].cameras)
+        return is_new
 
     def shots(self, eye: str, paint: Paint) -> list[Shot]:
         times, frame = sorted(self.instants), self.instants[0]
@@ -148,7 +149,7 @@ class LayerCapture:
 
     def _read(self, depsgraph: Depsgraph) -> Instant:
         cameras = {
-            eye: read_camera(depsgraph.scene_eval, obj.evaluated_get(depsgraph), eye)
+            eye: read_camera(depsgraph.scene_eval, obj.evaluated_get(depsgraph), eye, self.format)
             for eye, obj in self.camera_objects.items()
         }
         views, groups = [camera.view for camera in cameras.values()], self.groups
@@ -183,7 +184,7 @@ def ids_of(geometry: Geometry, owners: set[int]) -> Array:
     return np.flatnonzero(np.isin(geometry.owners, list(owners)))
 
 
-def pose_of(geometry: Geometry, rendered: Sequence[masks.MaskPicture], camera: Camera) -> Pose:
+def pose_of(geometry: Geometry, rendered: Sequence[MaskPicture], camera: Camera) -> Pose:
     """The parts that no rendered mask stands in for."""
     if camera.is_panoramic:
         return {}

@@ -2,8 +2,10 @@
 
 import os
 import struct
+import time
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -15,10 +17,11 @@ from ..scene.color.view_transform import srgb_encode
 
 EXR_BLOCK_ROWS = 16
 PNG_BLOCK_ROWS = 64
+RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2)
 
 
-def write_exr(path: Path, pixels: Array) -> None:
-    """Half-float OpenEXR with ZIP compression, from float16 pixels."""
+def write_exr(path: Path, pixels: Array, is_temporary: bool = False) -> None:
+    """Half-float OpenEXR from float16 pixels. A temporary file saves time rather than space."""
     height, width, _ = pixels.shape
     window = struct.pack("<4i", 0, 0, width - 1, height - 1)
     channels = b"".join(struct.pack("<cxi4x2i", name.encode(), 1, 1, 1) for name in "ABGR")
@@ -39,7 +42,8 @@ def write_exr(path: Path, pixels: Array) -> None:
     blocks = []
     for top in range(0, height, EXR_BLOCK_ROWS):
         rows = pixels[::-1][top : top + EXR_BLOCK_ROWS]
-        data = _exr_block(rows) if rows.view(np.uint64).any() else _empty_exr_block(rows.shape)
+        is_clear = not rows.view(np.uint64).any()
+        data = _empty_exr_block(rows.shape) if is_clear else _exr_block(rows, not is_temporary)
         blocks.append(struct.pack("<2i", top, len(data)) + data)
     offsets = accumulate(map(len, blocks[:-1]), initial=len(header) + 8 * len(blocks))
     _write_whole(path, [header, struct.pack(f"<{len(blocks)}Q", *offsets), *blocks])
@@ -59,8 +63,10 @@ def write_png(path: Path, pixels: Array, to_rec709: Array) -> None:
     _write_whole(path, [b"\x89PNG\r\n\x1a\n", *framed])
 
 
-def _exr_block(rows: Array) -> bytes:
+def _exr_block(rows: Array, compress: bool = True) -> bytes:
     planar = np.ascontiguousarray(rows[..., ::-1].transpose(0, 2, 1), "<f2")
+    if not compress:  # A reader tells by the block's size.
+        return planar.tobytes()
     # The format wants low bytes before high bytes, each as a difference from the one before.
     split = planar.view(np.uint8).reshape(-1, 2).T.flatten()
     split[1:] = np.diff(split) + np.uint8(128)
@@ -91,6 +97,13 @@ def _write_whole(path: Path, pieces: Iterable[bytes]) -> None:
     try:
         with partial.open("wb") as file:
             file.writelines(pieces)
+        # On Windows a virus scanner or an indexer holds a new file for a moment.
+        for wait in RETRY_SECONDS:
+            with suppress(PermissionError):
+                partial.replace(path)
+                return
+            time.sleep(wait)
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()

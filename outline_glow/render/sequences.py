@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -10,15 +11,11 @@ from bpy.types import Image, NodeSocket, NodeTree, Scene
 
 from ..data.tags import Role
 from ..effect.arrays import Array
-from ..effect.frame import Tile
-from ..effect.rect import Rect
 from . import image_files
-from .channels import Channel, pixels_of
+from .channels import Channel
 from .compositor.output import add_node
-from .feed import Frame
 
 LAST_FRAME = 1_048_574
-HALF_MAX = float(np.finfo(np.float16).max)
 
 
 def numbered(prefix: str, frame: int, extension: str = "exr") -> str:
@@ -33,6 +30,8 @@ def eye_tag(eye: str) -> str:
 class SequenceWriter:
     """A `Target` that writes one file for each channel, eye and frame."""
 
+    dtype: Any = np.float16
+
     def __init__(self, folder: Path, name: str, channels: list[Channel]) -> None:
         self.folder, self.name, self.channels = folder, name, channels
         self.written: set[Path] = set()
@@ -40,24 +39,14 @@ class SequenceWriter:
     def path(self, channel: Channel, eye: str, frame: int) -> Path:
         return self.folder / numbered(f"{self.name}_{channel.lower()}{eye_tag(eye)}", frame)
 
-    def begin(self, frame: Frame, eye: str) -> None:
-        self.number, self.eye = frame.number, eye
-        # Untouched zeros take no memory.
-        shape = (frame.picture.height, frame.picture.width, 4)
-        self.pictures = {channel: np.zeros(shape, np.float16) for channel in self.channels}
-        self.window = frame.window.within(frame.picture)
-
-    def put(self, rect: Rect, tile: Tile) -> None:
-        for channel, picture in self.pictures.items():
-            place = picture[self.window][rect.bottom : rect.top, rect.left : rect.right]
-            place[:] = np.minimum(pixels_of(tile, channel), HALF_MAX)
-
-    def end(self) -> None:
-        while self.pictures:
-            channel, picture = self.pictures.popitem()
-            path = self.path(channel, self.eye, self.number)
+    def store(self, frame: int, eye: str, pictures: Mapping[Channel, Array]) -> None:
+        for channel, picture in pictures.items():
+            path = self.path(channel, eye, frame)
             self.write(path, picture)
             self.written.add(path)
+
+    def forget(self, frame: int) -> None:
+        """Whoever wanted the files learns of the failure, and has no use for a clear frame."""
 
     def write(self, path: Path, picture: Array) -> None:
         image_files.write_exr(path, picture)
@@ -65,7 +54,7 @@ class SequenceWriter:
     def new_images(self, eyes: list[str], frame: int) -> dict[str, dict[str, Image]]:
         """Data-blocks for the sequences, by channel and eye."""
         return {
-            channel.value: {eye: _new_image(self.path(channel, eye, frame)) for eye in eyes}
+            channel.value: {eye: _new_sequence(self.path(channel, eye, frame)) for eye in eyes}
             for channel in self.channels
         }
 
@@ -89,11 +78,17 @@ class SequenceSource:
         return switch.outputs[0]
 
 
-def _new_image(path: Path) -> Image:
-    image = bpy.data.images.new(f".{path.name}", 1, 1, alpha=True, float_buffer=True)
+def new_image(name: str, size: tuple[int, int]) -> Image:
+    """Clear, premultiplied, and already in the file's working space."""
+    image: Any = bpy.data.images.new(name, *size, alpha=True, float_buffer=True, is_data=True)
+    image.alpha_mode, image.generated_color = "PREMUL", (0, 0, 0, 0)
+    return image
+
+
+def _new_sequence(path: Path) -> Image:
+    image = new_image(f".{path.name}", (1, 1))
     image.source, image.filepath_raw = "SEQUENCE", str(path)
-    image.colorspace_settings.is_data = True  # Already in the file's working space.
-    image.alpha_mode = "PREMUL"
+    image.colorspace_settings.is_data = True
     return image
 
 

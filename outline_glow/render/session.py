@@ -1,177 +1,145 @@
-"""Everything that exists for the sake of one render: feeds, helper scenes, nodes and files."""
+"""Everything that exists for the sake of one render: nodes, images, hidden scenes and settings."""
 
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import bpy
 from bpy.types import Scene
 
 from ..data import overrides
-from ..data.tags import Role, mark, role_of
+from ..data.tags import Role, role_of
 from ..effect import limits
-from ..host import compat, devices, messages
-from ..scene import camera
+from ..host import devices, main_thread, messages
+from ..scene.camera import frame_format
 from ..scene.color import paint
-from . import engines, masks, standby
-from .channels import Channel, channels_for, has_outline
+from . import hidden_scenes, local_camera, strips
+from .channels import channels_for, has_outline
 from .compositor import analysis, splice
 from .compositor.analysis import LayerRef
-from .feed import LayerOutline
-from .masks.sets import find_mask_sets
-from .sequences import SequenceSource, SequenceWriter
+from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
+from .sequences import SequenceSource
+from .wired_scene import WiredScene
 
-# What Blender takes from the scene being rendered when its compositor pulls in another.
 FRAME_SETTINGS = (
     *("resolution_x", "resolution_y", "resolution_percentage", "use_border", "use_crop_to_border"),
     *("border_min_x", "border_min_y", "border_max_x", "border_max_y"),
 )
 
 
-@dataclass
-class Wired:
-    """A scene whose compositor we have joined."""
-
-    scene: Scene
-    shown: LayerRef
-    uses_their_nodes: bool
-    feeds: list[LayerOutline] = field(default_factory=list)
-    supplies: dict[LayerRef, splice.OverlaySource] = field(default_factory=dict)
-
-    def add_feed(
-        self, source: LayerRef, channels: list[Channel], graded_by: Scene | None
-    ) -> LayerOutline:
-        device = source.scene.outline_glow.device
-        self.feeds.append(
-            LayerOutline(source.scene.session_uid, source.layer, channels, device, graded_by)
-        )
-        return self.feeds[-1]
-
-    def add_helper(self, source: LayerRef, feed: LayerOutline) -> engines.Helper:
-        use_context = devices.wants_context(feed.device, source.scene)
-        helper = engines.add_helper(self.scene, feed, masks.sync(source.scene), use_context)
-        self.supplies[source] = helper
-        return helper
-
-
 class Session:
+    """Its methods are for the main thread."""
+
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.wired: dict[int, Wired] = {}  # by `session_uid`
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self.wired: dict[int, WiredScene] = {}  # by `session_uid`: the scene, and its strips'
+        self.images: list[ImagesInMemory | ImagesOnDisk] = []
+        # The scenes that are in the middle of a frame. A sequencer renders strips within its own.
+        self.in_frame: list[WiredScene | None] = []
+        self.strips_to_come: list[Any] = []  # on this frame
+        self.has_begun = False  # Blender calls no handler if it gives up before the first frame.
+        self.is_job = main_thread.is_render_job_running()
+        self.kept_links: object = None  # what the compositor looked like when it was left wired
 
-    def wire(self, single_layer: str | None) -> None:
-        """For a render of the scene. `single_layer` is the only one rendered, if there is one."""
-        self._wire(self.scene, single_layer)
-        for strip in scene_strips(self.scene):
-            if strip.scene.session_uid not in self.wired:
+    def wire(self) -> None:
+        scene = self.scene
+        if not is_in_render(scene):
+            return
+        if camera := local_camera.take():
+            overrides.borrow(scene, "camera", camera)
+        self._wire(scene, single_layer(scene))
+        for strip in strips.scene_strips(scene):
+            if strip.scene.session_uid not in self.wired and is_in_render(strip.scene):
+                strips.borrow_hardest_camera(scene, strip.scene)
                 self._wire(strip.scene, None)
 
-    def wire_for_files(self, writers: Mapping[str, SequenceWriter], exact_colors: bool) -> None:
-        """For a render that makes nothing but the outlines of some view layers, as files."""
-        scene = self.scene
-        wired = self.wired[scene.session_uid] = Wired(scene, LayerRef(scene, min(writers)), False)
-        paint.prepare(scene)
-        for layer, writer in writers.items():
-            source = LayerRef(scene, layer)
-            feed = wired.add_feed(source, writer.channels, None if exact_colors else scene)
-            wired.add_helper(source, feed).target = writer
-        splice.connect(scene, wired.shown, wired.supplies, bypass=True)
+    def begin_strip(self, wired: WiredScene) -> None:
+        wired.format = frame_format(wired.scene)
+        strips.borrow_camera(self.strips_to_come, wired.scene)
+        for images in self.images:  # Two strips can show the same frame.
+            for image in all_images(images):
+                image.buffers_free()
+
+    def keep_last_frame(self) -> None:
+        """Let go of all but the nodes and images that the compositor needs to run again."""
+        splice.disconnect_all()
+        for wired in self.wired.values():
+            wired.remove_hidden_scenes()
+        hidden_scenes.unregister_engines()
+        for images in self.images:
+            if isinstance(images, ImagesOnDisk):
+                images.hold_last_frame()
+        self.reconnect()
 
     def reconnect(self) -> None:
         splice.disconnect_all()
         for wired in self.wired.values():
-            splice.connect(wired.scene, wired.shown, wired.supplies)
+            wired.connect()
 
-    def empty_folder(self) -> None:
-        for path in Path(self._folder.name).iterdir() if self._folder else ():
-            path.unlink()
+    def remove(self) -> None:
+        for wired in self.wired.values():
+            with suppress(ReferenceError):  # What is left goes in `remove_everything`.
+                splice.disconnect(wired.scene)
+                wired.remove_hidden_scenes()
+        with suppress(ReferenceError):
+            bpy.data.batch_remove([image for each in self.images for image in all_images(each)])
+        self.close_files()
 
-    def remove_folder(self) -> None:
-        if self._folder:
-            self._folder.cleanup()
+    def close_files(self) -> None:
+        for images in self.images:
+            images.close()
 
-    def _wire(self, scene: Scene, single_layer: str | None) -> None:
-        rendered = [layer.name for layer in scene.view_layers if layer.use]
-        if single_layer and not bpy.app.background:  # With no window Blender renders them all.
-            rendered = [single_layer]
+    def _wire(self, scene: Scene, only_layer: str | None) -> None:
+        rendered = [only_layer] if only_layer else [e.name for e in scene.view_layers if e.use]
         if not rendered:
             return
         shown = LayerRef(scene, rendered[0])
         survey = analysis.survey(scene, shown)
         sources = list(filter(has_outline, survey.sources))
-        skips_other_scenes = bool(single_layer) or scene.render.use_single_layer
-        if skips_other_scenes:
-            sources = [each for each in sources if each.scene == scene and each.layer in rendered]
         if not sources:
             return
-        limits.check_frame_size(camera.frame_size(scene))
-        wired = self.wired[scene.session_uid] = Wired(scene, shown, survey.runs_nodes)
+        wired = WiredScene(scene, shown, survey.runs_nodes)
+        limits.check_frame_size(wired.format.size)
+        self.wired[scene.session_uid] = wired
         paint.prepare(self.scene)
+        kind = ImagesOnDisk if self.is_job else ImagesInMemory
         for source in sources:
-            for name in FRAME_SETTINGS:
-                overrides.borrow(source.scene, f"render.{name}", getattr(scene.render, name))
-            feed = wired.add_feed(source, channels_for(source, survey.by_hand), self.scene)
-            if skips_other_scenes and find_mask_sets(scene, scene.view_layers[source.layer]):
-                messages.report("Render Single Layer skips rendered masks, so triangles stand in")
-            if skips_other_scenes or (source.scene == scene and _can_keep_data(scene)):
-                feed.early_target, wired.supplies[source] = self._add_files(scene, feed)
-                continue
-            helper = wired.add_helper(source, feed)
-            if standby.is_needed() and not helper.mask_scenes:
-                feed.late_target, files = self._add_files(scene, feed)
-                wired.supplies[source] = standby.Standby(helper, files)
+            self.images.append(images := kind(channels_for(source, survey.by_hand), wired.format))
+            wired.add_outline(source, images, self.scene)
+            wired.sources[source] = SequenceSource(scene, images.images)
         composites_on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
         if composites_on_gpu and not devices.has_driver(scene):
             messages.report_once("no graphics driver was found, so the compositor uses the CPU")
             overrides.borrow(scene, "render.compositor_device", "CPU")
-        splice.connect(scene, shown, wired.supplies)
-
-    def _add_files(self, scene: Scene, feed: LayerOutline) -> tuple[SequenceWriter, SequenceSource]:
-        """Needs no second scene, but has no GPU context either."""
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="outline-glow-")
-        name = f"feed{sum(len(wired.feeds) for wired in self.wired.values())}"
-        writer = SequenceWriter(Path(self._folder.name), name, feed.channels)
-        images = writer.new_images(camera.eyes(scene), scene.frame_current)
-        for by_eye in images.values():
-            for image in by_eye.values():
-                mark(image, Role.TEMPORARY)
-        return writer, SequenceSource(scene, images)
+        wired.connect()
+        wired.prepare_route()
 
 
-def _can_keep_data(scene: Scene) -> bool:
-    """Rendering any other scene makes Blender throw away its Persistent Data."""
-    is_wanted = scene.render.use_persistent_data and scene.outline_glow.device != "GPU"
-    return is_wanted and not masks.sync(scene)
+def is_in_render(scene: Scene) -> bool:
+    # Merely reading our settings would add them to the user's scene.
+    has_settings = scene.is_property_set("outline_glow", ghost=False)
+    return not has_settings or scene.outline_glow.use_in_render
 
 
-def scene_strips(scene: Scene, seen: tuple[Scene, ...] = ()) -> Iterator[Any]:
-    """The strips that a render of the scene's sequencer renders through a camera."""
-    if scene in seen or not (seen or scene.render.use_sequencer):
-        return
-    for strip in compat.all_strips(scene):
-        if strip.type == "SCENE" and strip.scene and not strip.mute:
-            if strip.scene_input == "CAMERA":
-                yield strip
-            else:
-                yield from scene_strips(strip.scene, (*seen, scene))
+def single_layer(scene: Scene) -> str | None:
+    """The only view layer that the window was asked to render, if there is one."""
+    windows = list(bpy.context.window_manager.windows)
+    for window in windows:
+        for operator in window.modal_operators:
+            if operator.bl_idname == "RENDER_OT_render":
+                if operator.properties.layer in scene.view_layers:
+                    return operator.properties.layer
+                windows = [window]
+    if not scene.render.use_single_layer or (bpy.context.window is None and bpy.app.background):
+        return None
+    active = [window.view_layer for window in windows if window.scene == scene]
+    layer = (active or scene.view_layers)[0]
+    return layer.name if layer.use or not bpy.app.background else None
 
 
 def remove_everything() -> None:
     """Whatever any session has added to the file, also one whose state came back with an undo."""
     splice.disconnect_all()
-    masks.remove_all()
-    engines.forget_helpers()
-    scenes = _temporary(bpy.data.scenes)
-    for scene in scenes:
-        scene.render.use_persistent_data = False  # This frees the engine that points at it.
-    cameras = [scene.camera for scene in scenes if scene.camera]
-    # `scenes.remove` crashes on the command line, where the context has no window.
-    if ours := _temporary([*scenes, *cameras, *bpy.data.cameras, *bpy.data.images]):
-        bpy.data.batch_remove(ours)
-
-
-def _temporary(blocks: Iterable[Any]) -> list[Any]:
-    return [block for block in blocks if role_of(block) == Role.TEMPORARY]
+    hidden_scenes.remove([scene for scene in bpy.data.scenes if role_of(scene) == Role.TEMPORARY])
+    hidden_scenes.unregister_engines()
+    if images := [image for image in bpy.data.images if role_of(image) == Role.TEMPORARY]:
+        bpy.data.batch_remove(images)

@@ -37,6 +37,23 @@ class Camera:
     image_circle: tuple[float, float, float, float] | None = None  # centre and radii, in pixels
 
 
+@dataclass(frozen=True)
+class FrameFormat:
+    """What Blender fixes as a render starts, and keeps whatever a handler sets later."""
+
+    size: tuple[int, int]
+    scale: float  # the resolution percentage, as a share
+    window: Rect  # the pixels that are rendered
+    picture: Rect  # the pixels that are output
+    eyes: list[str]
+
+
+def frame_format(scene: Scene) -> FrameFormat:
+    size, window, render = frame_size(scene), render_window(scene), scene.render
+    picture = window if render.use_crop_to_border else Rect(0, 0, *size)
+    return FrameFormat(size, render.resolution_percentage / 100, window, picture, eyes(scene))
+
+
 def eyes(scene: Scene) -> list[str]:
     """The names of the views that a render makes; one empty name without stereoscopy."""
     render = scene.render
@@ -107,13 +124,15 @@ def render_view(scene: Scene, eye: str = "") -> View:
     return read_camera(scene, eye_camera(scene, eye), eye).view
 
 
-def read_camera(scene: Scene, obj: Any, eye: str = "") -> Camera:
+def read_camera(scene: Scene, obj: Any, eye: str = "", fixed: FrameFormat | None = None) -> Camera:
     """The picture through `obj`. Pass the evaluated scene and object to get animated values."""
-    render, size = scene.render, frame_size(scene)
+    render = scene.render
+    size = fixed.size if fixed else frame_size(scene)
+    scale = fixed.scale if fixed else render.resolution_percentage / 100
     shorter = min(render.pixel_aspect_x, render.pixel_aspect_y)
     aspect = (render.pixel_aspect_x / shorter, render.pixel_aspect_y / shorter)
     sides = (size[0] * aspect[0], size[1] * aspect[1])
-    placement, scale = unscaled(obj), render.resolution_percentage / 100
+    placement = unscaled(obj)
     if obj.type != "CAMERA":
         projection = stand_in_projection(obj, render.engine, sides)
         return Camera(View(size, np.linalg.inv(placement), projection, aspect, scale))

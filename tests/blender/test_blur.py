@@ -9,7 +9,7 @@ import pytest
 from scipy import ndimage
 
 from outline_glow.host import compat
-from outline_glow.render import feed
+from outline_glow.render import layer_outline
 
 from . import kit, stage, truth
 from .truth import RIM, WIDTH
@@ -28,13 +28,13 @@ def flat_frame(scene):
 @pytest.fixture
 def drawn_shots(monkeypatch):
     """The sharp pictures that each drawn frame was made of."""
-    frames, draw_frame = [], feed.draw_frame
+    frames, draw_frame = [], layer_outline.draw_frame
 
     def noting(shots, *arguments):
         frames.append(shots)
         return draw_frame(shots, *arguments)
 
-    monkeypatch.setattr(feed, "draw_frame", noting)
+    monkeypatch.setattr(layer_outline, "draw_frame", noting)
     return frames
 
 

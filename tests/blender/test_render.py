@@ -338,8 +338,8 @@ def test_what_a_single_layer_cannot_have_is_reported(scene):
     assert "triangles" in messages.latest.pop()
     scene.render.use_single_layer = False
     picture = kit.render(layer=scene.view_layers[0].name)
-    (assert_plain if compat.HIDES_SCRIPTED_LAYER else assert_ring)(picture, (34, 24))
-    assert ("skipped" if compat.HIDES_SCRIPTED_LAYER else "triangles") in messages.latest.pop()
+    assert_ring(picture, (34, 24))
+    assert "triangles" in messages.latest.pop()
 
 
 @pytest.mark.allow(faults.GPU_FAILED)

@@ -298,11 +298,11 @@ def test_a_cut_out_far_from_any_line_is_not_rendered(scene):
     # Handlers end with the file.
     bpy.app.handlers.frame_change_post.append(lambda scene, _: rendered.add(scene.session_uid))
     kit.render()
-    without_mask = len(rendered)
+    assert rendered == {scene.session_uid}
     hider.location.x = -1.5
     rendered.clear()
     kit.render()
-    assert len(rendered) == without_mask + 1
+    assert len(rendered) == 3  # The mask's scene, and the one that draws the outline after it.
 
 
 def test_a_falling_rigid_body(scene, tmp_path):

@@ -13,15 +13,15 @@ from ...effect.layout import screen_boxes
 from ...effect.rect import Rect
 from ...effect.view import View
 from ...host import main_thread
-from ...scene.camera import Camera, render_window
+from ...scene.camera import Camera
 from ...scene.geometry.extract import Geometry
 from ...scene.groups import Group
+from .. import hidden_scenes
 from . import framing
 from .framing import Framing
 from .mask import MaskPicture
 from .mask_scene import MaskScene
 from .reading import read_mask
-from .stages import rest_stages
 
 # Pixels around a cast's boxes, for the engine's filter and for the cleaning of soft alpha.
 PADDING = 3
@@ -29,10 +29,11 @@ NOTHING = Rect(1 << 30, 1 << 30, -1 << 30, -1 << 30)
 
 
 class FrameMasks:
-    def __init__(self, depsgraph: Depsgraph) -> None:
+    def __init__(self, depsgraph: Depsgraph, mask_scenes: list[MaskScene], window: Rect) -> None:
+        self._window = window
         self._stages = [
             stage
-            for stage in rest_stages(depsgraph)
+            for stage in mask_scenes
             if stage.cast.condition is None or stage.cast.condition.is_given(depsgraph.scene_eval)
         ]
         self._aimed: dict[MaskScene, tuple[Camera, Framing, list[Part]]] = {}
@@ -50,7 +51,7 @@ class FrameMasks:
         margin: int,
     ) -> None:
         """Have the masks rendered that matter, as far as `margin` pixels around the subjects."""
-        scene, window = depsgraph.scene_eval, render_window(depsgraph.scene_eval)
+        scene, window = depsgraph.scene_eval, self._window
         self._groups, self._geometry = groups, geometry
         for stage in self._stages:
             stage.follow(depsgraph)
@@ -80,7 +81,7 @@ class FrameMasks:
             for stage, (camera, fitted, _) in self._aimed.items():
                 stage.aim(scene, camera, fitted)
                 stage.frame, stage.places = scene.frame_current + scene.frame_subframe, {}
-                stage.switch(True)
+                hidden_scenes.switch(stage.scene, True)
 
         main_thread.run(prepare)
         self.note_places(depsgraph, 0.0, cameras)
@@ -96,14 +97,14 @@ class FrameMasks:
             # Any other camera's movement is added later, exactly.
             if time == 0 or cameras[stage.eye].is_panoramic:
                 placement = np.linalg.inv(cameras[stage.eye].view.world_to_camera)
-                places[stage.scene.camera.session_uid] = placement
+                places[stage.camera.session_uid] = placement
 
     def read(self, eye: str) -> list[MaskPicture]:
-        """Call once the stages are rendered."""
+        """Those that Blender has rendered so far."""
         return [
             read_mask(stage, *aimed, self._geometry, self._groups)
             for stage, aimed in self._aimed.items()
-            if stage.eye == eye
+            if stage.eye == eye and stage.is_rendered
         ]
 
     def _bounds(self, view: View, parts: Sequence[Part]) -> Rect:

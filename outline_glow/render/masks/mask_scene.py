@@ -9,19 +9,19 @@ import numpy as np
 from bpy.types import ID, Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
-from ...data import tags
 from ...effect.arrays import Array
 from ...effect.view import View
 from ...host import attributes, compat, devices
-from ...scene.camera import Camera, eye_camera, has_spherical_stereo, scene_cameras
+from ...scene.camera import Camera, FrameFormat, eye_camera, has_spherical_stereo, scene_cameras
 from ...scene.materials import needs_render
 from ...scene.materials.visibility import VisibilityRules
 from ..blur.motion import blend_matrices
 from ..blur.shutter import shutter_times
+from ..hidden_scenes import NAME, new_scene, own
 from .framing import Framing
-from .sets import MaskSet, has_alpha
+from .render_result import ensure_image
+from .sets import MaskSet, find_mask_sets, has_alpha
 
-NAME = ".Outline Glow Mask"
 LAYER_NAME = "Outline Glow Mask"
 # Wide enough that no lens falls below the shortest focal length that Blender takes.
 SENSOR_WIDTH = 1000.0
@@ -32,7 +32,7 @@ MIN_RASTER_SAMPLES = 4
 # Whatever decides the shapes or their time. Each version has some of these.
 SHARED_SETTINGS = {
     "": "frame_start frame_end frame_current frame_subframe use_gravity gravity",
-    "render": """engine resolution_x resolution_y resolution_percentage fps fps_base frame_map_old
+    "render": """engine fps fps_base frame_map_old
         frame_map_new use_simplify simplify_subdivision_render simplify_child_particles_render
         simplify_volumes hair_type hair_subdiv threads_mode threads""",
     "unit_settings": "system scale_length",
@@ -60,7 +60,7 @@ OWN_SETTINGS = {
 @dataclass(eq=False)
 class MaskScene:
     scene: Scene
-    layer_name: str
+    camera: Object  # `scene.camera` may be the user's, if a frame handler sets it
     eye: str
     cast: MaskSet
     # These two hold for the current frame.
@@ -69,14 +69,18 @@ class MaskScene:
     # World matrices that the stage cannot work out itself, by time and by `session_uid`.
     places: dict[float, dict[int, Array]] = field(default_factory=dict)
     frame: float = 0.0
+    is_rendered: bool = False
 
     @property
     def lens(self) -> Any:
-        return self.scene.camera.data
+        return self.camera.data
 
-    def switch(self, is_on: bool) -> None:
-        # Unlike assignment this sends no update, so it is safe on the render's thread.
-        self.scene.view_layers.foreach_set("use", [is_on])
+    @property
+    def is_aimed(self) -> bool:
+        return bool(self.places)
+
+    def end_frame(self) -> None:
+        self.places, self.is_rendered = {}, False
 
     def follow(self, depsgraph: Depsgraph) -> None:
         """Learn what the cast is like on the main scene's frame."""
@@ -92,7 +96,7 @@ class MaskScene:
         """Main thread. `main` is the evaluated scene."""
         scene, lens = self.scene, self.lens
         source: Any = eye_camera(main, self.eye)
-        scene.camera.matrix_world = Matrix(np.linalg.inv(camera.view.world_to_camera).tolist())
+        self.camera.matrix_world = Matrix(np.linalg.inv(camera.view.world_to_camera).tolist())
         if camera.is_panoramic:
             copy_settings(source.data, lens)
             copy_settings(source.data.stereo, lens.stereo)
@@ -115,7 +119,9 @@ class MaskScene:
 
         Rigid bodies move only in their own scene, and a lone object cannot hold a sheared matrix.
         """
-        scene = depsgraph.scene_eval
+        if not self.is_aimed:
+            return
+        scene, self.is_rendered = depsgraph.scene_eval, True
         time = scene.frame_current + scene.frame_subframe - self.frame
         # The vector pass asks for a whole frame before and after, which is beyond the shutter.
         known = max(self.places, key=lambda known: known * time)
@@ -129,8 +135,18 @@ class MaskScene:
         objects.foreach_set("matrix_world", matrices.ravel())
 
 
+def build_mask_scenes(main: Scene, layer: ViewLayer, frame_format: FrameFormat) -> list[MaskScene]:
+    """One for each eye and each mask set that any frame may need."""
+    sets = find_mask_sets(main, layer)
+    built = [build_mask_scene(main, layer, eye, each) for each in sets for eye in frame_format.eyes]
+    for each in built:
+        ensure_image()
+        each.scene.render.resolution_x, each.scene.render.resolution_y = frame_format.size
+    return built
+
+
 def build_mask_scene(main: Scene, layer: ViewLayer, eye: str, cast: MaskSet) -> MaskScene:
-    scene = own(bpy.data.scenes.new(NAME))
+    scene = new_scene(new_lens(main.camera))
     scene.world = black_world()
     for path, names in SHARED_SETTINGS.items():
         # Merely looking at an add-on's settings would add them to the user's scene.
@@ -156,12 +172,11 @@ def build_mask_scene(main: Scene, layer: ViewLayer, eye: str, cast: MaskSet) -> 
         scene.view_layers[0].use_pass_z = scene.view_layers[0].use_pass_vector = False
     scene.view_layers[0].material_override = layer.material_override
 
-    scene.camera = own(bpy.data.objects.new(NAME, new_lens(main.camera)))
-    for obj in (scene.camera, *cast.objects):
+    for obj in cast.objects:
         scene.collection.objects.link(without_holdout(obj) if obj in cast.holdouts else obj)
     # 5.2 and later crash on a layer whose objects were never listed.
     len(scene.view_layers[0].objects)
-    return MaskScene(scene, layer.name, eye, cast)
+    return MaskScene(scene, scene.camera, eye, cast)
 
 
 def has_hair_settings(scene: Scene) -> bool:
@@ -211,14 +226,6 @@ def without_holdout(obj: Object) -> Object:
     instancer.instance_collection = own(bpy.data.collections.new(NAME))
     instancer.instance_collection.objects.link(obj)
     return instancer
-
-
-def own(block: Any) -> Any:
-    return tags.mark(block, tags.Role.TEMPORARY)
-
-
-def is_own(block: ID | None) -> bool:
-    return tags.role_of(block) == tags.Role.TEMPORARY
 
 
 def resolve(scene: Scene, path: str) -> Any:

@@ -3,13 +3,14 @@
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Image, Scene
 
 from ...effect.arrays import Array
 from ...effect.limits import OutlineError
-from ..muting import muted_handlers
+from ...host import main_thread
 from .exr import read_channels
 
 PASSES = {"Combined.A", "Depth.Z", "CryptoObject00.r", *(f"Vector.{axis}" for axis in "XYZW")}
@@ -17,17 +18,34 @@ PASSES = {"Combined.A", "Depth.Z", "CryptoObject00.r", *(f"Vector.{axis}" for ax
 
 def read_passes(scene: Scene) -> dict[str, Array]:
     """Those of `PASSES` that the scene has just rendered."""
-    with tempfile.TemporaryDirectory(prefix="outline-glow-") as folder:
-        try:
-            find_image().save_render(str(Path(folder, "mask.exr")), scene=scene)
-        except RuntimeError:
-            # Blender reports a failure whenever it has saved a named view.
-            if not (scene.render.use_multiview and any(Path(folder).iterdir())):
-                raise
-        channels = read_channels(next(Path(folder).iterdir()), lambda name: short(name) in PASSES)
-    if not any(name.startswith(scene.view_layers[0].name) for name in channels):
-        raise OutlineError("Rendered masks cannot be read while another render slot is shown")
-    return {short(name): plane for name, plane in channels.items()}
+    return main_thread.run(lambda: read_from_any_slot(scene))
+
+
+def read_from_any_slot(scene: Scene) -> dict[str, Array]:
+    """Blender saves the slot that the user is looking at, and does not say which is rendering."""
+    image = find_image()
+    slots, shown = image.render_slots, image.render_slots.active_index
+    try:
+        for index in sorted(range(max(len(slots), 1)), key=lambda index: index != shown):
+            if index != shown:
+                slots.active_index = index
+            channels = saved_channels(image, scene)
+            if any(name.startswith(scene.view_layers[0].name) for name in channels):
+                return {short(name): plane for name, plane in channels.items()}
+    finally:
+        if slots.active_index != shown:
+            slots.active_index = shown
+    raise OutlineError("A rendered mask could not be read. Is the temporary folder full?")
+
+
+def saved_channels(image: Image, scene: Scene) -> dict[str, Array]:
+    with tempfile.TemporaryDirectory(prefix="outline-glow-", ignore_cleanup_errors=True) as folder:
+        # The slot may be empty. Blender also reports a failure whenever it has saved a named view.
+        with suppress(RuntimeError):
+            image.save_render(str(Path(folder, "mask.exr")), scene=scene)
+        for path in Path(folder).iterdir():
+            return read_channels(path, lambda name: short(name) in PASSES)
+    return {}
 
 
 def short(channel: str) -> str:
@@ -40,12 +58,16 @@ def find_image() -> Image | None:
     return next((image for image in bpy.data.images if image.type == "RENDER_RESULT"), None)
 
 
-def ensure_image(idle_scene: Scene) -> None:
+def ensure_image() -> None:
     """Only the Render operator makes the image, and a render from the command line bypasses it.
 
-    So the operator is run on a scene with no layer to render, and no handler is told of it.
+    Blender's own templates hold one.
     """
-    if find_image():
-        return
-    with muted_handlers(), suppress(RuntimeError):  # Later versions complain, having made it.
-        bpy.ops.render.render(scene=idle_scene.name)
+    blender: Any = bpy  # The stubs take both functions for procedures.
+    for folder in blender.utils.app_template_paths():
+        path = Path(folder, "Video_Editing", "startup.blend")
+        if not find_image() and path.exists():
+            libraries = set(bpy.data.libraries)
+            with blender.data.libraries.load(str(path)) as (_, wanted):
+                wanted.images = ["Render Result"]
+            bpy.data.batch_remove(set(bpy.data.libraries) - libraries)

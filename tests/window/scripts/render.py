@@ -7,7 +7,7 @@ from mathutils import Quaternion
 
 from outline_glow.bake import record
 from outline_glow.host import main_thread, messages
-from outline_glow.render import engines
+from outline_glow.render import hidden_scenes
 from outline_glow.ui import render_operators, render_panel
 
 from ...blender import kit, stage
@@ -96,7 +96,7 @@ def stills_and_animations():
     yield from press("F12")
     seen["single layer"] = render_result()
     seen["problems"] = list(messages.latest)
-    seen["engine is in the menu"] = engines.CpuEngine.is_registered
+    seen["engine is in the menu"] = hidden_scenes.OverlayEngine.is_registered
     return seen
 
 

@@ -1,0 +1,163 @@
+"""One view layer's outline on its way from the scene to a picture, frame after frame."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, Protocol
+
+import numpy as np
+from bpy.types import Depsgraph, Scene
+
+from ..effect.arrays import Array
+from ..effect.frame import draw_frame
+from ..effect.limits import OutlineError
+from ..effect.shot import Paint, Shot, plain_paint
+from ..host import compat, devices, main_thread, messages
+from ..scene.camera import FrameFormat
+from ..scene.color import paint
+from .blur.shutter import shutter_times
+from .capture import Capture
+from .channels import Channel, pixels_of
+from .masks.mask_scene import MaskScene
+
+# A window that is this slow to answer may be waiting for the render to end. numpy needs no window.
+GLSL_PATIENCE_SECONDS = 3
+SAME_TIME = 1e-4
+
+
+class Target(Protocol):
+    """Where the pixels go."""
+
+    channels: list[Channel]
+    dtype: Any
+
+    def store(self, frame: int, eye: str, pictures: Mapping[Channel, Array]) -> None: ...
+
+    def forget(self, frame: int) -> None:
+        """Leave the frame with no outline."""
+
+
+class State(Enum):
+    RECORDED = auto()  # the target does not yet hold all that was recorded
+    DRAWN = auto()
+    FAILED = auto()  # the user has been told, and the target is clear
+
+
+@dataclass
+class Frame:
+    number: int
+    time: float
+    format: FrameFormat
+    capture: Capture
+    paint: Paint = plain_paint
+    state: State = State.RECORDED
+    evaluations: list[float] = field(default_factory=list)  # in frames after `time`
+
+
+@dataclass(eq=False)
+class LayerOutline:
+    scene_uid: int
+    layer: str
+    target: Target
+    device: str  # the user's choice
+    graded_by: Scene | None  # whose view transform the picture gets; None for exact colours
+    mask_scenes: list[MaskScene]
+    frame: Frame | None = None  # from the layer's first evaluation to the end of the frame
+    failures: int = 0
+
+    def record(self, depsgraph: Depsgraph, frame_format: FrameFormat) -> bool:
+        """Call at each evaluation. Returns whether it may be the frame's last."""
+        scene = depsgraph.scene_eval
+        if self.frame is None:
+            capture = Capture(frame_format, self.mask_scenes)
+            self.frame = Frame(scene.frame_current, scene.frame_float, frame_format, capture)
+        self.frame.evaluations.append(scene.frame_float - self.frame.time)
+        self._attempt(lambda: self._record(depsgraph))
+        return may_be_last(self.frame.evaluations, depsgraph)
+
+    def draw(self, with_glsl: bool) -> None:
+        if self.frame and self.frame.state == State.RECORDED:
+            self._attempt(lambda: self._draw(with_glsl))
+
+    def draw_stand_in(self, with_glsl: bool) -> None:
+        """From triangles, in case Blender skips the scenes that render the masks."""
+        self.draw(with_glsl)
+        if self.frame.state == State.DRAWN:
+            self.frame.state = State.RECORDED
+
+    def _attempt(self, work: Callable[[], None]) -> None:
+        frame = self.frame
+        if frame.state == State.FAILED:
+            return
+        try:
+            work()
+        except Exception as error:  # Whatever it is, the user keeps the rendered frame.
+            messages.report_error(f"frame {frame.number} has no outline", error)
+            frame.state = State.FAILED
+            self.failures += 1
+            self.target.forget(frame.number)
+
+    def _record(self, depsgraph: Depsgraph) -> None:
+        frame = self.frame
+        if self.graded_by and len(frame.evaluations) == 1:
+            is_own = self.graded_by.session_uid == self.scene_uid
+            frame.paint = paint.render_paint(depsgraph.scene_eval if is_own else self.graded_by)
+        if frame.capture.record(depsgraph):
+            frame.state = State.RECORDED
+
+    def _draw(self, with_glsl: bool) -> None:
+        frame = self.frame
+        for eye in frame.format.eyes:
+            shots = frame.capture.shots(self.layer, eye, frame.paint)
+            pictures = self._draw_with_glsl(shots) if with_glsl and shots else None
+            self.target.store(frame.number, eye, pictures or self._draw_with_numpy(shots))
+        frame.state = State.DRAWN
+
+    def _draw_with_glsl(self, shots: list[Shot]) -> dict[Channel, Array] | None:
+        def draw() -> dict[Channel, Array] | None:
+            is_faster = devices.prefers_gpu(self.device, has_context=True)
+            return self._pictures(shots, "GPU") if is_faster else None
+
+        try:
+            # EEVEE has a context while it steps through the shutter, and keeps the window waiting.
+            return draw() if devices.has_context() else main_thread.run(draw, GLSL_PATIENCE_SECONDS)
+        except main_thread.NoAnswerError:
+            pass
+        except OutlineError:
+            raise
+        except Exception as error:
+            devices.get.cache_clear()
+            messages.report_once(f"the GPU failed, so outlines fall back to the CPU: {error}")
+        return None
+
+    def _draw_with_numpy(self, shots: list[Shot]) -> dict[Channel, Array]:
+        started = time.monotonic()
+        pictures = self._pictures(shots, "CPU")
+        devices.numpy_seconds += (time.monotonic() - started) * bool(shots)
+        return pictures
+
+    def _pictures(self, shots: list[Shot], kind: str) -> dict[Channel, Array]:
+        frame_format, extras = self.frame.format, self.target.channels != [Channel.OVERLAY]
+        shape = (frame_format.picture.height, frame_format.picture.width, 4)
+        # Untouched zeros take no memory.
+        pictures = {channel: np.zeros(shape, self.target.dtype) for channel in self.target.channels}
+        brightest = np.finfo(self.target.dtype).max
+        for tile in draw_frame(shots, devices.get(kind), frame_format.window, extras):
+            for channel, picture in pictures.items():
+                place = picture[tile.rect.within(frame_format.picture)]
+                np.minimum(pixels_of(tile, channel), brightest, out=place)
+        return pictures
+
+
+def may_be_last(evaluations: list[float], depsgraph: Depsgraph) -> bool:
+    """Cycles and EEVEE come back to the frame's own time after stepping through the shutter."""
+    if abs(evaluations[-1]) > SAME_TIME:
+        return False
+    engine = depsgraph.scene_eval.render.engine
+    shutter = shutter_times(depsgraph.scene_eval, depsgraph.view_layer_eval)
+    if not shutter or engine not in ("CYCLES", compat.EEVEE):
+        return True
+    if engine == "CYCLES":  # It goes no further than what moves needs.
+        return len(evaluations) > 1
+    return max(evaluations) - min(evaluations) > 0.75 * (shutter[-1] - shutter[0])
