@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tools import system
 from tools.build_zip import build_zip
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -15,6 +16,12 @@ settings.load_profile("repeatable")
 def pytest_addoption(parser):
     parser.addoption(
         "--zip", type=Path, help="test this extension zip, installed, in place of the source tree"
+    )
+    parser.addoption(
+        "--window",
+        choices=system.WINDOWS,
+        default=system.DEFAULT_WINDOW,
+        help="the Blender of the window tests",
     )
 
 

@@ -51,7 +51,16 @@ def serve(connection, env, timeout):
     return "error", "Blender crashed"
 
 
-def run_in_window(zip_path, script, *arguments, files=(), size=(1000, 700), timeout=300, allow=()):
+def run_in_window(
+    zip_path,
+    script,
+    *arguments,
+    files=(),
+    size=(1000, 700),
+    timeout=300,
+    allow=(),
+    version=system.DEFAULT_WINDOW,
+):
     """Run the generator `script`, named as "module.function" in `scripts`, and return its result.
 
     It starts in an empty file, with the zip installed in a clean profile. `files` are copied into
@@ -59,7 +68,7 @@ def run_in_window(zip_path, script, *arguments, files=(), size=(1000, 700), time
     fails the run, unless it is in `allow`.
     """
     blender = system.own_blender()
-    root = Path("/") if blender else system.CHROOT
+    root = Path("/") if blender else system.CHROOTS / version
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=root / "tmp")))
         inside = "/" / folder.relative_to(root)
