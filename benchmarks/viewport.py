@@ -1,50 +1,33 @@
-"""What the viewport costs in Python, with the graphics driver's share set apart."""
+"""The whole cost of the outlines in a redraw, the card's work included, beside Blender's own.
 
+    python -m benchmarks.viewport [SCENE or FILE...]
+
+In a .blend or glTF file, each of up to 25 meshes gets a group, and the view orbits the model.
+"""
+
+import os
 import statistics
+import sys
+import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
-from typing import Any, NamedTuple
-from unittest import mock
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import bpy
+import gpu
 import numpy as np
+from mathutils import Vector
 
 import outline_glow
-from outline_glow.host.gpu_backend import BlenderBackend
-from outline_glow.scene.camera import render_view
-from outline_glow.scene.geometry import extract
-from outline_glow.scene.geometry.shapes import Reader
-from outline_glow.scene.groups import read_groups
-from outline_glow.viewport import handler, scenery
-from outline_glow.viewport.present import Presenter
+from outline_glow.viewport import handler, pictures
 from tests.blender import kit, offscreen, subjects
 
-from .report import QUICK, row, table
+from . import shots
+from .report import QUICK
 
 SCALE = 0.01 if QUICK else 1
-ROUNDS = 2 if QUICK else 15
-# A software driver does its drawing inside these calls.
-DRAWING = [(BlenderBackend, "draw"), (BlenderBackend, "dispatch"), (Presenter, "draw")]
-READING = [(Reader, "surfaces"), (BlenderBackend, "batch")]
-
-
-class Row(NamedTuple):
-    work: str
-    ours: float
-    peer: tuple[str, float] | None = None
-    target: str = ""
-
-
-class Timing(NamedTuple):
-    python: float
-    whole: float  # one redraw, drawn and read back
-    calls: Counter[str]
-
-    def rows(self, work: str, target: str) -> Iterator[Row]:
-        yield Row(f"{work}: Python", self.python, target=target)
-        yield Row(f"{work}: with the driver's drawing", self.whole)
 
 
 def grid(triangles: float, location: tuple[float, ...] = (0, 0, 0), size: float = 6) -> Any:
@@ -55,9 +38,9 @@ def grid(triangles: float, location: tuple[float, ...] = (0, 0, 0), size: float 
     return bpy.context.view_layer.objects.active
 
 
-def scatter(copies: int, location: tuple[float, ...] = (0, 0, 0)) -> Any:
+def scatter(copies: int) -> Any:
     obj = subjects.scatter(kit.box((0, 0, -99), (0.05,) * 3))
-    obj.data, obj.location = (points := grid(2 * copies, size=12)).data, location
+    obj.data = (points := grid(2 * copies, size=12)).data
     bpy.data.objects.remove(points)
     return obj
 
@@ -69,137 +52,153 @@ def small_objects(count: int) -> list[Any]:
     return [kit.link(f"Box {i}", first.data.copy(), place) for i, place in enumerate(places)]
 
 
-def redraws(change: Callable[[int], object], is_outlined: bool = True) -> Timing:
-    """Milliseconds for a change and its redraw, and how often the costly steps ran.
-
-    The passes are timed without the driver's drawing, and then run in full to check the picture.
-    """
-    calls: Counter[str] = Counter()
-    in_handlers = [0.0]
-
-    def counting(name: str, function: Callable[..., Any] | None) -> Callable[..., Any]:
-        def counted(*arguments: Any, **keywords: Any) -> Any:
-            calls[name] += 1
-            return function(*arguments, **keywords) if function else None
-
-        return counted
-
-    def timed_note(*arguments: Any, note: Callable[..., None] = scenery.PartCache.note) -> None:
-        start = time.perf_counter()
-        note(*arguments)
-        in_handlers[0] += time.perf_counter() - start
-
-    assert offscreen.redraw().any() == is_outlined
-    times = []
-    with ExitStack() as stack, offscreen.canvas():
-        stack.enter_context(mock.patch.object(scenery.PartCache, "note", timed_note))
-        for owner, name in READING:
-            stack.enter_context(
-                mock.patch.object(owner, name, counting(name, getattr(owner, name)))
-            )
-        for owner, name in DRAWING:
-            stack.enter_context(mock.patch.object(owner, name, counting(name, None)))
-        stack.enter_context(mock.patch.object(BlenderBackend, "drawing_into", nothing_cleared))
-        for step in range(1, ROUNDS + 1):
-            in_handlers[0] = 0
-            change(step)
-            start = time.perf_counter()
-            handler.draw()
-            times.append((time.perf_counter() - start + in_handlers[0]) * 1000)
-    offscreen.look(0.5)
-    start = time.perf_counter()
-    assert offscreen.redraw().any() == is_outlined
-    return Timing(statistics.median(times), (time.perf_counter() - start) * 1000, calls)
+def ball_among(crowd: Callable[..., object] = list, *arguments: object) -> list[list[Any]]:
+    crowd(*arguments)
+    return [[kit.sphere(radius=3)]]
 
 
-def nothing_cleared(*_: object) -> nullcontext[None]:
-    return nullcontext()
+def balls() -> list[list[Any]]:
+    return [[kit.sphere((1.5 * x - 4, 1.5 * y - 4, 0), 0.6)] for y, x in np.ndindex(5, 6)]
+
+
+def wave(triangles: float) -> list[list[Any]]:
+    (sheet := grid(triangles, (0, 0, 1))).modifiers.new("Wave", "WAVE")
+    return [[sheet]]
+
+
+def model(path: Path) -> list[list[Any]]:
+    shots.from_file(path, [])
+    meshes = [each for each in bpy.context.visible_objects if each.type == "MESH"]
+    return [[each] for each in meshes[:: -(-len(meshes) // 25)]]
+
+
+def orbit(step: int) -> None:
+    offscreen.look(step / 50, 20)
 
 
 def play(step: int) -> None:
     bpy.context.scene.frame_set(step + 1)
-    # Blender triangulates the mesh for its own drawing, before any draw handler runs.
-    character = bpy.context.object.evaluated_get(bpy.context.view_layer.depsgraph)
-    character.data.calc_loop_triangles()
 
 
-def orbit(step: int) -> None:
-    offscreen.look(step / 50)
+def orbit_from_camera(step: int) -> None:
+    """About the middle of the outlined objects."""
+    groups, view = bpy.context.view_layer.outline_glow.groups, bpy.context.region_data
+    ticked = [obj for group in groups for obj in group.collection.objects]
+    corners = [obj.matrix_world @ Vector(corner) for obj in ticked for corner in obj.bound_box]
+    view.view_location = np.mean(corners, axis=0)
+    camera = bpy.context.scene.camera
+    away = camera.matrix_world.translation - view.view_location
+    turned = away.to_track_quat("Z", "Y").to_euler()
+    turned.z += step / 50
+    view.view_rotation, view.view_distance = turned.to_quaternion(), 0.7 * away.length
+    kit.assign(bpy.context.space_data, clip_start=away.length / 1e3, clip_end=away.length * 100)
+    view.update()
 
 
-def redraw_rows() -> Iterator[Row]:
+# By name: what the table calls it, its groups, what changes for each redraw, and the goal.
+SCENES: dict[str, tuple[str, Callable[[], list[list[Any]]], Callable[[int], None], str]] = {
+    "ball": ("One ball", ball_among, orbit, "8%"),
+    "floor": (
+        "A ball on a floor of 2,000,000 triangles",
+        partial(ball_among, grid, 2e6, (0, 0, -1), 30),
+        orbit,
+        "8%",
+    ),
+    "objects": (
+        "A ball among 2,000 objects",
+        partial(ball_among, small_objects, 2000),
+        orbit,
+        "8%",
+    ),
+    "meadow": ("A ball among 100,000 instances", partial(ball_among, scatter, 10**5), orbit, "8%"),
+    "dense": ("1,000,000 ticked triangles", lambda: [[grid(1e6)]], orbit, "12%"),
+    "crowd": ("10,000 ticked instances", lambda: [[scatter(10_000)]], orbit, "12%"),
+    "balls": ("30 groups of one ball each", balls, orbit, "25%"),
+    "wave": ("Playback of 100,000 deforming triangles", partial(wave, 1e5), play, "25%"),
+    "sea": ("Playback of 1,000,000 deforming triangles", partial(wave, 1e6), play, "25%"),
+    "props": ("A head among 40 props", shots.among_props, orbit_from_camera, ""),
+    "grass": (
+        "A figure in 30,000 blades of grass",
+        shots.character_in_grass,
+        orbit_from_camera,
+        "",
+    ),
+    "table": ("25 groups on a floor", shots.many_groups, orbit_from_camera, ""),
+}
+
+
+def finished(draw: Callable[[], object]) -> float:
+    """Milliseconds until the card is done too."""
+    start = time.perf_counter()
+    draw()
+    gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "FLOAT")
+    return (time.perf_counter() - start) * 1000
+
+
+def draw_solid(target: gpu.types.GPUOffScreen) -> None:
+    context, view = bpy.context, bpy.context.region_data
+    place = context.scene, context.view_layer, context.space_data, context.region
+    target.draw_view3d(*place, view.view_matrix, view.window_matrix)
+
+
+def measure(title: str, build: Callable[[], Any], change: Callable[[int], None], goal: str) -> None:
     kit.new_file()
+    for objects in build():
+        kit.group(*objects)
     with offscreen.viewport():
-        box = kit.box()
-        yield Row("Redraw with no groups", redraws(orbit, is_outlined=False).python, target="none")
-        kit.group(box)
-        timing = redraws(lambda _: None)
-        assert not timing.calls["dispatch"]
-        yield Row("Redraw when nothing changed", timing.python, target="under 0.2 ms")
-
-    makers: dict[str, Callable[[], list[Any]]] = {
-        "1,000,000 ticked triangles": lambda: [grid(1e6)],
-        "10,000 ticked instances": lambda: [scatter(10_000)],
-        "10,000 ticked objects": lambda: small_objects(10_000),
-    }
-    for name, make in makers.items():
-        kit.new_file()
-        with offscreen.viewport():
-            kit.group(*make())
-            timing = redraws(orbit)
-            assert timing.calls.keys() == {"draw", "dispatch"}
-            yield from timing.rows(f"Orbiting {name}", "under 1 ms")
-
-    for name, count in (("", 0), (", among 10,000 other objects", 10_000)):
-        kit.new_file()
-        with offscreen.viewport():
-            small_objects(count)
-            (character := grid(100_000, (0, 0, 8))).modifiers.new("Wave", "WAVE")
-            kit.group(character)
-            timing = redraws(play)
-            assert timing.calls["surfaces"] >= ROUNDS
-            yield from timing.rows(f"Playback of 100,000 deforming triangles{name}", "under 5 ms")
+        bpy.context.space_data.shading.type = "SOLID"
+        change(0)
+        assert offscreen.redraw().any()
+        region = bpy.context.region
+        target = gpu.types.GPUOffScreen(region.width, region.height)
+        solid, moving = [], []
+        # A software driver takes seconds for Blender's redraw.
+        rounds = 1 if QUICK else 3 if gpu.platform.device_type_get() == "SOFTWARE" else 15
+        with offscreen.canvas():
+            for step in range(1, 1 + rounds):
+                change(step)
+                bpy.context.view_layer.update()
+                solid.append(finished(partial(draw_solid, target)))
+                moving.append(finished(handler.draw))
+            pictures.come_to_rest()
+            refining, resting = finished(handler.draw), finished(handler.draw)
+    ours, theirs = statistics.median(moving), statistics.median(solid)
+    figures = f"{ours:.1f} ms | {theirs:.0f} ms | {ours / theirs:.0%} | {goal}"
+    print(f"| {title} | {figures} | {refining:.0f} ms | {resting:.2f} ms |", flush=True)
 
 
-def extraction(crowd: Callable[[], object]) -> float:
-    """Milliseconds to read one small ticked object, and what may hide it, for a render."""
-    scene = kit.new_file()
-    kit.camera((0, -10, 0))
-    kit.group(kit.sphere(radius=0.5))
-    crowd()
-    depsgraph = bpy.context.evaluated_depsgraph_get()
-    groups, views = read_groups(scene, bpy.context.view_layer), [render_view(depsgraph.scene_eval)]
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        parts = extract.extract(depsgraph, groups, views).parts
-        times.append((time.perf_counter() - start) * 1000)
-        assert [bool(part.groups) for part in parts] == [True]
-    return statistics.median(times)
-
-
-def extraction_rows() -> Iterator[Row]:
-    alone = ("the object alone", extraction(lambda: None))
-    crowds: dict[str, Callable[[], object]] = {
-        "10,000,000 triangles": lambda: [grid(1e6, (0, 9, -2 - i)) for i in range(10)],
-        "100,000 instances": lambda: scatter(100_000, (0, 9, -2)),
-    }
-    for name, crowd in crowds.items():
-        yield Row(f"Reading one object for a render, among {name}", extraction(crowd), alone)
-
-
-def rows() -> Iterator[Row]:
+def first_redraws() -> None:
+    """Must come first, while no shader is compiled."""
     kit.new_file()
-    kit.start_gpu()
-    yield from redraw_rows()
-    yield from extraction_rows()
+    kit.group(*ball_among(kit.card, (0, 0, -1), (30, 30))[0])
+    with offscreen.viewport(), offscreen.canvas():
+        orbit(0)
+        bpy.context.view_layer.update()
+        times = [finished(handler.draw)]
+        while offscreen.takes_request_to_redraw():
+            times.append(finished(handler.draw))
+        assert offscreen.redraw().any()
+    listed = ", ".join(f"{each:.0f}" for each in times)
+    print(f"The first redraws take {listed} ms; the goal is none over 300.\n")
 
 
 def main() -> None:
-    outline_glow.register()
-    table("Viewport and scene reading")
-    for each in rows():
-        row(*each)
+    with tempfile.TemporaryDirectory() as empty_cache:
+        os.environ["__GL_SHADER_DISK_CACHE_PATH"] = empty_cache
+        os.environ["MESA_SHADER_CACHE_DIR"] = empty_cache
+        outline_glow.register()
+        kit.new_file()
+        kit.start_gpu()
+        print(f"\n### Viewport, {gpu.platform.renderer_get()}, {gpu.platform.backend_type_get()}\n")
+        first_redraws()
+        print(
+            "| Scene | Moving | Solid | Share | Goal | Coming to rest | At rest |\n"
+            + "|---" * 7
+            + "|"
+        )
+        for name in [each for each in sys.argv[1:] if not each.startswith("--")] or SCENES:
+            path = Path(name)
+            measure(*SCENES.get(name, (path.stem, partial(model, path), orbit_from_camera, "")))
 
 
 if __name__ == "__main__":

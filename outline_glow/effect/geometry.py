@@ -19,6 +19,7 @@ from .rect import Rect
 # A part this small costs more in per-call overhead than in triangles.
 SMALL_PART_TRIANGLES = 2000
 MERGED_TRIANGLES = 100_000
+FOLD = 1024
 CORNER_SIDES = np.array(list(itertools.product((0, 1), repeat=3)))
 
 
@@ -142,8 +143,14 @@ def corners(boxes: Array) -> Array:
 def finite_box(points: Array) -> Array:
     if len(points) == 0:
         return np.zeros((2, 3))
+    ends = points
+    if len(points) > 16 * FOLD:
+        # numpy is quickest over long rows, so the points are first folded into some.
+        whole = len(points) // FOLD * FOLD
+        rows = points[:whole].reshape(-1, 3 * FOLD)
+        ends = np.concatenate([rows.min(axis=0), rows.max(axis=0), points[whole:].ravel()])
     # Column by column is many times faster than reducing along the first axis.
-    box = np.array([(axis.min(), axis.max()) for axis in points.T], np.float64).T
+    box = np.array([(axis.min(), axis.max()) for axis in ends.reshape(-1, 3).T], np.float64).T
     return box if np.isfinite(box).all() else finite_box(points[np.isfinite(points).all(axis=1)])
 
 

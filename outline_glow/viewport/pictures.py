@@ -1,4 +1,7 @@
-"""Runs the passes when something changed, and shows each viewport its latest picture."""
+"""Runs the passes when something changed, and shows each viewport its latest picture.
+
+Between changes, only the pictures and the meshes take up video memory.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,16 +11,19 @@ from typing import Any
 import bpy
 
 from ..effect.gl.device import Canvas, GlslDevice
+from ..effect.samples import DRAFT_SAMPLES, SAMPLE_OFFSETS
 from ..effect.shot import Shot
 from ..host import events, messages
-from ..host.gpu_backend import BlenderBackend
 from ..host.windows import viewports
 from . import scenery, views
+from .compiling import PacedBackend, StillCompiling
+from .handler import redraw_viewports
 from .present import Presenter
 
-# Each sample draws the geometry again: (samples a pixel, up to this many triangles).
-SAMPLE_BUDGETS = ((16, 250_000), (8, 1_000_000))
-FEWEST_SAMPLES = 4
+# What changes is drawn as a draft, and drawn again in full once it has rested this long.
+REST_SECONDS = 0.15
+# Each sample draws the geometry again, so beyond this many triangles half of them must do.
+MAX_FULLY_SAMPLED_TRIANGLES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,15 +31,22 @@ class Picture:
     viewpoint: tuple[Any, ...]
     shot: Shot | None = None
     canvas: Canvas | None = None
+    is_draft: bool = False
 
 
 _pictures: dict[tuple[int, str], Picture] = {}  # by region and stereo eye
 _reported: set[str] = set()
+_is_at_rest = True
+
+
+@cache
+def backend() -> PacedBackend:
+    return PacedBackend()
 
 
 @cache
 def device() -> GlslDevice:
-    return GlslDevice(BlenderBackend())
+    return GlslDevice(backend())
 
 
 @cache
@@ -46,15 +59,20 @@ def release() -> None:
     context = bpy.context
     if _pictures and _pictures.pop(picture_key(context), None):
         scenery.release(context)
-        device().resources.free_unused()
+        device().resources.release_scratch()
 
 
 def draw(context: bpy.types.Context) -> None:
     try:
-        canvas = current_picture(context).canvas
+        with backend().redraw():
+            canvas = current_picture(context).canvas
+        if _is_at_rest:
+            device().resources.release_scratch()
         if canvas:
             size = (context.region.width, context.region.height)
             presenter().draw(canvas.texture, canvas.rect, size)
+    except StillCompiling:
+        events.start_timer(redraw_viewports)
     except Exception as error:
         # A message's numbers can change with every move of the view.
         wording = re.sub(r"\d+", "", repr(error))
@@ -73,16 +91,37 @@ def current_picture(context: bpy.types.Context) -> Picture:
     old = _pictures.get(key)
     if old is None:
         forget_closed_regions()
-    elif old.viewpoint == viewpoint and old.shot and shown.is_shown_by(old.shot):
+        old = Picture(())
+    is_same = old.viewpoint == viewpoint and old.shot is not None and shown.is_shown_by(old.shot)
+    if is_same and not (old.is_draft and _is_at_rest):
         return old
     _pictures[key] = Picture(viewpoint)
     if shown.styles and (view := views.region_view(context)):
         shot = shown.shot(context, view)
-        triangles = sum(part.triangle_count for part in shot.parts)
-        samples = next((n for n, most in SAMPLE_BUDGETS if triangles <= most), FEWEST_SAMPLES)
-        canvas = device().draw(shot, view.rect, samples, reuse=old.canvas if old else None)
-        _pictures[key] = Picture(viewpoint, shot, canvas)
+        samples = full_samples(shot) if is_same else DRAFT_SAMPLES
+        canvas = device().draw(shot, view.rect, samples, reuse=old.canvas)
+        _pictures[key] = Picture(viewpoint, shot, canvas, is_draft=not is_same)
+        if not is_same:
+            postpone_rest()
     return _pictures[key]
+
+
+def full_samples(shot: Shot) -> int:
+    is_heavy = sum(part.triangle_count for part in shot.parts) > MAX_FULLY_SAMPLED_TRIANGLES
+    return len(SAMPLE_OFFSETS) // (2 if is_heavy else 1)
+
+
+def postpone_rest() -> None:
+    global _is_at_rest
+    _is_at_rest = False
+    events.stop_timer(come_to_rest)
+    events.start_timer(come_to_rest, REST_SECONDS)
+
+
+def come_to_rest() -> None:
+    global _is_at_rest
+    _is_at_rest = True
+    redraw_viewports()
 
 
 def forget_closed_regions() -> None:
@@ -94,6 +133,8 @@ def forget_closed_regions() -> None:
 def forget_all(*_: Any) -> None:
     _pictures.clear()
     scenery.release_all()
+    if device.cache_info().currsize:
+        device().resources.release_scratch()
 
 
 def reset(*_: Any) -> None:

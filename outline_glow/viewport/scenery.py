@@ -42,7 +42,7 @@ class Scenery:
         scene, view_layer = context.scene, context.view_layer
         groups = read_groups(view_layer.depsgraph.scene_eval, view_layer)
         latest = [scene.background_set, *VisibilityRules(scene, view_layer).settings()]
-        if latest != settings:
+        if latest != settings or not groups:
             self.cache = PartCache(culls_backfaces(context.space_data))
         if groups:
             self.cache.refresh(context, groups)

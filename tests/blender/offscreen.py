@@ -6,6 +6,7 @@ import bpy
 import gpu
 from mathutils import Euler
 
+from outline_glow.host import events
 from outline_glow.viewport import handler, pictures
 
 
@@ -42,9 +43,22 @@ def read(texture):
     return pictures.device().resources.backend.read(texture)
 
 
-def redraw():
-    """What the draw handler puts on screen after Blender's own update."""
+def takes_request_to_redraw():
+    """Whether the handler has asked for one. No timer runs without a window."""
+    is_asked_for = bpy.app.timers.is_registered(handler.redraw_viewports)
+    events.stop_timer(handler.redraw_viewports)
+    return is_asked_for
+
+
+def redraw(at_rest=True):
+    """What the draw handler puts on screen after Blender's own update, once it has its shaders."""
     bpy.context.view_layer.update()
+    with canvas():
+        handler.draw()
+        while takes_request_to_redraw():
+            handler.draw()
+    if at_rest:
+        pictures.come_to_rest()
     with canvas() as texture:
         handler.draw()
         return read(texture)

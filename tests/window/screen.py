@@ -55,6 +55,12 @@ def redraw():
     for each in window().screen.areas:
         each.tag_redraw()
     yield from wait()
+    # The first outline takes a redraw for each of its shaders.
+    from outline_glow.viewport import pictures
+
+    for _ in range(30):
+        if pictures.backend().is_behind:
+            yield from wait()
 
 
 def pixels(part=None):

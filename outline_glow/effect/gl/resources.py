@@ -38,7 +38,7 @@ FORMATS = {
 
 def with_headroom(size: Size) -> Size:
     """Rounded up, so that a shape that grows a little each frame needs no new texture."""
-    return (size[0] + 127) // 128 * 128, (size[1] + 127) // 128 * 128
+    return (size[0] + 63) // 64 * 64, (size[1] + 63) // 64 * 64
 
 
 class Resources:
@@ -47,14 +47,38 @@ class Resources:
         self.textures: dict[str, Handle] = {}  # by the names that shaders use
         self.parameters: Handle = None
         self._sizes: dict[str, Size] = {}
+        self._needed: dict[str, Size] = {}
         self._uploads: dict[tuple[int, str], tuple[weakref.ref[Any], Handle]] = {}
+        self.release_scratch()
+
+    def release_scratch(self) -> None:
+        """Give back all but the uploads that are still in use."""
+        self.free_unused()
         # A shader needs something bound even to the textures that its switches leave unread.
         for name in FORMATS:
-            self._allocate(name, (1, 1))
+            if self._sizes.get(name) != (1, 1):
+                self._allocate(name, (1, 1))
+
+    def release(self) -> None:
+        """Give back everything."""
+        self._uploads.clear()
+        self.release_scratch()
+
+    def trim(self) -> None:
+        """Give back the scratch textures that are far larger than was needed since the last call.
+
+        They would also be slow, since each draw into one clears all of it.
+        """
+        for name, (width, height) in self._sizes.items():
+            needed = with_headroom(self._needed.get(name, (0, 0)))
+            if width * height > max(2 * needed[0] * needed[1], 1):
+                self._allocate(name, (1, 1))
+        self._needed.clear()
 
     def reserve(self, name: str, size: Size, exactly: bool = False) -> Handle:
         """The scratch texture, at least this large. Its contents are lost if it has to grow."""
-        width, height = self._sizes[name]
+        (width, height), needed = self._sizes[name], self._needed.get(name, size)
+        self._needed[name] = max(size[0], needed[0]), max(size[1], needed[1])
         if exactly and size != (width, height):
             self._allocate(name, size)
         elif size[0] > width or size[1] > height:

@@ -21,6 +21,8 @@ class Surface:
     mesh: Mesh
     look: Visibility
     placements: Array | None = None  # (copies, 4, 4) of the mesh within the geometry
+    # Of a mesh that keeps changing: each corner's vertex, and each triangle's corners.
+    topology: tuple[Array, ...] = ()
 
 
 def mesh_surfaces(
@@ -33,18 +35,33 @@ def mesh_surfaces(
     vertices = attributes.read(data.attributes[".corner_vert"].data, "value", np.int32)
     positions = attributes.positions(data)
     surfaces = []
+    topology: tuple[Array, ...]
     for look, chosen in split_by_look(data, corners, looks):
         stencil = stencils.get(look.cutout) if look.cutout else None
         if look.cutout and stencil:
-            points, triangles = positions[vertices], chosen
+            points, triangles, topology = positions[vertices], lent(chosen, earlier), ()
             uvs = texture_coordinates(data, points, look.cutout.sampler)
         else:
-            points, triangles, uvs = positions, vertices.take(chosen), None
-        lent = (old.mesh.triangles for old in earlier)
-        triangles = next((old for old in lent if np.array_equal(old, triangles)), triangles)
+            points, uvs = positions, None
+            triangles, topology = vertex_triangles(vertices, chosen, earlier)
         mesh = Mesh(points, triangles, uvs, stencil, look.backface_culling)
-        surfaces.append(Surface(mesh, look._replace(cutout=None)))
+        surfaces.append(Surface(mesh, look._replace(cutout=None), topology=topology))
     return surfaces
+
+
+def vertex_triangles(
+    vertices: Array, corners: Array, earlier: Sequence[Surface]
+) -> tuple[Array, tuple[Array, ...]]:
+    """The triangles and `Surface.topology`. Comparing is several times quicker than looking up."""
+    for old in earlier:
+        if old.topology and all(map(np.array_equal, old.topology, (vertices, corners))):
+            return old.mesh.triangles, old.topology
+    return lent(vertices.take(corners), earlier), (vertices, corners) if earlier else ()
+
+
+def lent(triangles: Array, earlier: Sequence[Surface]) -> Array:
+    arrays = (old.mesh.triangles for old in earlier)
+    return next((old for old in arrays if np.array_equal(old, triangles)), triangles)
 
 
 def split_by_look(
