@@ -10,7 +10,7 @@ from bpy.types import Driver, Scene
 
 from ..data.curves import drivers_of
 from ..host import main_thread
-from .fingerprint import all_blocks
+from .edits import block_lists
 
 _followers: dict[int, "Follower"] = {}  # by the copy's `session_uid`
 
@@ -46,7 +46,7 @@ class Follower:
 
 
 def _all_drivers() -> Iterator[Driver]:
-    for block in all_blocks():
+    for block in (block for blocks in block_lists() for block in blocks):
         for owner in (block, getattr(block, "node_tree", None)):
             if hasattr(owner, "animation_data"):
                 yield from (curve.driver for curve in drivers_of(owner))

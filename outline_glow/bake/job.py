@@ -27,7 +27,7 @@ from ..render.session import Session
 from ..render.wired_scene import WiredScene
 from ..scene import camera
 from ..scene.color import paint
-from . import fingerprint, record
+from . import record
 from .engine import StandInEngine
 from .follower import Follower
 
@@ -124,7 +124,7 @@ class FileRender:
 class Bake(FileRender):
     def __init__(self, scene: Scene, folder: Path) -> None:
         lifecycle.stop()
-        self.digest = fingerprint.of_scene(scene)
+        self.digest = os.urandom(6).hex()
         # With the digest in its names, no bake overwrites one that another file relies on.
         writers = {
             layer: SequenceWriter(folder, f"{_file_name(layer)}_{self.digest}", channels)

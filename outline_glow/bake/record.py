@@ -14,20 +14,26 @@ from ..host import messages
 from ..render.channels import Channel, channels_for, has_outline
 from ..render.compositor import analysis, splice
 from ..render.compositor.analysis import LayerRef
+from ..render.compositor.trees import compositor_trees
 from ..render.sequences import SequenceSource, numbered
 from ..render.session import FRAME_SETTINGS
-from . import files, fingerprint
+from . import edits, files
+from .watch import Watch
+
+# By scene and bake, since undo can bring an earlier one back. None for one known to be stale.
+_watches: dict[tuple[int, str], Watch | None] = {}
 
 
 class Status(Enum):
     NONE = "No bake"
     IN_USE = "Bake in use where the add-on is missing"
     CHANGED = "Bake out of date: the scene has changed"
+    UNCHECKED = "Bake out of date: the scene may have changed without the add-on"
     INCOMPLETE = "Bake out of date: frames are missing"
 
     @property
     def is_stale(self) -> bool:
-        return self in (Status.CHANGED, Status.INCOMPLETE)
+        return self not in (Status.NONE, Status.IN_USE)
 
 
 def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
@@ -38,7 +44,7 @@ def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
 
 
 def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image]]]) -> None:
-    """`images` is by view layer, channel and eye."""
+    """`digest` is this bake's own. `images` is by view layer, channel and eye."""
     entries: list[dict[str, Any]] = [
         {"layer": layer, "channel": channel, "eye": eye, "image": image}
         for layer, by_channel in images.items()
@@ -47,11 +53,30 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
     ]
     earlier = _held_images(scene)
     scene[BAKE_KEY] = {"digest": digest, "images": entries}
-    for prefix in _release(earlier):
-        # Once saved, the file may have been copied, and it may yet be reverted to.
-        if not files.users(prefix):
-            with suppress(OSError):  # The new bake is whole, even if the old one lingers.
-                files.delete(prefix)
+    files.unsaved.update(map(_prefix, _held_images(scene)))
+    # Once saved, the file may have been copied, and it may yet be reverted to.
+    for prefix in _release(earlier) & files.unsaved:
+        with suppress(OSError):  # The new bake is whole, even if the old one lingers.
+            files.delete(prefix)
+    trust(scene)
+
+
+def trust(scene: Scene) -> None:
+    """The bake is right at this moment, if the files that it was made from are as they were."""
+    bake = scene[BAKE_KEY]
+    watch = _watches[_key(scene)] = Watch(scene, bake.get("stamps"))
+    if "stamps" not in bake:
+        bake["stamps"] = "\n".join(sorted(watch.stamps))
+        bake["percentage"] = scene.render.resolution_percentage
+
+
+def distrust(scene: Scene) -> None:
+    _watches[_key(scene)] = None
+
+
+def forget_watches(*_args: object) -> None:
+    _watches.clear()
+    edits.listeners.clear()
 
 
 def free(scene: Scene) -> bool:
@@ -59,28 +84,36 @@ def free(scene: Scene) -> bool:
     images = _held_images(scene)
     scene.pop(BAKE_KEY, None)
     unused = _release(images)
-    shared = {prefix for prefix in unused if files.has_other_users(prefix, bpy.data.filepath)}
-    for prefix in unused - shared:
+    own = {prefix for prefix in unused if files.is_only_for(prefix, bpy.data.filepath)}
+    for prefix in own:
         files.delete(prefix)
-    return not shared
+    return own == unused
 
 
 def claim_all(blend_path: str) -> None:
     """Note beside each bake that this file holds it."""
     for scene in bpy.data.scenes:
         for image in _held_images(scene):
-            with suppress(OSError):  # The folder is gone, or is one that we cannot delete from.
-                files.add_user(_prefix(image), blend_path)
+            files.add_user(_prefix(image), blend_path)
 
 
-def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> Status:
+def status(scene: Scene) -> Status:
     if not has_bake(scene):
         return Status.NONE
+    if _key(scene) not in _watches:
+        return Status.UNCHECKED
+    watch = _watches[_key(scene)]
+    if watch is None or watch.has_changed(scene):
+        return Status.CHANGED
+    renamed = watch.renamed_layers(scene)
+    for entry in _entries(scene):
+        entry["layer"] = renamed.get(entry["layer"], entry["layer"])
     held = {(entry["layer"], entry["channel"]) for entry in _entries(scene)}
     wanted = {
         (layer, each) for layer, channels in wanted_channels(scene).items() for each in channels
     }
-    if not wanted <= held or fingerprint.of_scene(scene, known) != scene[BAKE_KEY]["digest"]:
+    # A bake is scaled to the frame, which would blur it in a larger one.
+    if not wanted <= held or scene.render.resolution_percentage > scene[BAKE_KEY]["percentage"]:
         return Status.CHANGED
     frames = range(scene.frame_start, scene.frame_end + 1)
     for image in (entry.get("image") for entry in _entries(scene)):
@@ -93,14 +126,25 @@ def status(scene: Scene, known: dict[int, fingerprint.Digest] | None = None) -> 
     return Status.IN_USE
 
 
-def connect_all(blend_path: str) -> None:
-    """Wire in the bakes that are right, with nothing but Blender's own nodes."""
+def is_wired(scene: Scene) -> bool:
+    trees = [*compositor_trees(scene), *bpy.data.node_groups]
+    nodes: list[Any] = [node for tree in trees if tree.type == "COMPOSITING" for node in tree.nodes]
+    return any(getattr(node, "image", None) in _held_images(scene) for node in nodes)
+
+
+def in_use() -> list[Scene]:
+    """The scenes whose bakes are right. The user is told of the others."""
     fresh = []
     for scene in filter(has_bake, bpy.data.scenes):
         if (found := status(scene)) == Status.IN_USE:
             fresh.append(scene)
         else:
             messages.report(f'{found.value}. Without the add-on, "{scene.name}" has no outlines')
+    return fresh
+
+
+def connect(fresh: list[Scene], blend_path: str) -> None:
+    """Wire in these scenes' bakes, with nothing but Blender's own nodes."""
     for scene in bpy.data.scenes if fresh else ():
         layers = [layer.name for layer in scene.view_layers if layer.use]
         if not layers or scene.library or versioning.is_newer(scene):
@@ -110,12 +154,17 @@ def connect_all(blend_path: str) -> None:
             source: SequenceSource(scene, images)
             for source in analysis.survey(scene, shown).sources
             if source.scene in fresh and _frame(source.scene) == _frame(scene)
+            if source.scene.outline_glow.use_in_render
             if (images := _images(source))
         }
         if supplies:
             splice.connect(scene, shown, supplies)
     for scene in filter(has_bake, bpy.data.scenes):
         _make_relative(scene, blend_path)
+
+
+def _key(scene: Scene) -> tuple[int, str]:
+    return scene.session_uid, scene[BAKE_KEY]["digest"]
 
 
 def _frame(scene: Scene) -> list[object]:
@@ -134,12 +183,8 @@ def _images(source: LayerRef) -> dict[str, dict[str, Image]]:
     return images
 
 
-def _path(image: Image) -> Path:
-    return Path(bpy.path.abspath(image.filepath_raw, library=image.library)).resolve()
-
-
 def _prefix(image: Image) -> Path:
-    path = _path(image)
+    path = files.absolute(image.filepath_raw, image.library)
     return path.with_name(path.name.rpartition("_")[0])
 
 
@@ -162,7 +207,6 @@ def _make_relative(scene: Scene, blend_path: str) -> None:
     start = bpy.data.filepath or blend_path
     for image in _held_images(scene):
         if start and not image.library and not image.filepath_raw.startswith("//"):
-            with suppress(ValueError):  # On another drive.
-                image.filepath_raw = bpy.path.relpath(
-                    image.filepath_raw, start=str(Path(start).parent)
-                )
+            path = files.relative(Path(image.filepath_raw), files.absolute(start).parent)
+            if not path.is_absolute():  # Unless it is on another drive.
+                image.filepath_raw = f"//{path}"

@@ -19,21 +19,29 @@ _AFTER_UNDO = (
     "data.upkeep.after_undo",
     "render.lifecycle.on_file_replaced",
     "viewport.pictures.forget_all",
+    "bake.edits.resume",
     "ui.render_panel.forget",
 )
-_AFTER_SAVE = ("render.lifecycle.on_save_post", "ui.render_panel.forget")
+_AFTER_SAVE = ("bake.saving.take_seal", "render.lifecycle.on_save_post", "ui.render_panel.forget")
 
 # Listeners run in this order, with the arguments of Blender's handler.
 HANDLERS = {
+    "depsgraph_update_pre": ("bake.edits.before_update",),
     "depsgraph_update_post": (
+        "bake.edits.after_update",
         "data.upkeep.after_update",
         "render.lifecycle.start_ticking",
         "viewport.scenery.on_evaluated",
         "ui.object_list.forget_rows",
         "ui.render_panel.on_update",
     ),
-    "frame_change_pre": ("bake.follower.on_frame_change", "render.lifecycle.before_frame_change"),
+    "frame_change_pre": (
+        "bake.edits.before_frame_change",
+        "bake.follower.on_frame_change",
+        "render.lifecycle.before_frame_change",
+    ),
     "frame_change_post": (
+        "bake.edits.after_frame_change",
         "data.upkeep.after_frame_change",
         "viewport.scenery.on_evaluated",
         "render.lifecycle.on_frame_change",
@@ -46,10 +54,18 @@ HANDLERS = {
     "render_pre": ("render.lifecycle.on_render_pre",),
     "render_stats": ("render.lifecycle.on_render_stats",),
     "render_post": ("render.lifecycle.on_render_post",),
-    "render_complete": ("render.lifecycle.on_render_complete", "scene.render_cache.clear"),
-    "render_cancel": ("render.lifecycle.on_render_end", "scene.render_cache.clear"),
-    "undo_pre": ("data.upkeep.before_undo",),
-    "redo_pre": ("data.upkeep.before_undo",),
+    "render_complete": (
+        "bake.edits.after_render",
+        "render.lifecycle.on_render_complete",
+        "scene.render_cache.clear",
+    ),
+    "render_cancel": (
+        "bake.edits.after_render",
+        "render.lifecycle.on_render_end",
+        "scene.render_cache.clear",
+    ),
+    "undo_pre": ("bake.edits.pause", "data.upkeep.before_undo"),
+    "redo_pre": ("bake.edits.pause", "data.upkeep.before_undo"),
     "undo_post": _AFTER_UNDO,
     "redo_post": _AFTER_UNDO,
     "save_pre": (
@@ -60,12 +76,14 @@ HANDLERS = {
     "save_post": _AFTER_SAVE,
     "save_post_fail": _AFTER_SAVE,
     "load_pre": (
+        "bake.record.forget_watches",
         "render.lifecycle.on_load_pre",
         "scene.render_cache.clear",
         "viewport.pictures.reset",
     ),
     "load_post": (
         "data.upkeep.after_load",
+        "bake.saving.on_load",
         "render.lifecycle.on_file_replaced",
         "ui.render_panel.forget",
     ),

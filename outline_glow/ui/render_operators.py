@@ -8,6 +8,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event, Menu, Operator
 
+from ..bake import files
 from ..data.groups import has_groups, is_editable
 from ..data.tags import has_bake
 from ..effect.limits import OutlineError
@@ -90,7 +91,7 @@ class _RendersFiles:
         directory = self.directory or DEFAULT_FOLDER
         if directory.startswith("//") and not bpy.data.filepath:
             raise OutlineError("Save the file first, or choose a folder by its full path")
-        return Path(bpy.path.abspath(directory)).resolve()
+        return files.absolute(directory)
 
     def _finish(self) -> "Result":
         try:

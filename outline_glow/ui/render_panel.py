@@ -12,14 +12,12 @@ from . import render_operators
 from .panel_base import GroupPanel, draw_message
 
 if TYPE_CHECKING:
-    from ..bake.fingerprint import Digest
     from ..bake.record import Status
 
 CHECK_DELAY_SECONDS = 0.5
 
 # Comparing a scene with its bake is too slow for a redraw, so it is done once edits pause.
 _statuses: dict[int, "Status"] = {}
-_digests: dict[int, "Digest"] = {}
 
 
 class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
@@ -64,15 +62,13 @@ def shown_status(scene: Scene) -> "Status | None":
 
 
 def _check() -> float | None:
-    if main_thread.is_render_job_running() or bpy.context.mode != "OBJECT":
+    if main_thread.is_render_job_running():
         return CHECK_DELAY_SECONDS
     from ..bake import record
 
     _statuses.clear()
     for scene in filter(has_bake, bpy.data.scenes):
-        _statuses[scene.session_uid] = record.status(scene, _digests)
-    if not _statuses:
-        forget()
+        _statuses[scene.session_uid] = record.status(scene)
     render_operators.redraw_sidebars()
     return None
 
@@ -80,15 +76,12 @@ def _check() -> float | None:
 def on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _statuses or depsgraph.mode != "VIEWPORT":
         return
-    for update in depsgraph.updates:
-        _digests.pop(update.id.original.session_uid, None)
     events.stop_timer(_check)
     events.start_timer(_check, CHECK_DELAY_SECONDS)
 
 
 def forget(*_args: object) -> None:
     _statuses.clear()
-    _digests.clear()
 
 
 register, unregister = bpy.utils.register_classes_factory((OUTLINE_GLOW_PT_render,))
