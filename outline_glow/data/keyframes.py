@@ -30,9 +30,8 @@ def can_key(style: StyleSettings, name: str) -> bool:
     return not (is_linked or any(curve.lock for curve in curves))
 
 
-def scale(style: StyleSettings, name: str, factor: float) -> None:
-    """Multiply a setting on every frame: its value, its keyframes and what its drivers give."""
-    _multiply(style, name, factor)
+def scale_curves(style: StyleSettings, name: str, factor: float) -> None:
+    """Multiply what a setting's keyframes and drivers give, on every frame."""
     own_actions(style, [name])
     drivers = _named(style, drivers_of(style.id_data), [name])
     for curve in drivers:
@@ -58,10 +57,10 @@ def _scale_modifier(modifier: Any, factor: float) -> None:
         # Blender keeps a minimum below its maximum, so the one that moves away goes first.
         for name in MODIFIER_VALUES[:: 1 if factor < 1 else -1]:
             if hasattr(owner, name):
-                _multiply(owner, name, factor)
+                multiply(owner, name, factor)
 
 
-def _multiply(owner: Any, name: str, factor: float) -> None:
+def multiply(owner: Any, name: str, factor: float) -> None:
     value = getattr(owner, name)
     setattr(
         owner, name, value * factor if isinstance(value, float) else [v * factor for v in value]

@@ -14,7 +14,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Collection, Context, PropertyGroup, Scene, ViewLayer
+from bpy.types import ID, Collection, Context, PropertyGroup, Scene, ViewLayer
 
 from ..host import events
 from . import styles, ticks, units
@@ -31,10 +31,15 @@ def _renamed(group: "GroupSettings", _context: Context) -> None:
         collection.name = group.name
 
 
-def _collection_picked(group: "GroupSettings", _context: Context) -> None:
+def _picked(group: "GroupSettings", _context: Context) -> None:
+    group.note_pointers()
+    events.groups_changed()
+
+
+def _collection_picked(group: "GroupSettings", context: Context) -> None:
     group.included = group.excluded = None
     group.owns_collection = False
-    events.groups_changed()
+    _picked(group, context)
 
 
 def _get_units(group: "GroupSettings") -> int:
@@ -85,8 +90,8 @@ class GroupSettings(PropertyGroup):
     # A copy of the group gets a copy of a collection made for it, but shares a picked one.
     owns_collection: BoolProperty(options={"HIDDEN"})
     # Ticks never edit a collection of the user's. They are kept here, as exceptions to it.
-    included: PointerProperty(type=Collection, options={"HIDDEN"})
-    excluded: PointerProperty(type=Collection, options={"HIDDEN"})
+    included: PointerProperty(type=Collection, options={"HIDDEN"}, update=_picked)
+    excluded: PointerProperty(type=Collection, options={"HIDDEN"}, update=_picked)
     solo: BoolProperty(
         name="Solo",
         description="Draw only the soloed groups, in the viewport and in renders",
@@ -118,6 +123,18 @@ class GroupSettings(PropertyGroup):
     def style(self) -> StyleSettings:
         styles.own_style(self)
         return whole_style(scene_of(self), self)
+
+    @property
+    def noted_pointers(self) -> dict[str, int]:
+        """The `session_uid` of each data-block that the group points at, which undo cannot lose."""
+        return dict(self.get("uids", {}))
+
+    def note_pointers(self) -> None:
+        blocks = {name: block for name, block in self.items() if isinstance(block, ID)}
+        if (
+            noted := {name: block.session_uid for name, block in blocks.items()}
+        ) != self.noted_pointers:
+            self["uids"] = noted
 
     @property
     def copied_values(self) -> dict[str, Any]:
@@ -160,7 +177,7 @@ class SceneSettings(PropertyGroup):
     # styles are never moved or removed: a removed group leaves an empty one behind.
     styles: CollectionProperty(type=StyleSettings, options={"HIDDEN"})
     format_version: IntProperty(options={"HIDDEN"})
-    last_copy: IntProperty(options={"HIDDEN"})  # see `copies.tick`
+    last_copy: IntProperty(options={"HIDDEN"})  # see `repair.tick_copies`
     device: EnumProperty(
         name="Device",
         description="What draws the outlines in a render",
@@ -179,6 +196,11 @@ class SceneSettings(PropertyGroup):
         min=1,
         max=MAX_FADE_FRAMES,
         soft_max=100,
+        options=set(),
+    )
+    presets_keep_color: BoolProperty(
+        name="Keep My Color",
+        description="A preset changes the look, but draws it in the group's own color",
         options=set(),
     )
     use_in_render: BoolProperty(

@@ -22,6 +22,11 @@ def changed(_owner: PropertyGroup, _context: Context) -> None:
     events.groups_changed()
 
 
+def plain(value: Any) -> Any:
+    """Blender's arrays are views, which change with the property."""
+    return value if isinstance(value, int | float | str) else value[:]
+
+
 def _size(name: str, description: str, default: float, soft_max: float) -> Any:
     return FloatProperty(
         name=name,
@@ -233,8 +238,7 @@ class StyleSettings(PropertyGroup):
 
     @property
     def look(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in LOOK_NAMES}
-        return {name: v if isinstance(v, int | float | str) else v[:] for name, v in values.items()}
+        return {name: plain(getattr(self, name)) for name in LOOK_NAMES}
 
     @look.setter
     def look(self, values: dict[str, Any]) -> None:

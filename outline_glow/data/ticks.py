@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.types import Collection, Object, Scene
+from bpy.types import Collection, Object
 
 from ..host.attributes import uids
 from .groups import member_uids, scene_groups
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .properties import GroupSettings
 
 COLLECTION_FIELDS = ("collection", "included", "excluded")
-# A custom property of our collections, which says what each was made for.
+# A custom property of our collections.
 OWN_MARK = "outline_glow"
 
 
@@ -71,29 +71,9 @@ def unshare(group: "GroupSettings", field: str) -> None:
         give_collection(group, field, collection.copy())
 
 
-def recover_collections(scene: Scene) -> None:
-    """Undo in Blender 4 can turn a pointer into None, or into one to the scene.
-
-    That happens when it reads the scene into the memory where the collection once was.
-    """
-    unused = {c[OWN_MARK]: c for c in bpy.data.collections if is_ours(c) and not c.users}
-    for group in scene_groups(scene):
-        for field in reversed(COLLECTION_FIELDS):
-            is_wrong = isinstance(getattr(group, field), Scene)
-            is_lost = field == "collection" and group.owns_collection and not group.collection
-            if (is_wrong or is_lost) and _mark(group, field) in unused:
-                give_collection(group, field, unused[_mark(group, field)])
-            elif is_wrong:
-                setattr(group, field, None)
-
-
 def remove_unused_collections() -> None:
     if unused := [c for c in bpy.data.collections if is_ours(c) and not c.users]:
         bpy.data.batch_remove(unused)
-
-
-def _mark(group: "GroupSettings", field: str) -> str:
-    return f"{field} of group {group.style_index}"
 
 
 def give_collection(
@@ -103,7 +83,7 @@ def give_collection(
     is_main = field == "collection"
     name = group.name if is_main else f"{group.name} ({field})"
     collection = collection or bpy.data.collections.new(name)
-    collection[OWN_MARK] = _mark(group, field)
+    collection[OWN_MARK] = True
     exceptions = group.included, group.excluded
     setattr(group, field, collection)
     if is_main:

@@ -23,8 +23,17 @@ def convert(style: "StyleSettings", units: str) -> None:
     if units != style.units:
         factor = pixels_per_unit(style) / pixels_per_unit(style, units)
         for name in SIZES:
-            keyframes.scale(style, name, factor)
+            keyframes.multiply(style, name, factor)
+            keyframes.scale_curves(style, name, factor)
         style.units = units
+
+
+def convert_animation(style: "StyleSettings", old_units: str) -> None:
+    """For when the units and the values have been replaced, but not the curves."""
+    if old_units != style.units:
+        factor = pixels_per_unit(style, old_units) / pixels_per_unit(style)
+        for name in SIZES:
+            keyframes.scale_curves(style, name, factor)
 
 
 def pixels_per_unit(style: "StyleSettings", units: str = "") -> float:

@@ -40,6 +40,11 @@ class Style:
     box_width: float = 4.0
     box_iterations: int = 3
 
+    def __post_init__(self) -> None:
+        # Styles are compared and hashed, which lists and arrays do not allow.
+        for name in VECTOR_NAMES:
+            object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
+
     @property
     def needs_occluders(self) -> bool:
         return self.occlusion != "XRAY" or self.use_hidden_color
@@ -58,3 +63,6 @@ class Style:
             if not is_valid:
                 return field.name
         return None
+
+
+VECTOR_NAMES = [field.name for field in fields(Style) if isinstance(field.default, tuple)]

@@ -75,16 +75,22 @@ class SwitchedPanel(StylePanel):
     index. Sizes are in pixels. `bl_description` is the box's tooltip.
     """
 
-    methods = ("DISTANCE",)
+    methods: tuple[str, ...] = ("DISTANCE",)
     switches: ClassVar[dict[str | tuple[str, int], tuple[Any, Any]]]
 
     @classmethod
     def register(cls) -> None:
+        def get(group: Any) -> bool:
+            return cls.is_on(cls.style_of(group))
+
+        def put(group: Any, state: bool) -> None:
+            cls.switch(cls.style_of(group), state)
+
         box = BoolProperty(
             name=cls.bl_label,
             description=cls.bl_description,
-            get=lambda group: cls.is_on(cls.style_of(group)),
-            set=lambda group, state: cls.switch(cls.style_of(group), state),
+            get=get,
+            set=put,
             options=set(),
         )
         setattr(GroupSettings, f"has_{cls.key}", box)

@@ -213,3 +213,24 @@ def test_a_fade_that_starts_inside_its_opposite(scene, first, second, start, fra
         getattr(ops, name)(frames=length)
     found = {frame: evaluated("opacity", frame)["Outline"] for frame in expected}
     assert found == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("kind", ["LINK_COPY", "FULL_COPY"])
+def test_switching_units_converts_the_animation_of_this_scene_alone(animated, scene, kind):
+    bpy.ops.scene.new(type=kind)
+    stored()["B"].converting_units = "RELATIVE"
+    assert evaluated("width", 10) == pytest.approx(WIDTHS | {"B": 20 / 1.2})
+    assert evaluated("width", 10, scene.view_layers[0]) == pytest.approx(WIDTHS)
+
+
+def test_switching_units_converts_curve_modifiers(scene):
+    key(kit.group(kit.box()).style, "width", {1: 2, 9: 30})
+    (curve,) = compat.action_curves(scene.animation_data)
+    kit.assign(curve.modifiers.new("NOISE"), strength=3, scale=2)
+    kit.assign(curve.modifiers.new("GENERATOR"), use_additive=True, coefficients=(4, 0.5))
+    kit.assign(curve.modifiers.new("LIMITS"), use_max_y=True, max_y=25)
+    before = [evaluated("width", frame)["Outline"] / 1.2 for frame in range(12)]
+    stored()[0].converting_units = "RELATIVE"
+    after = [evaluated("width", frame)["Outline"] for frame in range(12)]
+    assert after == pytest.approx(before, rel=1e-4)

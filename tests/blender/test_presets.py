@@ -6,19 +6,12 @@ import bpy
 import numpy as np
 import pytest
 
-from . import kit
-from .outlines import ops
+from outline_glow.ui import preset_menu
 
-BUILT_IN = [
-    "Classic_Blur",
-    "Classic_Box",
-    "Ink",
-    "Neon",
-    "Selection",
-    "Soft_Halo",
-    "Sticker",
-    "X-Ray",
-]
+from . import kit
+from .outlines import evaluated, ops
+
+BUILT_IN = [path.stem for section in preset_menu.sections()[:2] for path in section]
 
 
 def apply(name):
@@ -27,7 +20,9 @@ def apply(name):
 
 def test_each_built_in_preset_draws_a_look_of_its_own(scene):
     folders = map(Path, bpy.utils.preset_paths("outline_glow"))
-    assert sorted(path.stem for folder in folders for path in folder.glob("*.py")) == BUILT_IN
+    assert sorted(path.stem for folder in folders for path in folder.glob("*.py")) == sorted(
+        BUILT_IN
+    )
     scene.outline_glow.device = "CPU"
     kit.world((0.2, 0.2, 0.2))
     kit.pixel_camera((96, 96))
@@ -67,7 +62,57 @@ def test_a_users_preset_is_saved_applied_and_removed():
 @pytest.mark.parametrize("mode", ["VISIBLE", "XRAY"])
 def test_only_looks_that_are_about_occlusion_change_it(mode):
     style = kit.group().style
-    for name in BUILT_IN:
+    for name in BUILT_IN[1:]:
         style.occlusion = mode
         apply(name)
         assert style.occlusion == ("XRAY" if name.startswith(("Classic", "X-Ray")) else mode), name
+
+
+def test_default_comes_first_and_gives_the_look_of_a_new_group():
+    style = kit.group().style
+    new = style.look
+    apply("X-Ray")
+    apply(BUILT_IN[0])
+    assert style.look == new
+
+
+@pytest.mark.parametrize(
+    "ending", [None, "style.width = (", "style.color = 1", "style.units = 'X'"]
+)
+def test_a_preset_that_fails_changes_nothing(ending, tmp_path):
+    path = tmp_path / "broken.py"
+    if ending:
+        start = Path(bpy.utils.preset_find("Neon", "outline_glow")).read_text()
+        path.write_text(f"{start}style.opacity = 0\n{ending}\n")
+    style = kit.group(width=11, glow_color=(0, 1, 0, 1), link_glow_color=True).style
+    before = style.look
+    with pytest.raises(RuntimeError, match="nothing was changed"):
+        ops.preset_apply(filepath=str(path))
+    assert (style.look, style.opacity) == (before, 1)
+
+
+def test_a_preset_saved_by_the_first_release_draws_its_colors(tmp_path):
+    (tmp_path / "old.py").write_text(
+        "import bpy\nstyle = bpy.context.view_layer.outline_glow.active.style\n"
+        "style.color = (0, 0, 1, 1)\nstyle.glow_color = (1, 0.35, 0.02, 0.5)\n"
+        "style.fill_color = (0, 0, 1, 0.25)\n"
+    )
+    style = kit.group(kit.box()).style
+    ops.preset_apply(filepath=str(tmp_path / "old.py"))
+    assert evaluated("glow_color", 1)["Outline"] == pytest.approx((1, 0.35, 0.02, 0.5))
+    assert (style.link_glow_color, style.link_fill_color) == (False, True)
+
+
+@pytest.mark.parametrize(("name", "glow"), [("X-Ray", (0, 1, 0)), ("Sticker", (0, 0, 0))])
+def test_a_preset_can_keep_the_users_color(scene, name, glow):
+    style = kit.group(kit.box(), color=(0, 1, 0, 1)).style
+    scene.outline_glow.presets_keep_color = True
+    apply(name)
+    assert (style.color[:3], evaluated("glow_color", 1)["Outline"][:3]) == ((0, 1, 0), glow)
+    assert style.width != 3
+
+
+def test_a_keyed_width_keeps_its_look_when_a_preset_changes_the_units():
+    kit.group(kit.box(), units="RELATIVE", width=5).style.keyframe_insert("width", frame=1)
+    apply("Ink")
+    assert evaluated("width", 1) == pytest.approx({"Outline": 6})  # 5% of 120 pixels

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 
-from outline_glow.data import ticks
+from outline_glow.data import upkeep
 
 from . import kit
 from .outlines import evaluated, ops, outlined, reopen, stored, user_collection
@@ -116,12 +116,19 @@ def test_undoing_a_delete_brings_the_tick_back(tmp_path):
     assert outlined() == {}
 
 
-def test_a_collection_that_undo_lost_is_found_again(scene):
-    group = kit.group(kit.box())
-    group.collection = None  # as Blender 4 can leave it
-    group.owns_collection = True
-    ticks.recover_collections(scene)
-    assert outlined() == {"Outline": {"Box"}}
+@pytest.mark.parametrize("becomes_scene", [False, True])
+@pytest.mark.parametrize("field", ["collection", "included", "excluded"])
+def test_a_collection_that_undo_lost_is_found_again(scene, field, becomes_scene):
+    a, b, c = (kit.box(name=name) for name in "ABC")
+    group = kit.group()
+    group.collection = user_collection("Mine", a, b)
+    for obj in (b, c):
+        ops.tick_object(session_uid=obj.session_uid)
+    del group[field]
+    if becomes_scene:  # Blender 4 can leave either, depending on where things are in memory.
+        group[field] = scene
+    upkeep.after_undo()
+    assert outlined() == {"Outline": {"A", "C"}}
 
 
 def test_an_object_can_be_ticked_before_it_is_in_the_scene(scene):

@@ -1,0 +1,15 @@
+"""`Style` as a script makes it."""
+
+import numpy as np
+import pytest
+
+from outline_glow.effect import Style, outline_mask
+
+
+@pytest.mark.parametrize("kind", [list, np.array, np.float32])
+def test_colors_can_be_lists_and_arrays(kind):
+    mask = np.pad(np.ones((8, 8)), 12)
+    colors = {"color": (1, 0, 0, 1), "glow_color": (0, 1, 0, 0.5), "fill_color": (0, 0, 1, 1)}
+    style = Style(width=4, **{name: kind(color) for name, color in colors.items()})
+    assert {style} == {Style(width=4, **colors)}
+    assert np.allclose(outline_mask(mask, style)[16, [10, 16]], [(1, 0, 0, 1), (0, 0, 1, 1)])
