@@ -1,41 +1,54 @@
 """Renders nothing but the outlines of the frame range, into files.
 
-It is an ordinary animation render, with Blender's own progress bar and Esc, of a copy of the
-scene: so the user's settings and Render Result stay as they are.
+It is an ordinary animation render of the user's own scene, with Blender's progress bar and Esc.
+So drivers, handlers and simulations do just what they do in the real one.
 """
 
 import os
-import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Scene, ViewLayer
-from mathutils import Color
+from bpy.types import Scene
 
-from ..data import groups
-from ..data.tags import Role, mark
-from ..effect.arrays import Array
+from ..data import overrides
 from ..effect.limits import OutlineError, check_frame_size
 from ..host import messages
-from ..render import hidden_scenes, image_files, lifecycle
+from ..render import lifecycle
 from ..render.channels import Channel
 from ..render.compositor.analysis import LayerRef
-from ..render.sequences import SequenceWriter, eye_tag, numbered
+from ..render.masks import render_result
+from ..render.sequences import SequenceWriter
 from ..render.session import Session
 from ..render.wired_scene import WiredScene
 from ..scene import camera
 from ..scene.color import paint
-from . import record
+from . import edits, files, record
 from .engine import StandInEngine
-from .follower import Follower
 
-# What would make the copy render or write more than its outlines.
+# What would make the scene render or write more than its outlines.
 SWITCHED_OFF = (
     *("use_sequencer", "use_single_layer", "use_freestyle", "use_stamp"),
     *("use_persistent_data", "use_render_cache"),
 )
+SLOT_NAME = "Outline Glow"
+
+
+class FrameWriter(SequenceWriter):
+    """Leaves no gap in its sequence."""
+
+    def __init__(self, scene: Scene, folder: Path, name: str, channels: list[Channel]) -> None:
+        super().__init__(folder, name, channels)
+        self.format = camera.frame_format(scene)
+
+    def forget(self, frame: int) -> None:
+        clear = np.zeros((self.format.picture.height, self.format.picture.width, 4), self.dtype)
+        with suppress(OSError):  # The count of files tells.
+            for eye in self.format.eyes:
+                self.store(frame, eye, dict.fromkeys(self.channels, clear))
 
 
 class FileRender:
@@ -43,16 +56,16 @@ class FileRender:
 
     exact_colors = False
 
-    def __init__(self, scene: Scene, writers: dict[str, SequenceWriter]) -> None:
+    def __init__(self, scene: Scene, writers: Mapping[str, FrameWriter], step: int) -> None:
+        """`writers` is by view layer."""
         if not writers:
             raise OutlineError("There is no outline group")
         if scene.camera is None:
             raise OutlineError("The scene has no camera")
         check_frame_size(camera.frame_size(scene))
         self.scene, self.writers = scene, writers
-        self.frames = range(scene.frame_start, scene.frame_end + 1)
-        self.eyes = camera.eyes(scene)
-        self.follower = Follower(scene)
+        self.frames = range(scene.frame_start, scene.frame_end + 1, step)
+        self._shown_slot: int | None = None
 
     def start(self, as_job: bool) -> None:
         for writer in self.writers.values():
@@ -61,15 +74,16 @@ class FileRender:
                 raise OutlineError(f'The folder "{writer.folder}" cannot be written to')
         lifecycle.stop()
         messages.clear()
+        edits.pause()  # The user is locked out, so whatever happens is the scene's own doing.
         view = bpy.context.preferences.view
         display = view.render_display_type
         try:
-            copy = self._prepare_copy()
-            self.follower.follow(copy)
+            self._spare_render_result()
+            self._prepare_scene()
             if as_job:
                 view.render_display_type = "NONE"
             call: Any = "INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT"
-            bpy.ops.render.render(call, animation=True, scene=copy.name)
+            bpy.ops.render.render(call, animation=True, scene=self.scene.name)
         except BaseException:
             self._clear_up()
             raise
@@ -86,52 +100,61 @@ class FileRender:
 
     @property
     def progress(self) -> float:
-        done = sum(len(writer.written) for writer in self.writers.values())
-        channels = sum(len(writer.channels) for writer in self.writers.values())
-        return done / (channels * len(self.eyes) * len(self.frames))
+        writers = self.writers.values()
+        wanted = sum(len(writer.channels) * len(writer.format.eyes) for writer in writers)
+        return sum(len(writer.written) for writer in writers) / (wanted * len(self.frames))
+
+    def _spare_render_result(self) -> None:
+        """Render into a slot of our own. Python can add one, but not remove it."""
+        if image := render_result.find_image():
+            slots = image.render_slots
+            names = [slot.name for slot in slots]
+            if SLOT_NAME not in names:
+                names.append(slots.new(name=SLOT_NAME).name)
+            self._shown_slot, slots.active_index = slots.active_index, names.index(SLOT_NAME)
+
+    def _prepare_scene(self) -> None:
+        scene = self.scene
+        session = Session(scene)
+        wired = WiredScene(scene, LayerRef(scene, min(self.writers)), runs_nodes=False)
+        session.wired[scene.session_uid], self.outlines = wired, wired.outlines
+        # Blender settles on the engine as the render starts. From then on the scene names the
+        # user's again, because cameras, materials and blur differ from engine to engine.
+        lifecycle.adopt(session, lambda: overrides.give_back(scene, "render.engine"))
+        overrides.borrow(scene, "frame_step", self.frames.step)
+        overrides.borrow(scene, "render.use_lock_interface", True)
+        for name in SWITCHED_OFF:
+            overrides.borrow(scene, f"render.{name}", False)
+        for layer in scene.view_layers:
+            overrides.borrow(scene, layer.path_from_id("use"), layer.name in self.writers)
+        paint.prepare(scene)
+        for name, writer in self.writers.items():
+            wired.add_outline(LayerRef(scene, name), writer, None if self.exact_colors else scene)
+        wired.connect(bypass=True)
+        wired.prepare_route()
+        bpy.utils.register_class(StandInEngine)
+        overrides.borrow(scene, "render.engine", StandInEngine.bl_idname)
 
     def _clear_up(self) -> None:
         lifecycle.stop()
-        self.follower.stop()
         if StandInEngine.is_registered:
             bpy.utils.unregister_class(StandInEngine)
-
-    def _prepare_copy(self) -> Scene:
-        copy = mark(self.scene.copy(), Role.TEMPORARY)
-        copy.name, copy.frame_step = f"{hidden_scenes.NAME} Bake", 1
-        for name in SWITCHED_OFF:
-            setattr(copy.render, name, False)
-        for layer in copy.view_layers:
-            layer.use = layer.name in self.writers
-        session = Session(copy)
-        wired = WiredScene(copy, LayerRef(copy, min(self.writers)), runs_nodes=False)
-        session.wired[copy.session_uid] = wired
-        paint.prepare(copy)
-        for name, writer in self.writers.items():
-            wired.add_outline(LayerRef(copy, name), writer, None if self.exact_colors else copy)
-        wired.connect(bypass=True)
-        wired.prepare_route()
-        self.outlines = wired.outlines
-        bpy.utils.register_class(StandInEngine)
-        copy.view_layers[0].update()
-        # Blender settles on the engine as the render starts. From then on the scene names the
-        # user's again, because cameras, materials and blur differ from engine to engine.
-        engine, copy.render.engine = copy.render.engine, StandInEngine.bl_idname
-        lifecycle.adopt(session, lambda: setattr(copy.render, "engine", engine))
-        return copy
+        if self._shown_slot is not None and (image := render_result.find_image()):
+            image.render_slots.active_index = self._shown_slot
+        edits.resume()
 
 
 class Bake(FileRender):
     def __init__(self, scene: Scene, folder: Path) -> None:
         lifecycle.stop()
+        # With a name of its own, no bake overwrites one that another file relies on.
         self.digest = os.urandom(6).hex()
-        # With the digest in its names, no bake overwrites one that another file relies on.
+        wanted = record.wanted_channels(scene)
         writers = {
-            layer: SequenceWriter(folder, f"{_file_name(layer)}_{self.digest}", channels)
-            for layer, channels in record.wanted_channels(scene).items()
+            layer: FrameWriter(scene, folder, f"{name}_{self.digest}", wanted[layer])
+            for layer, name in zip(wanted, files.distinct_names(wanted), strict=True)
         }
-        super().__init__(scene, writers)
-        self.earlier = set(folder.glob(f"*_{self.digest}_*"))
+        super().__init__(scene, writers, step=1)  # A farm can start a chunk on any frame.
 
     def finish(self) -> bool:
         is_whole = False
@@ -139,45 +162,12 @@ class Bake(FileRender):
             is_whole = super().finish()
         finally:
             for writer in () if is_whole else self.writers.values():
-                for path in writer.written - self.earlier:
+                for path in writer.written:
                     path.unlink(missing_ok=True)
         if is_whole:
             images = {
-                layer: writer.new_images(self.eyes, self.frames[0])
+                layer: writer.new_images(writer.format.eyes, self.frames[0])
                 for layer, writer in self.writers.items()
             }
             record.store(self.scene, self.digest, images)
         return is_whole
-
-
-class Export(FileRender):
-    exact_colors = True
-
-    def __init__(self, scene: Scene, layer: ViewLayer, folder: Path, extension: str) -> None:
-        has_groups = groups.saved_groups(layer)
-        super().__init__(
-            scene, {layer.name: _ExportWriter(folder, extension)} if has_groups else {}
-        )
-
-
-class _ExportWriter(SequenceWriter):
-    def __init__(self, folder: Path, extension: str) -> None:
-        super().__init__(folder, "outline", [Channel.STANDALONE])
-        self.extension = extension
-        primaries = [Color(rgb).from_scene_linear_to_rec709_linear() for rgb in np.eye(3).tolist()]
-        self.to_rec709 = np.array(primaries, np.float32).T
-
-    def path(self, channel: Channel, eye: str, frame: int) -> Path:
-        return self.folder / numbered(self.name + eye_tag(eye), frame, self.extension)
-
-    def write(self, path: Path, picture: Array) -> None:
-        if self.extension == "png":
-            image_files.write_png(path, picture, self.to_rec709)
-        else:
-            image_files.write_exr(path, picture)
-
-
-def _file_name(layer: str) -> str:
-    """Names that differ stay different."""
-    cleaned = bpy.path.clean_name(layer)
-    return cleaned if cleaned == layer else f"{cleaned[:40]}_{zlib.crc32(layer.encode()):x}"

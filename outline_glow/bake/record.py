@@ -138,6 +138,9 @@ def in_use() -> list[Scene]:
     for scene in filter(has_bake, bpy.data.scenes):
         if (found := status(scene)) == Status.IN_USE:
             fresh.append(scene)
+            world = scene.rigidbody_world
+            if world and world.enabled and not world.point_cache.is_baked:
+                messages.report(f'Bake the rigid body cache of "{scene.name}", or Blender drops it')
         else:
             messages.report(f'{found.value}. Without the add-on, "{scene.name}" has no outlines')
     return fresh

@@ -107,6 +107,10 @@ def _special(scene: Any) -> Iterator[tuple[Key, object]]:
     """The settings that count only in part."""
     cuts = {(mark.frame, mark.camera.session_uid) for mark in scene.timeline_markers if mark.camera}
     yield ("", "camera", 0), cuts or _plain(scene.camera)
+    yield (
+        ("", "is_simulated", 0),
+        scene.rigidbody_world and scene.rigidbody_world.point_cache.is_baked,
+    )
     output = scene.render.image_settings
     yield ("", "has_alpha", 0), scene.render.film_transparent and output.color_mode
     if output.color_management == "OVERRIDE":

@@ -37,7 +37,6 @@ HANDLERS = {
     ),
     "frame_change_pre": (
         "bake.edits.before_frame_change",
-        "bake.follower.on_frame_change",
         "render.lifecycle.before_frame_change",
     ),
     "frame_change_post": (

@@ -12,7 +12,7 @@ from ..bake import files
 from ..data.groups import has_groups, is_editable
 from ..data.tags import has_bake
 from ..effect.limits import OutlineError
-from ..host import compat, main_thread
+from ..host import compat, events, main_thread
 from ..host.windows import viewports
 from ..render.compositor.trees import compositor_trees
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     Result = set[OperatorReturnItems]
 
 DEFAULT_FOLDER = "//outlines/"
+POLL_SECONDS = 0.1
 
 # The bake or export that the window is running, for the panel's progress bar.
 running: "FileRender | None" = None
@@ -68,14 +69,14 @@ class _RendersFiles:
         if not as_job:
             return self._finish()
         running = self._render
-        self._timer = context.window_manager.event_timer_add(0.1, window=context.window)
+        events.start_timer(_show_progress)
+        self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> "Result":
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        redraw_sidebars()
         if main_thread.is_render_job_running():
             return {"PASS_THROUGH"}
         self.cancel(context)
@@ -137,10 +138,10 @@ class OUTLINE_GLOW_OT_export(_RendersFiles, Operator):
     )
 
     def prepare(self, context: Context, folder: Path) -> "FileRender":
-        from ..bake import job
+        from ..bake import export
 
         extension = "png" if self.file_format == "PNG" else "exr"
-        return job.Export(context.scene, context.view_layer, folder, extension)
+        return export.Export(context.scene, context.view_layer, folder, extension)
 
 
 class OUTLINE_GLOW_OT_bake_free(Operator):
@@ -199,6 +200,12 @@ def _edited_tree(context: Context) -> Any:
     trees = compositor_trees(context.scene, even_if_off=True)
     tree = getattr(context.space_data, "edit_tree", trees[0] if trees else None)
     return tree if tree in trees and not tree.library else None
+
+
+def _show_progress() -> float | None:
+    """An operator gets no events while the interface is locked."""
+    redraw_sidebars()
+    return POLL_SECONDS if running else None
 
 
 def redraw_sidebars() -> None:

@@ -1,6 +1,9 @@
 """Baking outlines for machines without the add-on, and exporting them alone."""
 
+import errno
+import io
 import shutil
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -9,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from outline_glow.bake import record
+from outline_glow.bake import files, record
 from outline_glow.bake.record import Status
 from outline_glow.host import compat
 from outline_glow.render import image_files
@@ -57,9 +60,9 @@ def test_a_baked_project_renders_anywhere_after_it_is_moved(scene, moving, tmp_p
             bpy.ops.wm.open_mainfile(filepath=str(path))
             np.save(path, stage.render_frames(path.with_suffix(""), 1, 3))
     """
-    files = {moved / "never_saved_before.blend": 1, moved / "shots/graded.blend": 0.5}
-    kit.run_script(script, *files, with_addon=False, env=kit.NO_GPU)
-    for path, blue in files.items():
+    shots = {moved / "never_saved_before.blend": 1, moved / "shots/graded.blend": 0.5}
+    kit.run_script(script, *shots, with_addon=False, env=kit.NO_GPU)
+    for path, blue in shots.items():
         for picture, x in zip(np.load(f"{path}.npy"), PLACES, strict=True):
             assert_ring(picture, (x, 24), inside=(0, 0, blue, 1))
         bpy.ops.wm.open_mainfile(filepath=str(path))
@@ -70,10 +73,17 @@ def test_a_baked_project_renders_anywhere_after_it_is_moved(scene, moving, tmp_p
 def test_a_bake_renders_no_picture_and_keeps_the_last_one(scene, moving, device, tmp_path):
     picture = kit.render()
     tree, layers, _ = stage.new_compositor()
-    stage.file_output(tree, layers.outputs[0], tmp_path / "theirs")
+    scene.view_layers[0].use_pass_mist = True  # Its socket is there only for some engines.
+    stage.file_output(tree, layers.outputs["Mist"], tmp_path / "theirs")
     scene.render.filepath = str(tmp_path / "frames/")
     scene.cycles.samples = 10**7  # Hours, if Cycles ran.
+    kit.assign(scene.render, use_persistent_data=True, use_stamp=True)
+    scene.frame_step, before = 2, stage.snapshot()
     bake(tmp_path / "outlines")
+    assert stage.snapshot()["trees"] == before["trees"] and layers.outputs["Mist"].enabled
+    render = scene.render
+    assert render.use_persistent_data and render.use_stamp and not render.use_lock_interface
+    assert (scene.frame_step, render.engine) == (2, "CYCLES")
     assert [path.name for path in tmp_path.iterdir()] == ["outlines"]
     assert len(list((tmp_path / "outlines").iterdir())) == 3
     assert scene.frame_current == 1 and len(bpy.data.scenes) == 1
@@ -131,11 +141,36 @@ def add_masked_scene_driver(scene, group):
     add_rendered_mask(scene, group)
 
 
+def swing(scene):
+    """Out and back between the three instants of a plain shutter."""
+    kit.assign(scene.render, use_motion_blur=True, motion_blur_shutter=1)
+    drive(scene.objects["Disc"], "location", 1, scene, "render.fps", "24 + 8 * sin(frame * 2 * pi)")
+
+
+def add_cycles_blur_steps(scene, group):
+    swing(scene)
+    scene.objects["Disc"].cycles.motion_steps = 3
+
+
+def add_eevee_blur_steps(scene, group):
+    swing(scene)
+    scene.render.engine = compat.EEVEE
+    kit.assign(scene.eevee, motion_blur_steps=3, taa_render_samples=1)
+
+
+def add_edit_in_progress(scene, group):
+    kit.select(scene.objects["Disc"])
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.transform.resize(value=(1.5, 0.5, 1))
+
+
 @pytest.mark.parametrize(
     "setup",
     [
         *(add_light_on_transparent_film, add_blur, add_border, add_stereo, add_rendered_mask),
         *(add_driver_on_the_frame, add_masked_scene_driver),
+        *(add_cycles_blur_steps, add_eevee_blur_steps),
         pytest.param(add_blurred_scene_driver, marks=pytest.mark.main_path),
     ],
 )
@@ -147,8 +182,23 @@ def test_a_bake_gives_the_picture_that_the_addon_gives(scene, moving, setup, tmp
     assert scene.frame_current == 1
     save(tmp_path / "shot.blend")
     reopen_without_addon(tmp_path / "shot.blend")
-    assert live[0][..., 0].max() > 0.9
+    assert live[0][..., 0].max() > 0.5
     np.testing.assert_allclose(stage.render_frames(tmp_path / "baked", 2, 2), live, atol=0.004)
+
+
+def test_a_bake_follows_a_rigid_body_that_was_only_played(scene, moving, tmp_path, capfd):
+    disc, scene.gravity = moving[0], (0, 3000, 0)
+    disc.animation_data_clear()
+    kit.select(disc)
+    bpy.ops.rigidbody.object_add()
+    for frame in (1, 2, 3, 1):
+        scene.frame_set(frame)
+    live = stage.render_frames(tmp_path / "live", 1, 3)
+    assert np.abs(live[2] - live[0]).max() > 0.9
+    bake(tmp_path / "outlines")
+    kit.addon.disable()
+    np.testing.assert_allclose(stage.render_frames(tmp_path / "baked", 1, 3), live, atol=0.004)
+    assert "Bake the rigid body cache" in capfd.readouterr().err  # Blender would not save it.
 
 
 @pytest.mark.main_path
@@ -181,11 +231,11 @@ def test_freeing_restores_the_file_and_deletes_only_our_images(scene, moving, tm
 @pytest.mark.parametrize("action", ["bake", "bake_free"])
 def test_the_bake_of_another_file_is_never_deleted(scene, moving, edited, action, tmp_path):
     bake(tmp_path / "outlines")
-    files = {name: save(tmp_path / f"{name}.blend") for name in ("first", "saved_as")}
-    bpy.ops.wm.open_mainfile(filepath=str(files.pop(edited)))
+    shots = {name: save(tmp_path / f"{name}.blend") for name in ("first", "saved_as")}
+    bpy.ops.wm.open_mainfile(filepath=str(shots.pop(edited)))
     bpy.context.view_layer.outline_glow.groups[0].style.width = 8
     assert getattr(bpy.ops.outline_glow, action)() == {"FINISHED"}
-    bpy.ops.wm.open_mainfile(filepath=str(*files.values()))
+    bpy.ops.wm.open_mainfile(filepath=str(*shots.values()))
     assert record.status(bpy.context.scene) == Status.IN_USE
 
 
@@ -208,6 +258,62 @@ def test_freeing_spares_another_scene_with_the_same_files(scene, moving, tmp_pat
     bake(tmp_path)
     bpy.ops.outline_glow.bake_free()
     assert len(list(tmp_path.glob("*.exr"))) == 3
+
+
+def test_a_full_disk_at_a_save_costs_that_file_no_images(scene, moving, tmp_path, monkeypatch):
+    def save_with_no_room_for_the_list(name):
+        def refuse(path, mode="r", *rest, **options):
+            if "a" in mode:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return io.open(path, mode, *rest, **options)  # noqa: UP020
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "open", refuse)
+            return save(tmp_path / name)
+
+    bake(tmp_path)
+    first = save_with_no_room_for_the_list("first.blend")
+    bake(tmp_path)
+    save(tmp_path / "shot.blend")
+    second = save_with_no_room_for_the_list("second.blend")
+    save(tmp_path / "shot.blend")
+    bpy.ops.outline_glow.bake_free()
+    for path in (first, second):
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+        assert record.status(bpy.context.scene) == Status.IN_USE
+
+
+@pytest.mark.parametrize("folder", ["//outlines", "deep/real/outlines", "link/outlines"])
+@pytest.mark.parametrize("opened_in", ["link", "deep/real"])
+def test_a_project_in_a_linked_folder_can_move(scene, moving, opened_in, folder, tmp_path):
+    (tmp_path / "deep/real").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "deep/real")
+    save(tmp_path / opened_in / "shot.blend")
+    bake(folder if folder.startswith("//") else tmp_path / folder)
+    bpy.ops.wm.save_mainfile()
+    reopen_without_addon((tmp_path / "deep/real").rename(tmp_path / "farm") / "shot.blend")
+    assert_ring(kit.render(), (22, 24))
+
+
+@given(st.lists(st.text("aAé/. -2前", max_size=50), max_size=8))
+def test_names_get_files_that_no_disk_confuses(names):
+    found = list(files.distinct_names(names))
+    assert len({name.casefold() for name in found}) == len(names)
+    assert all(name and not set(name) & set("/. ") for name in found)
+
+
+def test_layers_that_differ_only_in_case_get_files_of_their_own(scene, moving, tmp_path):
+    scene.view_layers[0].name = "Front"
+    scene.view_layers.new("front")
+    bpy.ops.outline_glow.groups_copy(view_layer="front")
+    bake(tmp_path)
+    assert len({path.name.lower() for path in tmp_path.iterdir()}) == 6
+
+
+def test_export_follows_the_frame_step(scene, moving, tmp_path):
+    scene.frame_step = 2
+    bpy.ops.outline_glow.export(directory=str(tmp_path))
+    assert sorted(path.stem for path in tmp_path.iterdir()) == ["outline_0001", "outline_0003"]
 
 
 def test_movie_output_does_not_disturb_a_bake(scene, moving, tmp_path, capfd):
@@ -259,15 +365,15 @@ def test_a_grade_added_without_the_addon_is_kept(scene, moving, tmp_path):
 
 def test_a_bake_that_fails_keeps_the_earlier_one(scene, moving, tmp_path):
     bake(tmp_path / "outlines")
-    files, before = set(tmp_path.rglob("*")), stage.snapshot()
+    paths, before = set(tmp_path.rglob("*")), stage.snapshot()
     kit.assign(moving[1].style, width=2000, glow_radius=2000)
     with pytest.raises(RuntimeError, match="limit"):
         bake(tmp_path / "outlines")
     with pytest.raises(RuntimeError, match="Save the file first"):
         bake("//outlines")
     with pytest.raises(RuntimeError, match="irectory"):
-        bake(max(files) / "below a file")
-    assert set(tmp_path.rglob("*")) == files and stage.snapshot() == before
+        bake(max(paths) / "below a file")
+    assert set(tmp_path.rglob("*")) == paths and stage.snapshot() == before
 
 
 @pytest.mark.main_path
