@@ -106,8 +106,14 @@ OWN_EVENTS = {
         "data.upkeep.forget",
     ),
 }
-# Ours run last, to see what other handlers have done to the scene.
-LAST = ("render_init", "frame_change_pre", "frame_change_post")
+# Our handlers stand first in their lists, but the listeners of these events wait for all others,
+# to see what they have done to the scene. These do not wait.
+LAST = {
+    "render_init": (),
+    "frame_change_pre": (),
+    "frame_change_post": ("render.lifecycle.before_other_handlers",),
+    "save_pre": (),
+}
 # These are imported by their first event, in a file that has ever had a group.
 STARTED_ON_DEMAND = ("render.lifecycle", "bake.saving")
 
@@ -115,7 +121,11 @@ _timers: set[Callable[[], float | None]] = set()
 
 
 def fire(event: str, *arguments: object) -> None:
-    for listener in HANDLERS.get(event) or OWN_EVENTS[event]:
+    _call(HANDLERS.get(event) or OWN_EVENTS[event], arguments)
+
+
+def _call(listeners: tuple[str, ...], arguments: tuple[object, ...]) -> None:
+    for listener in listeners:
         name, _, function = listener.rpartition(".")
         if f"{PACKAGE}.{name}" in sys.modules or (name in STARTED_ON_DEMAND and _is_in_use()):
             try:
@@ -137,7 +147,7 @@ def has_other_listeners(*events: str) -> bool:
     """Whether anyone else has a handler for these events, or else for any of a render's."""
     events = events or tuple(filter(_is_of_a_render, dir(bpy.app.handlers)))
     return any(
-        handler not in (_DISPATCHERS.get(event), _placeholder)
+        getattr(handler, "__module__", None) != __name__
         for event in events
         for handler in getattr(bpy.app.handlers, event)
     )
@@ -147,21 +157,22 @@ def _is_of_a_render(event: str) -> bool:
     return event.startswith(("render_", "frame_change_"))
 
 
-def _placeholder(*_args: object) -> None:
-    """Blender counts its way through a list of handlers, so one that moves must leave a gap."""
-
-
 def _dispatcher(event: str) -> Any:
+    handlers = getattr(bpy.app.handlers, event)
+
+    def dispatch_last(*arguments: object) -> None:
+        while dispatch_last in handlers:
+            handlers.remove(dispatch_last)
+        fire(event, *arguments)
+
     def dispatch(*arguments: object) -> None:
         _install()
-        handlers = getattr(bpy.app.handlers, event)
-        if event in LAST and handlers[-1] != dispatch and _placeholder not in handlers:
-            handlers[handlers.index(dispatch)] = _placeholder
-            handlers.append(dispatch)
-            return
-        if handlers[-1] == dispatch and _placeholder in handlers:
-            handlers.remove(_placeholder)
-        fire(event, *arguments)
+        if event in LAST and has_other_listeners(event):
+            _call(LAST[event], arguments)
+            # Twice, since Blender skips the handler after one that removes itself.
+            handlers.extend([dispatch_last] * 2)
+        else:
+            fire(event, *arguments)
 
     return persistent(dispatch)
 
@@ -173,7 +184,7 @@ def _install() -> None:
     """Again on each event, since scripts like to empty a list before they add to it."""
     for event, dispatcher in _DISPATCHERS.items():
         if dispatcher not in (handlers := getattr(bpy.app.handlers, event)):
-            handlers.append(dispatcher)
+            handlers.insert(0, dispatcher)
 
 
 def start_timer(
@@ -183,6 +194,19 @@ def start_timer(
     if not bpy.app.timers.is_registered(function):
         _timers.update([] if outlives_addon else [function])
         bpy.app.timers.register(function, first_interval=seconds, persistent=True)
+
+
+def after_this_render(work: Callable[[], None]) -> None:
+    """For a render on the main thread, even if the add-on is disabled by then."""
+    lists = bpy.app.handlers.render_complete, bpy.app.handlers.render_cancel
+
+    def once(*_args: object) -> None:
+        for handlers in lists:
+            handlers.remove(once)
+        work()
+
+    for handlers in lists:
+        handlers.append(once)
 
 
 def stop_timer(function: Callable[[], float | None]) -> None:

@@ -13,7 +13,8 @@ from ..data.groups import has_groups
 from ..data.tags import Role, role_of
 from ..host import events, main_thread, messages
 from ..host.main_thread import TICK_SECONDS, with_write_access
-from . import kept_result, session, strips
+from ..scene.camera import frame_format
+from . import handler_edits, kept_result, session, strips
 from .compositor import splice
 from .session import Session
 from .wired_scene import WiredScene
@@ -61,15 +62,20 @@ def _on_main_thread(work: Callable[[], None]) -> None:
 
 
 def _start(scene: Scene) -> None:
-    if not _running or (_running[0].scene == scene and not _running[0].has_begun):
+    if not any(each.has_begun for each in _running):
         stop()
         messages.clear()
+    elif again := next((each for each in _ended if each.scene == scene), None):
+        _ended.remove(again)
+        _running.append(again)
+        for wired in again.wired.values():
+            wired.format = frame_format(wired.scene)
+        return
     _running.append(started := Session(scene))
     try:
         started.wire()
     except Exception:
-        started.remove()
-        started.wired.clear()
+        started.abandon()
         raise
 
 
@@ -110,10 +116,14 @@ def before_frame_change(scene: Scene, *_args: object) -> None:
         wired.restore_cameras(scene)
 
 
+def before_other_handlers(_scene: Scene, depsgraph: Depsgraph) -> None:
+    if (wired := _innermost()) and depsgraph.mode == "RENDER":
+        wired.updates = handler_edits.updates_so_far(depsgraph)
+
+
 def on_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
     if (wired := _innermost()) and depsgraph.mode == "RENDER":
-        if events.has_other_listeners("frame_change_post"):
-            depsgraph.update()  # Blender would evaluate their edits only after we have looked.
+        handler_edits.evaluate(depsgraph, wired.updates)
         wired.record(depsgraph)
 
 
@@ -140,14 +150,15 @@ def on_render_complete(scene: Scene, *_args: object) -> None:
 
 
 def on_render_end(scene: Scene, *_args: object) -> None:
-    if not _running or _running[-1].scene != scene:
+    if not _running:
         return
-    ended = _running.pop()
-    if _running:
-        _on_main_thread(ended.remove)
+    if _running[-1].scene != scene:
+        if _running[-1].in_frame and scene.session_uid in _running[-1].wired:
+            _on_main_thread(lambda: strips.give_camera_back(scene))
         return
-    _ended.append(ended)
-    if not ended.is_job and not _prepared:
+    _ended.append(ended := _running.pop())
+    # Blender 5 crashes if any data-block is removed between the frames of an animation.
+    if not (_running or _prepared or ended.is_job):
         stop()
 
 
@@ -163,11 +174,15 @@ def tick() -> float | None:
         return 0.0 if _running else TICK_SECONDS
     try:
         messages.announce()
-        if not _prepared and (_running or (_ended and not kept_result.keep(_ended[0]))):
+        if not _prepared and (_running or (_ended and not _is_kept())):
             stop()
     except Exception as error:  # Blender would stop the timer, and every later render would wait.
         messages.report_once(f"{error!r}")
     return TICK_SECONDS if _ended or any(map(has_groups, bpy.data.scenes)) else None
+
+
+def _is_kept() -> bool:
+    return len(_ended) == 1 and kept_result.keep(_ended[0])
 
 
 def on_save_pre(*_args: object) -> None:
@@ -203,7 +218,7 @@ def shut_down() -> None:
         return
     sessions = _take_all()
     for each in sessions:
-        each.close_files()
+        each.abandon()
     if sessions and sessions[-1].wired:
         frame = sessions[-1].scene.frame_current
         messages.report(
@@ -212,7 +227,7 @@ def shut_down() -> None:
     if main_thread.is_render_job_running():
         events.start_timer(_clear_up, outlives_addon=True)
     else:
-        stop()
+        events.after_this_render(stop)
 
 
 def _clear_up() -> float | None:

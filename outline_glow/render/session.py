@@ -9,17 +9,20 @@ from bpy.types import Scene
 from ..data import overrides
 from ..data.tags import Role, role_of
 from ..effect import limits
+from ..effect.rect import Rect
 from ..host import devices, main_thread, messages
-from ..scene.camera import frame_format
+from ..scene.camera import FrameFormat, frame_format
 from ..scene.color import paint
 from . import hidden_scenes, local_camera, strips
-from .channels import channels_for, has_outline
+from .channels import Channel, channels_for, has_outline
 from .compositor import analysis, splice
 from .compositor.analysis import LayerRef
+from .compositor.layer_switch import shown_first
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
 from .sequences import SequenceSource
 from .wired_scene import WiredScene
 
+ONE_PIXEL = FrameFormat((1, 1), 1, Rect(0, 0, 1, 1), Rect(0, 0, 1, 1), [""])
 FRAME_SETTINGS = (
     *("resolution_x", "resolution_y", "resolution_percentage", "use_border", "use_crop_to_border"),
     *("border_min_x", "border_min_y", "border_max_x", "border_max_y"),
@@ -46,11 +49,12 @@ class Session:
             return
         if camera := local_camera.take():
             overrides.borrow(scene, "camera", camera)
-        self._wire(scene, single_layer(scene))
+        self._wire(scene)
         for strip in strips.scene_strips(scene):
             if strip.scene.session_uid not in self.wired and is_in_render(strip.scene):
                 strips.borrow_hardest_camera(scene, strip.scene)
-                self._wire(strip.scene, None)
+                self._wire(strip.scene)
+                strips.give_camera_back(strip.scene)
 
     def begin_strip(self, wired: WiredScene) -> None:
         wired.format = frame_format(wired.scene)
@@ -84,17 +88,24 @@ class Session:
             bpy.data.batch_remove([image for each in self.images for image in all_images(each)])
         self.close_files()
 
+    def abandon(self) -> None:
+        """Let the render go on with no outlines."""
+        for images in self.images:
+            images.forget(self.scene.frame_current)
+        for wired in self.wired.values():
+            wired.outlines.clear()
+        self.close_files()
+
     def close_files(self) -> None:
         for images in self.images:
             images.close()
 
-    def _wire(self, scene: Scene, only_layer: str | None) -> None:
-        rendered = [only_layer] if only_layer else [e.name for e in scene.view_layers if e.use]
-        if not rendered:
-            return
-        shown = LayerRef(scene, rendered[0])
+    def _wire(self, scene: Scene) -> None:
+        first = next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+        shown = LayerRef(scene, script_layer(scene) or first.name)
         survey = analysis.survey(scene, shown)
-        sources = list(filter(has_outline, survey.sources))
+        may_switch = len(scene.view_layers) > 1 and not (survey.runs_nodes or script_layer(scene))
+        sources = list(filter(has_outline, shown_first(shown) if may_switch else survey.sources))
         if not sources:
             return
         wired = WiredScene(scene, shown, survey.runs_nodes)
@@ -106,6 +117,9 @@ class Session:
             self.images.append(images := kind(channels_for(source, survey.by_hand), wired.format))
             wired.add_outline(source, images, self.scene)
             wired.sources[source] = SequenceSource(scene, images.images)
+        if may_switch:
+            wired.layer_choice = kind([Channel.OVERLAY], ONE_PIXEL)
+            self.images.append(wired.layer_choice)
         composites_on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
         if composites_on_gpu and not devices.has_driver(scene):
             messages.report_once("no graphics driver was found, so the compositor uses the CPU")
@@ -120,20 +134,12 @@ def is_in_render(scene: Scene) -> bool:
     return not has_settings or scene.outline_glow.use_in_render
 
 
-def single_layer(scene: Scene) -> str | None:
-    """The only view layer that the window was asked to render, if there is one."""
-    windows = list(bpy.context.window_manager.windows)
-    for window in windows:
-        for operator in window.modal_operators:
-            if operator.bl_idname == "RENDER_OT_render":
-                if operator.properties.layer in scene.view_layers:
-                    return operator.properties.layer
-                windows = [window]
-    if not scene.render.use_single_layer or (bpy.context.window is None and bpy.app.background):
-        return None
-    active = [window.view_layer for window in windows if window.scene == scene]
-    layer = (active or scene.view_layers)[0]
-    return layer.name if layer.use or not bpy.app.background else None
+def script_layer(scene: Scene) -> str | None:
+    """A background render goes through all view layers, even if it is to show a single one."""
+    window = bpy.context.window
+    if bpy.app.background and window and window.scene == scene and scene.render.use_single_layer:
+        return window.view_layer.name if window.view_layer.use else None
+    return None
 
 
 def remove_everything() -> None:

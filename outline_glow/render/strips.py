@@ -30,11 +30,15 @@ def in_render_order(scene: Scene) -> list[Any]:
 def borrow_camera(strips_to_come: list[Any], scene: Scene) -> None:
     """Make the camera of the scene's next strip the scene's own."""
     strip = next((each for each in strips_to_come if each.scene == scene), None)
-    overrides.give_back(scene, "camera")
     if strip:
         strips_to_come.remove(strip)
         strips_to_come.append(strip)  # Stereo renders each again.
         overrides.borrow(scene, "camera", strip.scene_camera or scene.camera)
+
+
+def give_camera_back(scene: Scene) -> None:
+    """Before the next strip, which may take the scene's."""
+    overrides.give_back(scene, "camera")
 
 
 def borrow_hardest_camera(edit: Scene, scene: Scene) -> None:

@@ -1,6 +1,7 @@
 """A scene whose compositor we have joined, and the outlines of each of its frames."""
 
 import bpy
+import numpy as np
 from bpy.types import Depsgraph, Scene
 
 from ..data import overrides
@@ -8,12 +9,17 @@ from ..data.tags import Role
 from ..host import devices, events, messages
 from ..scene.camera import FrameFormat, frame_format
 from . import hidden_scenes, route
+from .channels import Channel
 from .compositor import splice
 from .compositor.analysis import LayerRef
+from .compositor.layer_switch import shown_first
 from .compositor.output import add_render_layers
 from .compositor.trees import compositor_trees
+from .handler_edits import Updates
 from .layer_outline import LayerOutline, Target
 from .masks.mask_scene import MaskScene, build_mask_scenes
+from .overlay_images import ImagesInMemory, ImagesOnDisk
+from .sequences import SequenceSource
 
 SKIPPED = "Blender renders no masks along with a single layer, so triangles stand in"
 
@@ -24,6 +30,9 @@ class WiredScene:
         self.format: FrameFormat = frame_format(scene)
         self.outlines: list[LayerOutline] = []
         self.sources: dict[LayerRef, splice.OverlaySource] = {}
+        self.layer_choice: ImagesInMemory | ImagesOnDisk | None = None  # see `layer_switch`
+        self.first_layer: str | None = None  # that Blender has evaluated on this frame
+        self.updates: Updates = set()  # before other frame handlers ran
         self.overlay_scene: Scene | None = None
         self.wants_glsl = self.reaches_context = self.would_be_noticed = False
         self.overlay_scene_has_run = self.masks_were_skipped = False
@@ -46,7 +55,8 @@ class WiredScene:
 
     def connect(self, bypass: bool = False) -> None:
         """With `bypass`, the user's nodes do not run."""
-        splice.connect(self.scene, self.shown, self.sources, bypass)
+        choice = self.layer_choice and SequenceSource(self.scene, self.layer_choice.images)
+        splice.connect(self.scene, self.shown, self.sources, bypass, choice)
         self._pull_in(self.hidden_scenes)
 
     def prepare_route(self) -> None:
@@ -84,8 +94,10 @@ class WiredScene:
             if mask_scene.scene == depsgraph.scene:
                 mask_scene.place_objects(depsgraph)
         here = depsgraph.scene.session_uid, depsgraph.view_layer.name
-        if here[0] == self.scene.session_uid and not any(each.frame for each in self.outlines):
-            self._switch_hidden_scenes(False)
+        if here[0] == self.scene.session_uid and self.first_layer is None:
+            self._begin_evaluating(here[1])
+        if self.layer_choice and here[1] != self.first_layer:
+            return
         for outline in self.outlines:
             if (outline.scene_uid, outline.layer) == here:
                 self._record(outline, depsgraph)
@@ -105,6 +117,7 @@ class WiredScene:
         self._note_skipped_masks()
         for outline in self.outlines:
             outline.frame = None
+        self.first_layer = None
         for mask_scene in self.mask_scenes:
             mask_scene.end_frame()
         # 5.3 leaves out a scene that is switched off as the frame begins, whatever happens later.
@@ -123,6 +136,14 @@ class WiredScene:
         self.overlay_scene = None
         for outline in self.outlines:
             outline.mask_scenes = []
+
+    def _begin_evaluating(self, layer: str) -> None:
+        self.first_layer = layer
+        self._switch_hidden_scenes(False)
+        if choice := self.layer_choice:
+            index = shown_first(self.shown).index(LayerRef(self.scene, layer))
+            pixel = np.array([[[0, index, 0, 1]]], choice.dtype)
+            choice.store(self.scene.frame_current, "", {Channel.OVERLAY: pixel})
 
     def _record(self, outline: LayerOutline, depsgraph: Depsgraph) -> None:
         if not outline.record(depsgraph, self.format):

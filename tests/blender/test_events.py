@@ -7,6 +7,8 @@ from outline_glow.host import events
 
 
 def test_every_listener_exists():
-    for listener in chain(*events.HANDLERS.values(), *events.OWN_EVENTS.values()):
+    for listener in chain(
+        *events.HANDLERS.values(), *events.LAST.values(), *events.OWN_EVENTS.values()
+    ):
         module, _, function = listener.rpartition(".")
         assert callable(getattr(import_module(f"outline_glow.{module}"), function))

@@ -11,6 +11,7 @@ from ...data.tags import Role, is_outline_node, role_of
 from ..channels import Channel
 from . import analysis
 from .analysis import LayerRef, Spot
+from .layer_switch import add_switch, shown_first
 from .output import add_node, build_output, feeding, remove_output
 from .trees import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs, compositor_trees
 
@@ -24,11 +25,21 @@ class OverlaySource(Protocol):
 
 
 def connect(
-    scene: Scene, shown: LayerRef, supplies: Mapping[LayerRef, OverlaySource], bypass: bool = False
+    scene: Scene,
+    shown: LayerRef,
+    supplies: Mapping[LayerRef, OverlaySource],
+    bypass: bool = False,
+    layer_choice: OverlaySource | None = None,
 ) -> None:
-    """Outline each layer's picture. With `bypass`, only the supplies run, not the user's nodes."""
+    """Outline each layer's picture. With `bypass`, only the supplies run, not the user's nodes.
+
+    `layer_choice` is for a scene with no compositor: see `layer_switch`.
+    """
     sources = analysis.survey(scene, shown).bare
     build_output(scene, shown, frozenset() if bypass else sources, bypass)
+    if layer_choice:
+        tree = compositor_trees(scene)[-1]
+        add_switch(tree, shown_first(shown), layer_choice.add_nodes(tree)[Channel.OVERLAY])
     stack = analysis.flows(scene, shown)
     if bypass:
         for supply in supplies.values():
