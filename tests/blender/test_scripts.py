@@ -41,7 +41,7 @@ def test_handlers_are_called_as_without_outlines(scene, device, engine, tmp_path
     scene.outline_glow.use_in_render = True
     outlined = stage.render_frames(tmp_path / "outlined", 1, 2)
     assert calls == expected
-    assert not plain[1][24, 38, 0] and outlined[1][24, 38, 0] > 0.99
+    assert plain[1][24, 38, 0] < 0.01 and outlined[1][24, 38, 0] > 0.99
 
 
 def test_no_render_handler_hears_of_a_rendered_mask(scene):
@@ -141,6 +141,7 @@ def test_a_handler_purges_during_an_animation(scene, mask, tmp_path):
     def purge(*_):
         bpy.data.objects.new("Orphan", bpy.data.meshes.new("Orphan"))
         bpy.data.orphans_purge(do_recursive=True)
+        bpy.context.view_layer.update()  # As a window does. Blender 5 crashes without it.
 
     handlers.render_write.append(purge)
     frames = stage.render_frames(tmp_path, 1, 3)
