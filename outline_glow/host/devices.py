@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from functools import cache
+from itertools import chain, pairwise, takewhile
 from typing import TYPE_CHECKING
 
 import bpy
@@ -97,10 +98,20 @@ def _running_driver() -> str:
         return ""
 
 
+def backend_options(arguments: list[str], preference: str) -> list[str]:
+    """For another Blender to use this one's GPU backend: one may have a driver, another none."""
+    options = {"--gpu-backend": preference.lower()}
+    for name, value in pairwise(takewhile(lambda argument: argument != "--", arguments)):
+        if name in ("--gpu-backend", "--gpu-device"):
+            options[name] = value
+    return [*chain(*options.items())]
+
+
 @cache
 def _probed_driver() -> str:
     if bpy.app.binary_path:
-        command = [bpy.app.binary_path, "--background", "--factory-startup", "--python"]
+        options = backend_options(sys.argv, bpy.context.preferences.system.gpu_backend)
+        command = [bpy.app.binary_path, "--background", "--factory-startup", *options, "--python"]
     else:  # Blender as a Python module.
         command = [sys.executable, "-P"]
     # The folder catches the crash log.
