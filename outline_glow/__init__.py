@@ -1,10 +1,11 @@
 """Outlines and glows around Blender objects."""
 
 from importlib import import_module
+from importlib.util import find_spec
 
 # Each has `register` and `unregister`. They are imported late, so that `effect` works without bpy.
 MODULES: list[str] = [
-    "clean_exit",
+    *(["clean_exit"] if find_spec(".clean_exit", __package__) else []),  # only for the bpy module
     # Saved data and interface
     "data.properties",
     "ui.operators",

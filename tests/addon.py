@@ -1,5 +1,6 @@
 """Enables the add-on under test in this Blender, and makes it importable as `outline_glow`."""
 
+import atexit
 import importlib
 import importlib.util
 import os
@@ -47,6 +48,16 @@ def alias():
     if module_name() == INSTALLED:
         assert "outline_glow" not in sys.modules, "--zip goes with tests/blender alone"
         sys.meta_path.insert(0, InstalledAlias())
+        if not bpy.app.binary_path:
+            exit_cleanly()
+
+
+def exit_cleanly():
+    """The zip leaves out what the bpy module needs for that, so take it from the source tree."""
+    path = Path(__file__).parents[1] / "outline_glow/clean_exit.py"
+    spec = importlib.util.spec_from_file_location("clean_exit", path)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    atexit.register(module.prepare, INSTALLED)
 
 
 def reraise(error):

@@ -1,35 +1,39 @@
-"""Build the extension with Blender's own tool: `python -m tools.build_zip [ZIP]`."""
+"""Build the extension, with the standard library alone: `python -m tools.build_zip [ZIP]`."""
 
 import importlib.util
-import shutil
 import subprocess
 import sys
-import tempfile
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+PACKAGE = ROOT / "outline_glow"
 DEFAULT_ZIP = ROOT / "dist" / "outline_glow.zip"
-
-
-def extension_tool(*arguments: str | Path) -> None:
-    """Run what `blender --command extension` runs, from the installed bpy wheel."""
-    spec = importlib.util.find_spec("bpy")
-    if spec is None or spec.origin is None:
-        raise SystemExit("Building the zip needs Blender's bpy wheel. Run `python run.py zip`.")
-    script = next(Path(spec.origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
-    subprocess.run([sys.executable, script, *arguments], check=True)
+SHIPPED = {".py", ".glsl", ".json"}
+ONLY_FOR_PIP = {PACKAGE / "clean_exit.py"}
 
 
 def build_zip(target: Path = DEFAULT_ZIP) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
+    """The same source gives the same zip, whatever the files' dates and permissions."""
     # Blender wants the manifest beside `__init__.py`.
-    with tempfile.TemporaryDirectory() as stage:
-        shutil.copytree(ROOT / "outline_glow", stage, dirs_exist_ok=True)
-        for name in ("blender_manifest.toml", "LICENSE"):
-            shutil.copy(ROOT / name, stage)
-        extension_tool("build", "--source-dir", stage, "--output-filepath", target)
-    extension_tool("validate", target)
+    files = {name: ROOT / name for name in ("blender_manifest.toml", "LICENSE")}
+    for path in PACKAGE.rglob("[!.]*"):
+        if path.suffix in SHIPPED and path not in ONLY_FOR_PIP:
+            files[path.relative_to(PACKAGE).as_posix()] = path
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, path in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
     return target
+
+
+def validate(zip_path: Path) -> None:
+    """Run `blender --command extension validate`, from the installed bpy wheel."""
+    wheel = Path(importlib.util.find_spec("bpy").origin).parent
+    script = next(wheel.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
+    subprocess.run([sys.executable, script, "validate", zip_path], check=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The GLSL device's backend on Blender's `gpu` module."""
 
-import atexit
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +14,52 @@ from ..effect.gl.parameters import STRUCT
 from ..effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS, Program
 
 
+# Kept until exit: Mesa crashes after a shader is freed from another context than its own.
+@cache
+def compiled(program: Program) -> Handle | str:
+    """The shader or the compiler's complaint, which would take as long to get on every redraw."""
+    info = _declared(program)
+    try:
+        return gpu.shader.create_from_info(info)
+    except (RuntimeError, SystemError):  # There is no context, which a later call may have.
+        raise
+    except Exception as error:
+        return str(error)
+
+
+def _declared(program: Program) -> Any:
+    info: Any = gpu.types.GPUShaderCreateInfo()
+    info.typedef_source(STRUCT)
+    info.uniform_buf(0, "Parameters", "parameters")
+    for slot, name in enumerate(n for n in program.textures if n not in IMAGE_FORMATS):
+        info.sampler(slot, "UINT_2D" if name in UINT_SAMPLERS else "FLOAT_2D", name)
+    for slot, name in enumerate(n for n in program.textures if n in IMAGE_FORMATS):
+        format = IMAGE_FORMATS[name]
+        kind = "UINT_2D" if format.endswith("UI") else "FLOAT_2D"
+        access = {"READ", "WRITE"} if name in READ_BACK else {"WRITE"}
+        info.image(slot, format, kind, name, qualifiers=access)
+    for kind, name in program.constants:
+        info.push_constant(kind.upper(), name)
+    if not program.vertex:
+        info.local_group_size(*program.group_size, 1)
+        info.compute_source(program.source)
+        return info
+
+    for slot, (kind, name) in enumerate(program.attributes):
+        info.vertex_in(slot, kind.upper(), name)
+    stage = gpu.types.GPUStageInterfaceInfo("outline_glow_stage")
+    for declaration, name in program.varyings:
+        interpolation, kind = declaration.split()
+        getattr(stage, interpolation)(kind.upper(), name)
+    if program.varyings:
+        info.vertex_out(stage)
+    for slot, name in enumerate(OUTPUTS):
+        info.fragment_out(slot, "VEC4", name)
+    info.vertex_source(program.vertex)
+    info.fragment_source(program.source)
+    return info
+
+
 class BlenderBackend:
     """Every method needs a GPU context."""
 
@@ -22,40 +67,10 @@ class BlenderBackend:
     def max_texture_side(self) -> int:
         return int(gpu.capabilities.max_texture_size_get())
 
-    # Kept until exit: Mesa crashes after a shader is freed from another context than its own.
-    @staticmethod
-    @cache
-    def compile(program: Program) -> Handle:
-        info: Any = gpu.types.GPUShaderCreateInfo()
-        info.typedef_source(STRUCT)
-        info.uniform_buf(0, "Parameters", "parameters")
-        for slot, name in enumerate(n for n in program.textures if n not in IMAGE_FORMATS):
-            info.sampler(slot, "UINT_2D" if name in UINT_SAMPLERS else "FLOAT_2D", name)
-        for slot, name in enumerate(n for n in program.textures if n in IMAGE_FORMATS):
-            format = IMAGE_FORMATS[name]
-            kind = "UINT_2D" if format.endswith("UI") else "FLOAT_2D"
-            access = {"READ", "WRITE"} if name in READ_BACK else {"WRITE"}
-            info.image(slot, format, kind, name, qualifiers=access)
-        for kind, name in program.constants:
-            info.push_constant(kind.upper(), name)
-        if not program.vertex:
-            info.local_group_size(*program.group_size, 1)
-            info.compute_source(program.source)
-            return gpu.shader.create_from_info(info)
-
-        for slot, (kind, name) in enumerate(program.attributes):
-            info.vertex_in(slot, kind.upper(), name)
-        stage = gpu.types.GPUStageInterfaceInfo("outline_glow_stage")
-        for declaration, name in program.varyings:
-            interpolation, kind = declaration.split()
-            getattr(stage, interpolation)(kind.upper(), name)
-        if program.varyings:
-            info.vertex_out(stage)
-        for slot, name in enumerate(OUTPUTS):
-            info.fragment_out(slot, "VEC4", name)
-        info.vertex_source(program.vertex)
-        info.fragment_source(program.source)
-        return gpu.shader.create_from_info(info)
+    def compile(self, program: Program) -> Handle:
+        if isinstance(shader := compiled(program), str):
+            raise RuntimeError(shader)
+        return shader
 
     def texture(self, size: Size, format: Any, data: Array | None = None) -> Handle:
         if data is None:
@@ -123,7 +138,3 @@ class BlenderBackend:
             for name, value in constants.items():
                 shader.uniform_float(name, value)
             batch.draw_instanced(shader, instance_count=copies)
-
-
-# Left to Python, the shaders would be freed after the bpy module has shut Blender down.
-atexit.register(BlenderBackend.compile.cache_clear)

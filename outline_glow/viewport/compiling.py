@@ -33,11 +33,11 @@ class PacedBackend(BlenderBackend):
         finally:
             self._deadline = math.inf
 
-    def compile(self, program: Program) -> Handle:  # type: ignore[override]
+    def compile(self, program: Program) -> Handle:
         if program not in self._known:
             if time.perf_counter() > self._deadline and not self.is_behind:
                 self.is_behind = True
                 raise StillCompiling
             self._known.add(program)
             self.is_behind = False
-        return BlenderBackend.compile(program)
+        return super().compile(program)
