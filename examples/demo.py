@@ -88,4 +88,3 @@ def render(folder):
     scene.render.image_settings.file_format = "FFMPEG"
     assign(scene.render.ffmpeg, format="MPEG4", codec="H264", constant_rate_factor="HIGH")
     bpy.ops.render.render(animation=True)
-    print(f"\nDone. See still.png, animation.mp4 and demo.blend in {folder}")
