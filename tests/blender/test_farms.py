@@ -11,11 +11,11 @@ RENDER_FILE = """
     for path in sys.argv[1:]:
         bpy.ops.wm.open_mainfile(filepath=path)
         rendered = []
-        bpy.app.handlers.frame_change_post.append(
+        bpy.app.handlers.frame_change_post.append(note :=
             lambda scene, graph: graph.mode == "RENDER" and rendered.append(scene.name))
         np.save(path, kit.render())
         print("rendered", rendered)
-        bpy.app.handlers.frame_change_post.pop()  # The bpy module would crash on it at exit.
+        bpy.app.handlers.frame_change_post.remove(note)  # bpy would crash on it at exit.
 """
 
 
