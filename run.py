@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
+from tools import build_zip as packaging
 from tools import system
 
 ROOT = Path(__file__).resolve().parent
@@ -99,7 +100,8 @@ def lint_jobs(version):
 
 def build_zip(options):
     """build dist/outline_glow.zip"""
-    call(blender(options.blender), "-m", "tools.build_zip", ZIP)
+    packaging.build_zip(ROOT / ZIP)
+    print(f"Built {ZIP}", flush=True)
 
 
 def demo(options):
@@ -116,22 +118,28 @@ def lint(options):
 def test(options):
     """run the linters and every layer of tests"""
     system.install_libraries(system.LIBRARIES | system.DRIVERS)
-    with contextlib.suppress(system.MissingSoftwareError):  # The window tests report it.
-        system.install_window_programs()
+    for install in (system.install_window_programs, system.install_metal_check):
+        with contextlib.suppress(system.MissingSoftwareError):  # The tests that need it report it.
+            install()
     build_zip(options)
 
-    def pytest(version, *arguments):
-        return [blender(version), "-m", "pytest", "-qra", "-p", "no:cacheprovider", *arguments]
+    def pytest(folder, *arguments, version=options.blender):
+        command = [blender(version), "-m", "pytest", "-qra", "-p", "no:cacheprovider"]
+        return [*command, f"tests/{folder}", "--zip", ZIP, *arguments]
 
-    jobs = {"window": pytest(options.blender, "tests/window", "--zip", ZIP)}
+    # The longest jobs start first, so that no core is idle at the end.
+    jobs = {f"window {system.DEFAULT_WINDOW}": pytest("window")}
     whole_suite = WHOLE_SUITE if options.all else [options.blender]
     for version in whole_suite:
-        jobs[f"Blender {version}"] = pytest(version, "tests/blender", "--zip", ZIP)
-    for version in sorted(BLENDERS.keys() - whole_suite) if options.all else []:
-        main_paths = pytest(version, "tests/blender", "--zip", ZIP, "-m", "main_path")
-        jobs[f"Blender {version}, main paths"] = main_paths
-    jobs["effect"] = pytest(options.blender, "tests/effect")
-    jobs["package"] = pytest(options.blender, "tests/package", "--zip", ZIP)
+        jobs[f"Blender {version}"] = pytest("blender", version=version)
+    jobs["effect"] = pytest("effect")
+    if options.all:
+        only = ("-m", "main_path")
+        for window in system.WINDOWS.keys() - {system.DEFAULT_WINDOW}:
+            jobs[f"window {window}, main paths"] = pytest("window", "--window", window, *only)
+        for version in sorted(BLENDERS.keys() - whole_suite):
+            jobs[f"Blender {version}, main paths"] = pytest("blender", *only, version=version)
+    jobs["package"] = pytest("package")
     run_side_by_side(jobs | lint_jobs(options.blender))
 
 
@@ -158,7 +166,7 @@ def main():
         name = function.__name__.removeprefix("build_")
         commands[name] = subparsers.add_parser(name, help=function.__doc__)
         commands[name].set_defaults(function=function)
-        if function is not benchmarks:
+        if function not in (benchmarks, build_zip):
             commands[name].add_argument("--blender", choices=BLENDERS, default=DEFAULT_BLENDER)
     commands["test"].add_argument("--all", action="store_true", help="on four Blenders, as CI does")
     commands["benchmarks"].add_argument("--quick", action="store_true", help="with tiny sizes")

@@ -32,7 +32,7 @@ WINDOW_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool"}
 
 # The Blenders with a window are Debian's, each unpacked into a chroot: version and suite.
 WINDOWS = {"5.2": "sid", "4.3": "trixie"}
-DEFAULT_WINDOW = "4.3"
+DEFAULT_WINDOW = "5.2"
 CHROOTS = Path("/opt/outline-glow-windows")
 CHROOT_PACKAGES = (
     "base-files dash blender python3-numpy python3-cattr python3-requests"
@@ -71,6 +71,11 @@ def install_libraries(libraries: dict[str, str]) -> None:
 
 def install_programs(programs: dict[str, str]) -> None:
     install([package for name, package in programs.items() if not shutil.which(name)])
+
+
+def install_metal_check() -> None:
+    if sys.platform == "linux":
+        install_programs({"clang++": "clang"})
 
 
 def own_blender() -> str | None:

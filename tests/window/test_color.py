@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.main_path
+
 
 @pytest.fixture(scope="module")
 def lines(window):

@@ -1,6 +1,9 @@
 """Rendered masks from a real window and from Blender's command line."""
 
+import pytest
 
+
+@pytest.mark.main_path
 def test_a_moving_cut_out(window):
     seen = window("masks.moving_cut_out")
     assert seen["unchanged"]

@@ -1,6 +1,9 @@
 """F12, Ctrl+F12, Esc and Bake in a real window."""
 
 import numpy as np
+import pytest
+
+pytestmark = pytest.mark.main_path
 
 
 def colors(picture, x):

@@ -101,6 +101,7 @@ def playblasts(window):
     return window("viewport.playblasts", size=(640, 480))
 
 
+@pytest.mark.main_path
 def test_playblast_image_is_blenders_own_with_the_line(playblasts):
     still = playblasts["still"][..., :3]
     uncovered = ndimage.binary_erosion(fit.strength(playblasts["Blender's own"], 2) > 0.5)
@@ -108,6 +109,7 @@ def test_playblast_image_is_blenders_own_with_the_line(playblasts):
     assert playblasts["shown"] == ["Viewport Render with Outlines"]
 
 
+@pytest.mark.main_path
 def test_playblast_has_the_colours_of_the_viewport(playblasts):
     def colours(picture):
         picture = picture[..., :3]
@@ -119,12 +121,14 @@ def test_playblast_has_the_colours_of_the_viewport(playblasts):
         )
 
 
+@pytest.mark.main_path
 def test_playblast_keeps_the_line_on_transparent_film(playblasts):
     alpha = playblasts["transparent"][..., 3]
     assert alpha[0, 0] == 0
     assert np.median(alpha[only(playblasts["still"][..., :3], 0)]) == 255
 
 
+@pytest.mark.main_path
 def test_playblast_animation_follows_the_frames(playblasts):
     frames = [playblasts[f"{frame}.png"][..., :3] for frame in (1, 3, 5)]
     for frame in frames:
@@ -134,6 +138,7 @@ def test_playblast_animation_follows_the_frames(playblasts):
     assert_outlined(playblasts["movie"][..., :3])
 
 
+@pytest.mark.main_path
 def test_escape_keeps_the_frames_so_far_and_leaves_nothing_behind(playblasts):
     assert 1 <= playblasts["stopped length"] < 1000
     assert playblasts["left"] == (1, 2, [])

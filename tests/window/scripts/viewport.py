@@ -287,6 +287,8 @@ def playblasts():
     for path in sorted((screen.FOLDER / "frames").iterdir()):
         shots[path.name] = kit.read_image(path) * 255
 
+    if bpy.app.version >= (5, 0):
+        scene.render.image_settings.media_type = "VIDEO"
     scene.render.image_settings.file_format = "FFMPEG"
     kit.assign(scene.render.ffmpeg, format="MKV", codec="FFV1")
     scene.render.filepath = str(screen.FOLDER / "movie.mkv")
