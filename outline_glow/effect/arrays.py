@@ -8,6 +8,9 @@ import numpy.typing as npt
 
 Array = npt.NDArray[Any]
 
+# From a pixel to its neighbours on the left, below, on the right and above; each (4, 1).
+SIDE_X, SIDE_Y = np.array([[-1, 0, 1, 0], [0, -1, 0, 1]], np.int32)[..., None]
+
 
 def expand(first: Array, counts: Array) -> Array:
     """The ranges `first[i] : first[i] + counts[i]`, one after another."""
@@ -35,6 +38,11 @@ def differs_from_neighbour(image: Array) -> Array:
     found[1:] |= up
     found[:-1] |= up
     return found
+
+
+def gentler(before: Array, after: Array) -> Array:
+    """The lesser of two slopes, and none on a ridge, so that a step is not taken for a slope."""
+    return np.maximum(np.minimum(before, after), np.minimum(np.maximum(before, after), 0))
 
 
 def flat_index(shape: tuple[int, ...], row: Array, column: Array) -> Array:

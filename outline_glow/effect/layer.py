@@ -37,17 +37,15 @@ FIELD_VARIANCE = 1.25  # of those two, in cells squared
 
 # Depth tolerances, in pixel widths at the depth in question.
 COPLANAR = 0.25  # a surface this close in front does not hide the object
-LINE_CLEARANCE = 2.0  # nor does one this close hide the line
+DEPTH_DOUBT = 0.4  # pixels from a texel's centre at which an engine may have taken its depth
 TOUCHING = 6.0  # objects this close have no clear order
 APART = 18.0  # and from here on, they do
-# A silhouette may lie this many pixels under the ground; at twice that, it is hidden.
-SINK = 1.0
-# Ground that an object is sunk into faces upward at least this much: the cosine of its tilt.
-LEVEL = 0.7
-# A surface that seems to run back to a seed's depth is checked this far along the way.
-RUN_PROBE = 0.8
-# Rough ground strays from an even slope by no more than this share of its whole fall.
-GROUND_BUMPS = 0.22
+
+# A seed draws in full where this many square pixels of its subject show in the window around it:
+WINDOW = 9
+SPECK_AREA = 5.0  # beside something that the subject touches
+SLIVER_AREA = 16.0  # beside something well in front
+LINELESS = 0.8  # A seed this faint draws no line, and one half as faint all of it.
 
 # The glow is the linear ramp from the line to the radius, raised to this power. Displays lift
 # dark values by about 2.2, so a tail looks soft only above that.
@@ -170,6 +168,30 @@ class Metrics:
         """With `WORLD` units, glows of two sizes meet where each has faded to this distance."""
         return self.outer + self.glows[0] / 2
 
+    @cached_property
+    def clearances(self) -> tuple[float, float]:
+        """How many pixel widths in front a surface must be to start hiding the line, and the glow.
+
+        The geometric mean of the reach and the frame's size: bumps that a thin line must cross
+        grow with the frame, and a pillar must still hide a wide one.
+        """
+        side = max(self.view.frame[2:])
+        if self.is_classic:
+            return (math.sqrt(side * self.reach / 2),) * 2
+        line = max(self.outer * self.max_unit, 1)
+        return math.sqrt(side * line), math.sqrt(side * (line + self.glows[0] * self.max_unit / 4))
+
+    @property
+    def lifts(self) -> tuple[float, float]:
+        """How far off the picture the faintest seed counts as, for the line and for the glow.
+
+        So it yields to other seeds, and its glow shrinks. Its line only fades: any higher, and the
+        search would lose the seed before the line's outer edge.
+        """
+        if self.is_classic:
+            return 0.0, 0.0
+        return math.sqrt(self.line_reach), self.field_extent * self.max_unit
+
     def fade(self, start: float, radius: float) -> tuple[float, float]:
         """`(end, scale)`: `(end - sqrt(field)) * scale` falls from 1 to 0 over the radius."""
         if not radius:
@@ -202,13 +224,6 @@ class GroupDraw:
     @property
     def tests_depth(self) -> bool:
         return self.style.occlusion == "DEPTH" and bool(self.occluders)
-
-    @property
-    def ground_span(self) -> int:
-        """Ground goes on at least this many pixels to one side; a bolt on the object does not."""
-        return round(
-            min(0.3 * (self.extent.width - 2 * self.metrics.reach), self.view.frame[3] / 8)
-        )
 
     @property
     def separates(self) -> bool:
@@ -245,7 +260,7 @@ class GroupDraw:
     @property
     def shape_weights(self) -> tuple[float, float]:
         """The outlined shape is `a * cover + b * visible`."""
-        return {"VISIBLE": (0.0, 1.0), "HIDDEN": (1.0, -1.0)}.get(self.style.occlusion, (1.0, 0.0))
+        return {"XRAY": (1.0, 0.0), "HIDDEN": (1.0, -1.0)}.get(self.style.occlusion, (0.0, 1.0))
 
     @cached_property
     def object_sizes(self) -> Array:

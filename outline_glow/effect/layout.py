@@ -8,7 +8,7 @@ import numpy as np
 
 from .arrays import Array
 from .geometry import Part, RenderedMask, corners
-from .layer import LINE_CLEARANCE, GroupDraw, Metrics, Shape
+from .layer import COPLANAR, GroupDraw, Metrics, Shape
 from .limits import MAX_REACH, OutlineError, check_shot
 from .palette import Palette, make_palette
 from .rect import Rect
@@ -135,7 +135,7 @@ def may_hide(
 def boxes_within(view: View, boxes: Array, rect: Rect, farthest: float = 0.0) -> Array:
     """Which world-space boxes reach into `rect`, no further away than nearness `farthest`."""
     slope, constant = view.nearness_per_pixel
-    limit = farthest - LINE_CLEARANCE * (slope * farthest + constant)
+    limit = farthest - COPLANAR * (slope * farthest + constant)
     sides = [
         (1, 0, 0, -rect.left),
         (-1, 0, 0, rect.right),

@@ -12,9 +12,6 @@ _CELLS = [
 # fmt: on
 SAMPLE_OFFSETS = (np.array(_CELLS) + 0.5) / 16
 
-# A plate covers a sample where its coverage is above the sample's threshold.
-SAMPLE_THRESHOLDS = (np.array([int(f"{i:04b}"[::-1], 2) ^ 10 for i in range(16)]) + 0.5) / 16
-
 # The GPU draws this many samples at a time, and the occluders keep this many.
 SAMPLES_PER_ROUND = 4
 # Asked for only this many, the GPU takes a plain grid instead, which is coarser but far quicker.

@@ -140,7 +140,7 @@ def test_occlusion(scene, cut_out, kind, occlusion):
 
 
 def test_a_displaced_occluder_whose_mesh_is_elsewhere():
-    subject, hider = kit.disc((1.2, 0, -2), 1.2), displaced(2)
+    subject, hider = kit.disc((1.6, 0.5, -7), 1.8), displaced(2)
     hider.location.x = -1.2
     truth.group(subject)
     shapes = truth.shape(subject), truth.shape(hider)

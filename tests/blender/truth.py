@@ -97,12 +97,14 @@ def blue_shape():
 
 
 def occluded_line(occlusion, subject, occluder):
-    """What each occlusion mode promises, for an occluder that is wholly in front."""
+    """What each occlusion mode promises, for an occluder that is well in front."""
     if occlusion == "VISIBLE":
         return ring(subject & ~occluder)
     if occlusion == "HIDDEN":
         return ring(subject & occluder)
-    return ring(subject) & ~occluder if occlusion == "DEPTH" else ring(subject)
+    if occlusion == "DEPTH":
+        return ring(subject) & ring(subject & ~occluder) & ~occluder
+    return ring(subject)
 
 
 def assert_fits(*only, width=WIDTH, within=0.2):

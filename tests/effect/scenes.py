@@ -122,6 +122,16 @@ def draw(device, view, styles, shapes, **settings):
     return picture(device, shot(view, styles, shapes, **settings))
 
 
+def assert_alike(first, second, within=0.15, mean=0.0005):
+    """Two rasterisers may disagree on a sample, which can move a seed. So five pixels may differ
+    by more than `within`, but none by a half."""
+    error = np.abs(first - second)
+    worst = error.max(axis=-1)
+    assert (worst > within).sum() <= 5, np.argwhere(worst > within).tolist()[:20]
+    assert worst.max() < 0.5, np.argwhere(worst >= 0.5).tolist()
+    assert error.mean() < mean
+
+
 def sample(image, x, y):
     """Bilinear values at positions in pixels."""
     places = np.array(np.broadcast_arrays(y, x), float).reshape(2, -1) - 0.5

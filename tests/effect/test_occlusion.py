@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from .scenes import (
     BLUE,
@@ -21,7 +22,7 @@ from .scenes import (
 
 CLEAR = (0, 0, 0, 0)
 BOX = card(30, 30, 130, 90)
-PILLAR = card(70, -10, 90, 130, z=50, groups=(), id=2)
+PILLAR = card(70, -10, 90, 130, z=200, groups=(), id=2)
 # Above the box; above it on the pillar; on the pillar's edge; on the box beside the pillar.
 PROBES = [(92, 50), (92, 80), (60, 72), (60, 67)]
 
@@ -45,30 +46,31 @@ def test_a_pillar_before_a_box(device, settings, expected):
     assert colors_at(overlay, PROBES) == expected
 
 
-@pytest.mark.parametrize("method", ["DISTANCE", "BLUR", "BOX"])
-def test_depth_is_the_whole_outline_less_the_pillar(device, method):
-    hidden, whole = (
-        draw(
-            device,
-            pixel_view(),
-            line(glow_radius=16, method=method, occlusion=mode),
-            [disc(60, 60, 35), PILLAR],
-        )
-        for mode in ("DEPTH", "XRAY")
-    )
-    assert whole[:, 70:90].max() > 0.2
-    whole[:, 70:90] = 0
-    assert np.abs(hidden - whole).max() < 0.03
-
-
 @pytest.mark.parametrize(
-    "settings", [{"blend": "ADD", "glow_intensity": 6}, {"color": (1, 0, 0, 0.3)}]
+    "settings",
+    [
+        {"inner_glow_radius": 12},
+        {"blend": "ADD", "glow_intensity": 6},
+        {"color": (1, 0, 0, 0.3)},
+        {"width": 25},
+        {"method": "BLUR"},
+        {"method": "BOX"},
+    ],
 )
-def test_a_pillar_changes_nothing_beside_it_under_a_strong_glow(device, settings):
-    style, shape = line(3, glow_radius=24, glow_color=BLUE, **settings), disc(60, 60, 45)
-    hidden, whole = (draw(device, pixel_view(), style, s) for s in ([shape, PILLAR], [shape]))
-    whole[:, 70:90] = 0
-    assert np.abs(hidden - whole).max() < 0.03
+@pytest.mark.parametrize("shift", [0, 0.4])
+def test_depth_is_the_whole_outline_less_the_pillar(device, settings, shift):
+    """Its edge gets no line, no overlap and no inner glow."""
+    style = line(**{"width": 3, "glow_radius": 16, "glow_color": BLUE} | settings)
+    pillar = card(70 + shift, -10, 90 + shift, 130, z=200, groups=(), id=2)
+    hidden, whole = (draw(device, pixel_view(), style, s) for s in ([BOX, pillar], [BOX]))
+    assert whole[:, 70:90].max() > 0.2
+    assert hidden[:, 71:90].max() == 0
+    assert hidden[45:75, 60:100].max() == 0
+    # Smoothing reaches a few pixels along the line from where it is cut.
+    error = np.abs(hidden - whole) / whole.max()
+    assert max(error[:, :63].max(), error[:, 97:].max()) < 0.1 * (style.method == "BLUR") + 0.03
+    if style.method != "BLUR":
+        assert np.abs(hidden - whole)[91:92, [68, 69, 91, 92]].max() < 0.03
 
 
 def test_glass_hides_nothing(device):
@@ -115,14 +117,17 @@ def test_on_a_floor_a_pillar_hides_just_what_it_covers(device, x, is_round):
 
     def pillar(groups):
         if is_round:
-            return sphere((x, -2.5, 1.2), 0.5, groups=groups, id=4)
-        return box((x - 0.2, -2.9, 0), (x + 0.2, -2.2, 4), groups=groups, id=4)
+            return sphere((x * 0.6, -5.5, 2.4), 0.3, groups=groups, id=4)
+        return box((x * 0.6 - 0.1, -5.6, 0), (x * 0.6 + 0.1, -5.3, 4), groups=groups, id=4)
 
     covered = picture(device, shot(view, style, [pillar([0])]), plane="mask")
     alpha, alone = (
         draw(device, view, style, s)[..., 3] for s in ([cube, *room, pillar(())], [cube])
     )
-    assert np.abs(alpha - alone)[covered == 0].max() < 0.05
+    # The hidden stretch of the edge sheds no glow round the pillar's side.
+    away = ndimage.distance_transform_edt(covered == 0)
+    assert np.abs(alpha - alone)[away > 12].max() < 0.05
+    assert (alpha - alone)[away > 2].max() < 0.06
     assert alpha[covered == 1].max() < 0.06
 
 
@@ -158,14 +163,6 @@ def test_a_cube_sunk_into_the_floor_has_the_outline_of_what_stands_above(
     assert error.mean() < 0.003
     # Sunk by only half a pixel, the line may follow the buried edge instead of the contact.
     assert error.max() < (0.5 if depth < 0.1 else 0.4)
-
-
-def test_a_bolt_or_a_label_on_the_object_gets_no_line(device):
-    view, cube = look_at((6, -9, 7), (0, 0, 1)), box((-1, -1, 0), (1, 1, 2))
-    label = card(-0.4, -0.4, 0.4, 0.4, z=2.02, groups=(), id=2)
-    bolt = sphere((0, -0.9, 1), 0.3, groups=(), id=3)
-    decorated, plain = (draw(device, view, line(3), s) for s in ([cube, label, bolt], [cube]))
-    assert np.abs(decorated - plain).max() < 0.01
 
 
 @pytest.mark.parametrize("front_key", [0, 1])

@@ -12,7 +12,19 @@ from outline_glow.effect.cpu.nearest import Grid, nearest
 from outline_glow.effect.limits import MAX_GROUPS
 from outline_glow.effect.rect import Rect
 
-from .scenes import box, card, disc, draw, line, look_at, picture, pixel_view, shot, sphere
+from .scenes import (
+    assert_alike,
+    box,
+    card,
+    disc,
+    draw,
+    line,
+    look_at,
+    picture,
+    pixel_view,
+    shot,
+    sphere,
+)
 
 SEEDS = st.integers(0, 2**32)
 
@@ -61,7 +73,15 @@ def random_shot(seed, method=None):
 @pytest.mark.parametrize("seed", range(20))
 def test_glsl_and_numpy_draw_the_same(glsl, seed):
     scene = random_shot(seed)
-    assert np.abs(picture(glsl, scene) - picture(NumpyDevice(), scene)).mean() < 0.0005
+    assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))
+
+
+def test_a_small_hole_in_a_line_is_a_difference():
+    whole = draw(NumpyDevice(), pixel_view(), line(), [card(30, 30, 130, 90)])
+    holed = whole.copy()
+    holed[92:94, 50:52] = 0
+    with pytest.raises(AssertionError):
+        assert_alike(whole, holed)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -69,11 +89,11 @@ def test_tiles_and_borders_leave_no_trace(device, seed, monkeypatch):
     scene = random_shot(seed)
     whole = picture(device, scene)
     monkeypatch.setattr(frame, "TILE_SIDE", 50)
-    assert np.abs(picture(device, scene) - whole).mean() < 0.0001
+    assert_alike(picture(device, scene), whole, within=0.1, mean=0.0001)
     border = Rect(93, 41, 170, 122)
     window = border.within(scene.view.rect)
     bordered = picture(device, scene, border)
-    assert np.abs(bordered[window] - whole[window]).mean() < 0.0003
+    assert_alike(bordered[window], whole[window], within=0.1, mean=0.0003)
     bordered[window] = 0
     assert bordered.max() == 0
 

@@ -27,6 +27,7 @@ def search(
     grid: Grid,
     reach: float,
     weight: float,
+    lift: float,
     keys: Array | None = None,
 ) -> tuple[Array, Array]:
     """`nearest`, for a grid in pixels. A seed with larger units wins as far as `weight` of them."""
@@ -34,7 +35,8 @@ def search(
     (left, bottom), (across, up) = grid.origin, grid.step
     grid = grid._replace(origin=(left * x, bottom * y), step=(across * x, up * y))
     handicap = weight**2 * (layer.metrics.max_unit**2 - units(layer, seeds) ** 2)
-    return nearest(grid, seeds.x * x, seeds.y * y, reach, handicap.clip(0), keys)
+    handicap = handicap.clip(0) + (seeds.faintness * lift) ** 2
+    return nearest(grid, seeds.x * x, seeds.y * y, reach, handicap, keys)
 
 
 class Field:
@@ -42,7 +44,8 @@ class Field:
         metrics, nodes, step = layer.metrics, layer.nodes, layer.node_step
         left, bottom = (nodes[i] * step[i] - layer.region[i] for i in (0, 1))
         grid = Grid((left, bottom), step, nodes.width, nodes.height)
-        node, seed = search(layer, seeds, grid, metrics.field_reach, metrics.field_weight)
+        lift = metrics.lifts[1]
+        node, seed = search(layer, seeds, grid, metrics.field_reach, metrics.field_weight, lift)
         self.seeds = np.full((nodes.height, nodes.width), -1, np.intp)
         self.seeds.ravel()[node] = seed
 
@@ -50,9 +53,11 @@ class Field:
         x = (column * step[0] + left - seeds.x[seed]) * layer.view.pixel_aspect[0]
         y = (row * step[1] + bottom - seeds.y[seed]) * layer.view.pixel_aspect[1]
         distance = np.maximum(np.sqrt(x * x + y * y) - seeds.radius[seed], 0)
-        distance /= units(layer, seeds)[seed]
+        squares = (distance**2 + (seeds.faintness[seed] * lift) ** 2) / units(layer, seeds)[
+            seed
+        ] ** 2
         self._squares = np.full(self.seeds.shape, metrics.field_ceiling, np.float32)
-        self._squares.ravel()[node] = np.minimum(distance**2, metrics.field_ceiling)
+        self._squares.ravel()[node] = np.minimum(squares, metrics.field_ceiling)
         # The target's pixel centres, in nodes.
         self._x, self._y = (
             (np.arange(layer.target[i], layer.target[i + 2]) + 0.5) / step[i] - nodes[i]

@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, chunks, expand
+from ..arrays import SIDE_X, SIDE_Y, Array, chunks, expand, flat_index, gentler
 from ..geometry import RenderedMask, Stencil
+from ..layer import DEPTH_DOUBT
 from ..rect import Rect
-from ..samples import SAMPLE_OFFSETS, SAMPLE_THRESHOLDS
+from ..samples import SAMPLE_OFFSETS
 from .triangles import Triangles
 
 SPANS_AT_ONCE = 30_000
@@ -100,26 +101,42 @@ class DepthBuffer:
                 won = np.flatnonzero(buffer[slots] == nearness)
                 self.ids.ravel()[slots[won]] = ids[won]
 
-    def draw_plate(self, plate: RenderedMask) -> None:
+    def draw_plate(self, plate: RenderedMask, is_subject: bool) -> None:
+        """See plate.glsl."""
         if self.pixels:
             rows, columns = np.divmod(self.pixels.index, self.region.width)
-            offsets, thresholds = SAMPLE_OFFSETS.T[..., None], SAMPLE_THRESHOLDS[:, None]
-            window: tuple[slice, ...] = ()
+            offsets, window = SAMPLE_OFFSETS.T[..., None], np.s_[:, :]
         else:
             window = plate.rect.overlap(self.region).within(self.region)
-            rows, columns = np.ogrid[window]
-            offsets, thresholds = SAMPLE_OFFSETS[0], SAMPLE_THRESHOLDS[0]
-        x = np.floor(columns + offsets[0] + (self.region.left - plate.origin[0])).astype(np.intp)
-        y = np.floor(rows + offsets[1] + (self.region.bottom - plate.origin[1])).astype(np.intp)
-        height, width = plate.coverage.shape
-        texels = y * width + x
-        nearness = np.maximum(plate.nearness.take(texels, mode="clip"), np.float32(1e-30))
-        won = (x >= 0) & (x < width) & (y >= 0) & (y < height) & (nearness > self.nearness[window])
-        won &= plate.coverage.take(texels, mode="clip") > thresholds
-        np.copyto(self.nearness[window], nearness, where=won, casting="unsafe")
+            (rows, columns), offsets = np.ogrid[window], SAMPLE_OFFSETS[0]
+        x, y = np.broadcast_arrays(
+            columns + offsets[0] + (self.region.left - plate.origin[0]),
+            rows + offsets[1] + (self.region.bottom - plate.origin[1]),
+        )
+        shape = plate.coverage.shape
+        column, row = np.floor(x).astype(np.int32), np.floor(y).astype(np.int32)
+        texels = flat_index(shape, row, column)
+        is_inside = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
+        hit = np.nonzero(is_inside & (plate.coverage.take(texels) > 0))
+        row, column, texels = row[hit], column[hit], texels[hit]
+        offset = np.array([x[hit] - column, y[hit] - row], np.float32) - 0.5
+        sides = flat_index(shape, row + SIDE_Y, column + SIDE_X)
+
+        coverage, around = plate.coverage.take(texels), plate.coverage.take(sides)
+        inward = around[2:] - around[:2]
+        toward = np.where(inward >= 0, offset, -offset)
+        threshold = 0.5 - np.where(np.abs(inward[0]) >= np.abs(inward[1]), toward[0], toward[1])
+
+        own, around = plate.nearness.take(texels), plate.nearness.take(sides)
+        slope = gentler(own - around[:2], around[2:] - own)
+        doubt = np.abs(slope) * (DEPTH_DOUBT if is_subject else -DEPTH_DOUBT)
+        nearness = np.maximum(own + (slope * offset + doubt).sum(axis=0), 1e-30)
+
+        won = ((coverage > threshold) | (coverage == 1)) & (nearness > self.nearness[window][hit])
+        hit = tuple(axis[won] for axis in hit)
+        self.nearness[window][hit] = nearness[won]
         if self.ids is not None:
-            ids = plate.ids.take(texels, mode="clip")
-            np.copyto(self.ids[window], ids, where=won, casting="unsafe")
+            self.ids[window][hit] = plate.ids.take(texels[won])
 
     def _fragments(self, triangles: Triangles) -> Iterator[tuple[Array, list[Array], Array]]:
         """Slots in the buffer, with the triangles' values and ids there."""

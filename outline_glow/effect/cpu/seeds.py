@@ -7,9 +7,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour, flat_index
-from ..layer import LINE_CLEARANCE, SEED_OFFSET, TOUCHING, GroupDraw
-from .ground import Ground
+from ..layer import SEED_OFFSET, TOUCHING, GroupDraw
 from .mask import Mask
+from .occlusion import faintness
 
 # The 3x3 neighbourhood, row by row from the bottom.
 AROUND_X, AROUND_Y = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
@@ -19,8 +19,6 @@ KERNELS = np.array(
     [BINOMIAL, 2 * BINOMIAL * AROUND_X, 2 * BINOMIAL * AROUND_Y, np.ones(9), AROUND_X, AROUND_Y],
     np.float32,
 )
-# Eight directions at three distances, in shares of the outline's reach.
-PROBES = np.outer(np.arange(1, 4) / 3, np.exp(np.arange(8) * 1j * np.pi / 4)).reshape(-1, 1)
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,8 @@ class Seeds:
     radius: Array  # half the thickness of such a thing
     nearness: Array
     ids: Array
-    is_visible: Array  # with the depth test: and so is the outline around it
+    is_visible: Array
+    faintness: Array  # see occlusion.py
     beside: Array  # where one subject passes before another, the id of the one behind; else 0
 
     def __len__(self) -> int:
@@ -50,73 +49,26 @@ class Seeds:
 
 def find_seeds(layer: GroupDraw, mask: Mask) -> Seeds:
     shape = mask.shape(layer)
-    found = [_edge_seeds(mask, shape, _candidates(shape), mask.moments)]
-    if layer.tests_depth:
-        visible = _edge_seeds(mask, mask.visible, _candidates(mask.visible))
-        visible.is_visible[:] = True
-        found = [
-            visible.take(_is_revealed(layer, mask, visible)),
-            found[0].take(~_is_revealed(layer, mask, found[0])),
-        ]
+    seeds = _edge_seeds(mask, shape)
     if layer.separates:
-        found.append(_overlap_seeds(layer, mask, shape))
-    if len(found) == 1:
-        return found[0]
-    seeds = Seeds(*(np.concatenate([getattr(s, f.name) for s in found]) for f in fields(Seeds)))
-    # A pixel holds one seed, as on the GPU.
-    seeds = seeds.take(np.unique(seeds.row * shape.shape[1] + seeds.column, return_index=True)[1])
-    if not layer.tests_depth:
-        return seeds
-    offsets = PROBES * layer.metrics.reach
-    across, up = (np.floor(part + 0.5).astype(np.int32) for part in (offsets.real, offsets.imag))
-    shown, hidden = np.flatnonzero(seeds.is_visible), np.flatnonzero(~seeds.is_visible)
-    seeds.is_visible[shown] = ~_is_obstructed(layer, mask, seeds.take(shown), across, up)
-    # Seeds buried in the ground would draw nothing, and only keep pixels from those that do.
-    hidden = hidden[Ground(layer, mask, seeds.row[hidden], seeds.column[hidden]).is_level()]
-    ground = Ground(layer, mask, seeds.row[hidden], seeds.column[hidden])
-    return seeds.take(
-        np.delete(np.arange(len(seeds)), hidden[ground.goes_on(across, up).all(axis=0)])
-    )
+        both = seeds, _overlap_seeds(layer, mask, shape)
+        seeds = Seeds(*(np.concatenate([getattr(s, f.name) for s in both]) for f in fields(Seeds)))
+        # A pixel holds one seed, as on the GPU.
+        pixels = seeds.row * shape.shape[1] + seeds.column
+        seeds = seeds.take(np.unique(pixels, return_index=True)[1])
+    if layer.tests_depth:
+        seeds.faintness[:] = faintness(layer, mask, seeds)
+        seeds = seeds.take(seeds.faintness < 1)
+    return seeds
 
 
-def _is_obstructed(layer: GroupDraw, mask: Mask, seeds: Seeds, across: Array, up: Array) -> Array:
-    """Which seeds have something in front of their outline at one of these offsets."""
-    limits = seeds.nearness + LINE_CLEARANCE * layer.view.pixel_depth(seeds.nearness)
-    found = np.zeros(len(seeds), bool)
-    for right, above in zip(across[:, 0], up[:, 0], strict=True):
-        seed = np.flatnonzero(~found)
-        row = (seeds.row[seed] + above).clip(0, layer.region.height - 1)
-        column = (seeds.column[seed] + right).clip(0, layer.region.width - 1)
-        nearer = np.flatnonzero(Ground(layer, mask, row, column).centre > limits[seed])
-        if len(nearer):
-            seed, row, column = seed[nearer], row[nearer], column[nearer]
-            way = column + 0.5 - seeds.x[seed], row + 0.5 - seeds.y[seed], seeds.nearness[seed]
-            found[seed] = Ground(layer, mask, row, column).share(*way) < 0.5
-    return found
-
-
-def _candidates(coverage: Array) -> Array:
-    """The pixels that may hold a seed: those partly covered, and full ones beside an empty one."""
-    covered = coverage > 0
-    return covered & ((coverage < 1) | differs_from_neighbour(covered))
-
-
-def _edge_seeds(mask: Mask, shape: Array, candidates: Array, moments: Array | None = None) -> Seeds:
+def _edge_seeds(mask: Mask, shape: Array) -> Seeds:
+    # Pixels that are partly covered may hold one, and full ones beside an empty one.
+    covered = shape > 0
+    candidates = covered & ((shape < 1) | differs_from_neighbour(covered))
     row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
-    return _place(mask, row, column, shape.take(neighbours(shape.shape, row, column)), moments)[0]
-
-
-def _is_revealed(layer: GroupDraw, mask: Mask, seeds: Seeds) -> Array:
-    """Where a subject passes before a hidden one or into the ground, what shows has the edge."""
-    assert mask.occluders is not None
-    around = neighbours(mask.cover.shape, seeds.row, seeds.column)
-    hidden = (mask.cover.take(around) - mask.visible.take(around)).max(axis=0)
-    # What hides the other subject must be behind this one; else the edge is only an occluder's.
-    front = np.max([samples.take(around) for samples in mask.occluders], axis=(0, 1))
-    is_before = front < seeds.nearness - TOUCHING * layer.view.pixel_depth(seeds.nearness)
-    is_sunk = seeds.is_visible & Ground(layer, mask, seeds.row, seeds.column).is_level()
-    # An object that merely stands on the ground may lose a few samples to it.
-    return ((hidden > 0) & is_before) | ((hidden > 0.4) & is_sunk)
+    around = shape.take(neighbours(shape.shape, row, column))
+    return _place(mask, row, column, around, mask.moments)[0]
 
 
 def _overlap_seeds(layer: GroupDraw, mask: Mask, shape: Array) -> Seeds:
@@ -194,6 +146,7 @@ def _place(
         np.maximum(mask.nearness.take(pixel), mask.nearness.take(owner)),
         np.zeros(len(row), np.int32) if mask.ids is None else mask.ids.take(owner),
         mask.visible.take(owner) * 2 >= mask.cover.take(owner),
+        np.zeros(len(row), np.float32),
         np.zeros(len(row), np.int32),
     )
     kept = np.flatnonzero(is_thin | is_edge)

@@ -28,15 +28,9 @@ def shade(layer: GroupDraw, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
     seeds = find_seeds(layer, mask)
     stroke = Stroke(layer, mask, seeds)
     overlaps = Stroke(layer, mask, seeds.take(seeds.is_overlap)) if layer.separates else None
-    # The nearest seed's outline may be hidden where that of a further one shows.
-    has_hidden = layer.tests_depth and not seeds.is_visible.all()
-    fallback = Stroke(layer, mask, seeds.take(seeds.is_visible)) if has_hidden else None
     for strip in strips(layer, mask):
         strength = None if classic is None else classic[strip.rows].ravel()
         inks = stroke.draw(strip, strength)
-        if fallback and (wanted := strip.obstructed.copy()).any():
-            for ink in fallback.draw(strip, strength):
-                inks = _combine(strip, inks, ink.where(wanted[ink.pixels]), stronger)
         if overlaps:
             inks = _combine(strip, inks, overlaps.draw_on_objects(strip), stronger)
         if layer.has_fill or metrics.glows[1]:

@@ -25,6 +25,7 @@ class Shapes:
         is_plain: Callable[[Triangles], Array] | None = None,
     ) -> None:
         self.view, self.region, self.with_ids = layer.view, layer.region, with_ids
+        self.key = layer.key
         self.plates = [
             s
             for s in shapes
@@ -56,7 +57,7 @@ class Shapes:
         if any(batch.values[0].min() < self.view.far_nearness for batch in self.batches):
             buffer.nearness[buffer.nearness < self.view.far_nearness] = 0
         for plate in self.plates:
-            buffer.draw_plate(plate)
+            buffer.draw_plate(plate, self.key in plate.groups)
         return buffer
 
     def sample(

@@ -35,28 +35,16 @@ class Strip:
         return row + self.rows.start, column
 
     @cached_property
-    def obstructed(self) -> Array:
-        """Where something has hidden an outline so far. Strokes set it as they draw."""
-        return np.zeros(len(self.interior), bool)
-
-    @cached_property
-    def occluders(self) -> Array:
-        assert self._mask.occluders is not None
-        return self.of(self._mask.occluders)
-
-    @cached_property
     def front(self) -> Array:
-        """The nearest occluder in each pixel."""
-        return self.occluders.max(axis=0)
-
-    @cached_property
-    def is_hidden(self) -> Array:
-        """Pixels on a hidden part of the shape."""
-        return self.of(self._mask.cover) - self.interior >= 0.5
+        """For each pixel, a nearness that no occluder on it exceeds."""
+        assert self._mask.occluders is not None
+        front = self.of(self._mask.occluders).max(axis=0)
+        front[self.of(self._mask.cover) > self.interior] = 1
+        return front
 
 
 def strips(layer: GroupDraw, mask: Mask) -> Iterator[Strip]:
-    shown = mask.visible if layer.tests_depth else mask.shape(layer)
+    shown = mask.shape(layer)
     height, step = layer.target.height, max(STRIP_PIXELS // layer.target.width, 1)
     for first in range(0, height, step):
         yield Strip(layer, mask, shown, slice(first, min(first + step, height)))

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINE_CLEARANCE, RIM, GroupDraw
+from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINELESS, RIM, GroupDraw
 from ..palette import GLOW, LINE
 from .field import Field, search, units
-from .ground import Ground
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
 from .mask import Mask
 from .nearest import Grid
+from .occlusion import Occluder
 from .seeds import Seeds
 from .strip import Strip
 
@@ -52,23 +52,30 @@ class Stroke:
             return []
         if classic is not None:
             pixels = np.flatnonzero(classic > 0)
-            return [Ink(pixels, self._glow(strip, pixels, classic[pixels]))]
+            strength = classic[pixels] * self._glow_showing(strip, pixels)
+            return [Ink(pixels, self._glow(strip, pixels, strength))]
         pixels, seed, distance, ramp = self._signed_distances(strip)
         line, beyond = self._bands(seed, distance, ramp)
-        values = self._tint(LINE, line * self._showing(strip, pixels, seed), seed)
+        line_shown = self._line_showing(strip, pixels, seed)
+        values = self._tint(LINE, line * line_shown, seed)
         if not self.metrics.glows[0]:
             return [Ink(pixels, values)]
 
         squares = self.field.smooth_squares(strip.rows)
-        lit = np.flatnonzero(beyond > 0)
-        lit = lit[~self.seeds.is_overlap[seed[lit]]]
-        strength = falloff(self.layer, squares[pixels[lit]], self.fade) * beyond[lit]
+        beyond *= ~self.seeds.is_overlap[seed]
+        line *= 1 - strip.interior[pixels]
+        lit = np.flatnonzero(beyond + line * (1 - line_shown) > 0)
+        # The glow is hidden later than the line, and fills the band that the line leaves.
+        shown = self._glow_showing(strip, pixels[lit])
+        strength = beyond[lit] * shown + line[lit] * np.maximum(shown - line_shown[lit], 0)
+        strength *= falloff(self.layer, squares[pixels[lit]], self.fade)
         values[:, lit] = beside(values.take(lit, 1), self._glow(strip, pixels[lit], strength))
         is_glow = (squares < self.fade[0] ** 2) & (strip.interior < 0.5)
         is_glow[pixels] = False
         outside = np.flatnonzero(is_glow)
-        glow = self._glow(strip, outside, falloff(self.layer, squares[outside], self.fade))
-        return [Ink(pixels, values), Ink(outside, glow)]
+        strength = falloff(self.layer, squares[outside], self.fade)
+        strength *= self._glow_showing(strip, outside)
+        return [Ink(pixels, values), Ink(outside, self._glow(strip, outside, strength))]
 
     def draw_on_objects(self, strip: Strip) -> Ink:
         """The line and glow of overlap seeds, each on the object behind it."""
@@ -79,7 +86,7 @@ class Stroke:
         pixels, seed = pixels[on_it], seed[on_it]
         distance, ramp, side = self._distances(strip, pixels, seed)
         distance = np.where((distance < 1) & (side < 0), -distance, distance)
-        showing = self._showing(strip, pixels, seed)
+        showing = self._line_showing(strip, pixels, seed)
         line, beyond = self._bands(seed, distance, ramp)
         squares = (distance / self.units[seed]) ** 2 + self.metrics.field_variance
         glow = falloff(self.layer, squares, self.fade) * beyond
@@ -91,8 +98,9 @@ class Stroke:
         return Field(self.layer, self.seeds)
 
     @cached_property
-    def _farthest_around(self) -> Array:
-        return self.field.spread(self.seeds.nearness, np.minimum, 1)
+    def _glow_limits(self) -> Array:
+        """For each node, the nearness up to which an occluder leaves the glow around it whole."""
+        return self.field.spread(self._limits(self.metrics.clearances[1]), np.minimum, 0)
 
     @cached_property
     def _mixes_colors(self) -> Array:
@@ -103,7 +111,9 @@ class Stroke:
         rect, region = strip.rect, self.layer.region
         origin = rect.left - region.left + 0.5, rect.bottom - region.bottom + 0.5
         grid = Grid(origin, (1, 1), rect.width, rect.height)
-        return search(self.layer, self.seeds, grid, reach, self.metrics.outer, keys)
+        return search(
+            self.layer, self.seeds, grid, reach, self.metrics.outer, self.metrics.lifts[0], keys
+        )
 
     def _offsets(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array]:
         """From each pixel's seed to its centre."""
@@ -133,22 +143,13 @@ class Stroke:
         kept = np.flatnonzero(~inside | (x * x + y * y < (self.metrics.edge_reach + 1) ** 2))
         pixels, seed, inside = pixels[kept], seed[kept], inside[kept]
         distance, ramp, side = self._distances(strip, pixels, seed)
-        inside |= self._is_covered(strip, pixels, seed)
         if self.layer.separates:
             # Coverage does not tell the two sides of an overlap apart.
             inside &= ~(self.seeds.is_overlap[seed] & (distance < 1) & (side > 0))
         return pixels, seed, np.where(inside, -distance - self.seeds.radius[seed], distance), ramp
 
-    def _is_covered(self, strip: Strip, pixels: Array, seed: Array) -> Array:
-        """Pixels on a hidden part of the shape that lie inward of their seed."""
-        covered = np.zeros(len(pixels), bool)
-        if self.layer.tests_depth and len(hidden := np.flatnonzero(strip.is_hidden[pixels])):
-            covered[hidden] = self._distances(strip, pixels[hidden], seed[hidden])[2] < 0
-            strip.obstructed[pixels[covered]] = True
-        return covered
-
     def _bands(self, seed: Array, distance: Array, ramp: Array) -> tuple[Array, Array]:
-        """Coverage of the line, and of the glow's ground beyond it."""
+        """Coverage of the line, and of the glow beyond it."""
         unit = self.units[seed] if self.metrics.is_world else self.units[:1]
 
         def past(edge: Array) -> Array:
@@ -160,23 +161,57 @@ class Stroke:
         line = past(gap - line_rim) - past(outer)
         return line, np.minimum(past(outer - rim + line_rim), 1 - line)
 
-    def _showing(self, strip: Strip, pixels: Array, seed: Array) -> Array:
-        """The share of each pixel in which nothing stands in front of its seed's outline."""
-        showing = np.ones(len(pixels), np.float32)
-        if not self.layer.tests_depth:
-            return showing
-        nearness = self.seeds.nearness
-        limits = nearness + LINE_CLEARANCE * self.layer.view.pixel_depth(nearness)
-        behind = np.flatnonzero(strip.front[pixels] > limits[seed])
-        pixels, seed = pixels[behind], seed[behind]
+    def _limits(self, clearance: float) -> Array:
+        return self.seeds.nearness + clearance * self.layer.view.pixel_depth(self.seeds.nearness)
+
+    def _occluder(self, strip: Strip, pixels: Array) -> Occluder:
         (row, column), corner = strip.split(pixels), self.layer.target.within(self.layer.region)
-        place = row + corner[0].start, column + corner[1].start
-        offsets = self._offsets(strip, pixels, seed)
-        passed = strip.occluders.take(pixels, axis=1) <= limits[seed]
-        ground = Ground(self.layer, self.mask, *place).share(*offsets, nearness[seed])
-        showing[behind] = np.maximum(passed.sum(axis=0, dtype=np.uint8) / len(passed), ground)
-        strip.obstructed[pixels[showing[behind] < 1]] = True
-        return showing
+        return Occluder(self.layer, self.mask, row + corner[0].start, column + corner[1].start)
+
+    def _showing(self, occluder: Occluder, seed: Array, clearance: float) -> Array:
+        """The share of each pixel in which nothing stands well in front of its seed."""
+        x, y, nearness = self.seeds.x[seed], self.seeds.y[seed], self.seeds.nearness[seed]
+        return 1 - occluder.in_front(x, y, nearness, clearance).mean(axis=0)
+
+    def _line_showing(self, strip: Strip, pixels: Array, seed: Array) -> Array:
+        if not self.layer.tests_depth:
+            return np.ones(len(pixels), np.float32)
+        clearance = self.metrics.clearances[0]
+        shown = (2 - 2 / LINELESS * self.seeds.faintness).clip(0, 1)[seed]
+        behind = np.flatnonzero(strip.front[pixels] > self._limits(clearance)[seed])
+        shown[behind] *= self._showing(
+            self._occluder(strip, pixels[behind]), seed[behind], clearance
+        )
+        return shown
+
+    def _glow_showing(self, strip: Strip, pixels: Array) -> Array:
+        shown = np.ones(len(pixels), np.float32)
+        if self.layer.tests_depth:
+            node = self.field.node_below(*strip.split(pixels))
+            behind = np.flatnonzero(strip.front[pixels] >= self._glow_limits[node])
+            occluder = self._occluder(strip, pixels[behind])
+            shown[behind] = sum(
+                self._showing(occluder, seed, self.metrics.clearances[1]) * weight * (seed >= 0)
+                for seed, weight in self._around(strip, pixels[behind], 2)
+            )
+        return shown
+
+    def _lead(self, node: Array) -> Array:
+        """The first seed that there is among the 2x2 nodes from each of these; else -1."""
+        seeds, width = self.field.seeds, self.field.seeds.shape[1]
+        lead = seeds.take(node)
+        for step in (1, width, width + 1):
+            missing = np.flatnonzero(lead < 0)
+            lead[missing] = seeds.take(node[missing] + step)
+        return lead
+
+    def _around(self, strip: Strip, pixels: Array, size: int) -> Iterator[tuple[Array, Array]]:
+        """`Field.around`, in which a node that has no seed borrows one."""
+        if len(pixels):
+            row, column = strip.split(pixels)
+            lead = self._lead(self.field.node_below(row, column))
+            for seed, weight in self.field.around(row, column, size):
+                yield np.where(seed < 0, lead, seed), weight
 
     def _tint(self, ink: int, coverage: Array, seed: Array) -> Array:
         layer = self.layer
@@ -186,37 +221,19 @@ class Stroke:
         return values
 
     def _glow(self, strip: Strip, pixels: Array, strength: Array) -> Array:
-        """The glow's ink, coloured and hidden as the seeds of the nodes around each pixel say."""
+        """The glow's ink, coloured as the seeds of the nodes around each pixel say."""
         layer = self.layer
-        if not (layer.tests_depth or layer.varies_color or layer.is_ordered):
+        if not (layer.varies_color or layer.is_ordered):
             return tint(layer, GLOW, strength)
-        field, (row, column) = self.field, strip.split(pixels)
-        node, width = field.node_below(row, column), field.seeds.shape[1]
-        lead = field.seeds.take(node)
-        for step in (1, width, width + 1):
-            missing = np.flatnonzero(lead < 0)
-            lead[missing] = field.seeds.take(node[missing] + step)
+        node = self.field.node_below(*strip.split(pixels))
+        lead = self._lead(node)
         strength = strength * (lead >= 0)
-
-        def around(chosen: Array, size: int) -> Iterator[tuple[Array, Array]]:
-            if len(chosen):
-                for seed, weight in field.around(row[chosen], column[chosen], size):
-                    yield np.where(seed < 0, lead[chosen], seed), weight
-
-        if layer.tests_depth:
-            in_front = strip.front[pixels] > self._farthest_around[node]
-            doubtful = np.flatnonzero(in_front | strip.is_hidden[pixels])
-            there = pixels[doubtful]
-            strength[doubtful] *= sum(
-                weight * self._showing(strip, there, seed) * ~self._is_covered(strip, there, seed)
-                for seed, weight in around(doubtful, 2)
-            )
         values = self._tint(GLOW, strength, lead)
         if layer.varies_color:
             # A wider blend hides the nodes where two colours meet.
             mixed = np.flatnonzero(self._mixes_colors[node])
             values[COLOR, mixed] = sum(
                 self._tint(GLOW, strength[mixed], seed)[COLOR] * weight
-                for seed, weight in around(mixed, 4)
+                for seed, weight in self._around(strip, pixels[mixed], 4)
             )
         return values

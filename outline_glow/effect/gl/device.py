@@ -173,7 +173,5 @@ def _largest(rects: Sequence[Rect]) -> Size:
 def _has_field(layer: GroupDraw) -> bool:
     """All but a thin line with one kind of seed needs it."""
     metrics = layer.metrics
-    is_plain = not (
-        metrics.is_classic or any(metrics.glows) or layer.tests_depth or layer.separates
-    )
+    is_plain = not (metrics.is_classic or any(metrics.glows) or layer.separates)
     return not is_plain or metrics.line_reach > CLOSE_REACH

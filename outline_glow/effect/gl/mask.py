@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..geometry import Mesh, Part, RenderedMask
 from ..layer import Shape
 from ..rect import Rect
-from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLE_THRESHOLDS, SAMPLES_PER_ROUND
+from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from . import programs
 from .backend import Constants, Handle, Passes, Size
 from .pages import Page
@@ -25,7 +25,6 @@ class Round(NamedTuple):
     picture of twice the size, which takes one draw instead of four."""
 
     offsets: Sequence[tuple[float, float]]
-    thresholds: Sequence[float]
     is_grid: bool
     quarter: Size
 
@@ -66,9 +65,8 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
     largest = max(each.region.width for each in layers), max(each.region.height for each in layers)
     # The first samples come last, since later passes read the occluders of the last round.
     for step, first in enumerate(reversed(range(0, sample_count, SAMPLES_PER_ROUND))):
-        chosen = slice(first, first + SAMPLES_PER_ROUND)
-        offsets = GRID_OFFSETS if is_grid else OFFSETS[chosen]
-        samples = Round(offsets, SAMPLE_THRESHOLDS[chosen].tolist(), is_grid, size)
+        offsets = GRID_OFFSETS if is_grid else OFFSETS[first : first + SAMPLES_PER_ROUND]
+        samples = Round(offsets, is_grid, size)
         atlases: dict[str, Handle] = {}
         for drawings, names in jobs:
             atlases |= _draw_atlases(resources, drawings, names, samples, page)
@@ -171,11 +169,9 @@ def _draw_plate(
         "atlas_ids_image": atlases[1] if len(atlases) > 1 else resources.textures["unused_ids"],
     }
     x, y = (drawing.origin[i] + rect[i] - drawing.rect[i] for i in (0, 1))
-    for index, (offset, threshold) in enumerate(
-        zip(samples.offsets, samples.thresholds, strict=True)
-    ):
+    for index, offset in enumerate(samples.offsets):
         constants: Constants = {
-            "plate_sample": (left - column + offset[0], bottom - row + offset[1], threshold, index),
+            "plate_sample": (left - column + offset[0], bottom - row + offset[1], index),
             "plate_rect": (x, y, rect.width, rect.height),
             "atlas_layout": samples.layout,
             "owners": owners,

@@ -60,8 +60,6 @@ class Page:
         # The classic recipes count their pixels from the texture's corner.
         if first.metrics.is_classic or layer.metrics.is_classic or len(self.slots) == MAX_SLOTS:
             return False
-        if first.tests_depth or layer.tests_depth:  # Finding the ground looks behind the subject.
-            return False
         top = self.regions.place_for(region.width)[1] + region.height
         scales = [*self.depth_scales, _depth_scale(layer)]
         return (

@@ -13,7 +13,7 @@ from .pages import MAX_SLOTS, Page, Slot
 NAMES_BY_TYPE = {
     "vec4": "to_x to_y to_nearness to_w",
     "vec2": "nearness_per_pixel pixel_aspect unit shape_weights node_origin node_step outer_fade "
-    "inner_fade blur_texel recipe_origin",
+    "lifts inner_fade blur_texel recipe_origin",
     "ivec2": "region_origin scene_shift first_node "
     "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
     "node_count recipe_size",
@@ -21,8 +21,8 @@ NAMES_BY_TYPE = {
     "line_gap line_outer line_reach edge_reach "
     "full_reach cell_size inner_reach field_reach "
     "field_weight field_ceiling field_variance falloff_power blur_spread "
-    "box_step",
-    "int": "box_iterations object_count first_size size_count ground_span",
+    "box_step line_clearance glow_clearance",
+    "int": "box_iterations object_count first_size size_count",
     "bool": "has_ids has_occluders has_fill has_extras is_first is_additive shows_hidden_color",
 }
 FIELDS = [
@@ -98,6 +98,9 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
         "node_step": step,
         "outer_fade": metrics.fade(metrics.outer, metrics.glows[0]),
         "inner_fade": metrics.fade(0, metrics.glows[1]),
+        "lifts": metrics.lifts,
+        "line_clearance": metrics.clearances[0],
+        "glow_clearance": metrics.clearances[1],
         "blur_texel": texel,
         "recipe_origin": local(*(view.frame[i] + texels[i] * texel[i] for i in (0, 1))),
         "region_origin": slot.origin,
@@ -131,7 +134,6 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
         "object_count": 0 if object_rows is None else len(object_rows),
         "first_size": sum(len(layer.object_sizes) for layer in earlier),
         "size_count": len(layer.object_sizes) if layer.separates else 0,
-        "ground_span": layer.ground_span,
         "has_ids": layer.needs_ids,
         "has_occluders": bool(layer.occluders),
         "has_fill": layer.has_fill,

@@ -26,7 +26,7 @@ IMAGE_FORMATS = {
     "tiles_image": "RG32UI",
     "sectors_image": "R32UI",
     "nodes_image": "RGBA32UI",
-    "field_image": "RG32F",
+    "field_image": "R32F",
     "recipe_image": "R16F",
     "overlay_image": "RGBA16F",
     "extras_image": "RGBA32F",
@@ -45,6 +45,7 @@ CONSTANTS = {
     **{f"EXTENSION_{name}": index for index, name in enumerate(EXTENSIONS)},
     "RAMP_KNOTS": len(RAMP_ALPHAS),
     "TABLE_WIDTH": TABLE_WIDTH,
+    "WINDOW": layer.WINDOW,
 }
 SWITCHES = (
     "TESTS_DEPTH",
@@ -136,7 +137,7 @@ def mesh(has_id_offsets: bool, has_stencil: bool) -> Program:
 @cache
 def plate() -> Program:
     constants = (
-        ("vec4", "plate_sample"),
+        ("vec3", "plate_sample"),
         ("vec4", "plate_rect"),
         ("vec3", "atlas_layout"),
         ("float", "owners"),
@@ -161,7 +162,7 @@ def mask() -> Program:
 def seeds(tests_depth: bool, separates: bool) -> Program:
     textures = ("mask", "surface", "occluders", "object_sizes", "seeds_image", "blocks_image")
     switches = {"tests_depth": tests_depth, "separates": separates}
-    return _page_pass("seed ground seeds", textures, (), (4, 8), **switches)
+    return _page_pass("seed occlusion seeds", textures, (), (4, 8), **switches)
 
 
 @cache
@@ -198,7 +199,7 @@ def recipe(is_box: bool) -> Program:
 def shade(**switches: bool) -> Program:
     textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe ramps"
     return _page_pass(
-        "seed nearest ground classic ink stroke shade",
+        "seed nearest occlusion classic ink stroke shade",
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),
         (),
         (16, 16) if switches["is_classic"] else (8, 16),

@@ -34,3 +34,9 @@ float pixel_depth(float nearness)
 {
   return nearness * nearness_per_pixel.x + nearness_per_pixel.y;
 }
+
+/* The lesser of two slopes, and none on a ridge, so that a step is not taken for a slope. */
+vec2 gentler(vec2 before, vec2 after)
+{
+  return max(min(before, after), min(max(before, after), vec2(0.0)));
+}

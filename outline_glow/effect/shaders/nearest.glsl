@@ -6,26 +6,29 @@
 /* A seed is named by its pixel, in one word. */
 #define NO_SEED 0xFFFFFFFFu
 
-/* Which seeds compete: all, the visible ones, or else those with this `beside`. */
+/* Which seeds compete: all, or else those with this `beside`. */
 #define ANY_SEED 0u
-#define VISIBLE_SEEDS 0xFFFFFFFFu
 
 struct Search {
   vec2 point;
   float weight; /* a seed with larger units wins as far as this many of them */
+  float lift;   /* a faint seed counts as up to this far off the picture */
   uint wanted;
   uint best;
   float cost;
+  float least; /* the lowest cost but for the lift */
 };
 
-Search start_search(vec2 point, float reach, float weight, uint wanted)
+Search start_search(vec2 point, float reach, float weight, float lift, uint wanted)
 {
   Search search;
   search.point = point;
   search.weight = weight;
+  search.lift = lift;
   search.wanted = wanted;
   search.best = NO_SEED;
   search.cost = reach * reach;
+  search.least = search.cost;
   return search;
 }
 
@@ -49,9 +52,12 @@ Search consider(Search search, uint name)
 #if IS_WORLD
   cost += search.weight * search.weight * (max_unit - unit_at(seed)) * (max_unit + unit_at(seed));
 #endif
-#if TESTS_DEPTH || SEPARATES
-  bool competes = search.wanted == VISIBLE_SEEDS ? seed.is_visible : seed.beside == search.wanted;
-  cost = competes || search.wanted == ANY_SEED ? cost : search.cost;
+  search.least = min(cost, search.least);
+#if TESTS_DEPTH
+  cost += seed.faintness * seed.faintness * search.lift * search.lift;
+#endif
+#if SEPARATES
+  cost = search.wanted == ANY_SEED || search.wanted == seed.beside ? cost : search.cost;
 #endif
   search.best = cost < search.cost ? name : search.best;
   search.cost = min(cost, search.cost);

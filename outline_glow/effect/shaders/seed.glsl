@@ -15,7 +15,8 @@ struct Seed {
   float radius;  /* half the thickness of such a thing */
   float nearness;
   uint id;
-  bool is_visible; /* with the depth test: and so is the outline around it */
+  bool is_visible;
+  float faintness; /* see occlusion.glsl */
   uint beside;   /* where one subject passes before another, `beside_key` of the one behind */
 };
 
@@ -37,7 +38,7 @@ uvec4 pack_seed(Seed seed)
       quantize(offset.x, 4092.0) | quantize(offset.y, 4092.0) << 12 |
           quantize(seed.radius, 255.0) << 24,
       floatBitsToUint(seed.nearness),
-      seed.id | (seed.is_visible ? VISIBLE_BIT : 0u),
+      seed.id | quantize(seed.faintness, 127.0) << 24 | (seed.is_visible ? VISIBLE_BIT : 0u),
       quantize(outward.x, 254.0) | quantize(outward.y, 254.0) << 8 | seed.beside << 16);
 }
 
@@ -48,7 +49,8 @@ Seed unpack_seed(ivec2 pixel, uvec4 words)
   seed.point = vec2(pixel) - 0.5 + vec2(words.x & 0xFFFu, words.x >> 12 & 0xFFFu) / 2046.0;
   seed.radius = float(words.x >> 24) / 255.0;
   seed.nearness = uintBitsToFloat(words.y);
-  seed.id = words.z & ~VISIBLE_BIT;
+  seed.id = words.z & 0xFFFFFFu;
+  seed.faintness = float(words.z >> 24 & 0x7Fu) / 127.0;
   seed.is_visible = (words.z & VISIBLE_BIT) != 0u;
   seed.outward = (vec2(words.w & 0xFFu, words.w >> 8 & 0xFFu) - 127.0) / 127.0;
   seed.beside = words.w >> 16;

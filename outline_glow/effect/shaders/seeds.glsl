@@ -1,9 +1,5 @@
 /* Finds the seeds of one block, each placed to a fraction of a pixel from the coverage around it. */
 
-#define OF_SHAPE 0
-#define OF_VISIBLE 1
-#define OF_OBJECT 2
-
 vec4 mask_at(ivec2 pixel)
 {
   return texelFetch(mask, in_region(pixel), 0);
@@ -30,20 +26,23 @@ ivec2 neighbour(ivec2 pixel, int index)
   return in_region(pixel + ivec2(index % 3, index / 3) - 1);
 }
 
-float coverage_at(ivec2 pixel, int subject, float id)
+/* Of one object, or with an `id` of 0 of the whole shape. */
+float coverage_at(ivec2 pixel, float id)
 {
   vec4 texel = mask_at(pixel);
-  if (subject == OF_OBJECT) {
+#if SEPARATES
+  if (id > 0.0) {
     return id_at(pixel) == id ? texel.z : texel.x - texel.z;
   }
-  return subject == OF_VISIBLE ? texel.y : texel.w;
+#endif
+  return texel.w;
 }
 
-vec3 coverage_row(ivec2 pixel, int subject, float id)
+vec3 coverage_row(ivec2 pixel, float id)
 {
-  return vec3(coverage_at(pixel - ivec2(1, 0), subject, id),
-              coverage_at(pixel, subject, id),
-              coverage_at(pixel + ivec2(1, 0), subject, id));
+  return vec3(coverage_at(pixel - ivec2(1, 0), id),
+              coverage_at(pixel, id),
+              coverage_at(pixel + ivec2(1, 0), id));
 }
 
 /* Stands for "this pixel holds no seed". Metal has no `out` parameters to say so. */
@@ -57,11 +56,11 @@ bool exists(Seed seed)
   return seed.pixel.x >= 0;
 }
 
-Seed place(ivec2 pixel, int subject, float id)
+Seed place(ivec2 pixel, float id)
 {
-  vec3 below = coverage_row(pixel - ivec2(0, 1), subject, id);
-  vec3 middle = coverage_row(pixel, subject, id);
-  vec3 above = coverage_row(pixel + ivec2(0, 1), subject, id);
+  vec3 below = coverage_row(pixel - ivec2(0, 1), id);
+  vec3 middle = coverage_row(pixel, id);
+  vec3 above = coverage_row(pixel + ivec2(0, 1), id);
   float coverage = middle.y;
   vec3 binomial = vec3(0.25, 0.5, 0.25);
   vec3 columns = 0.25 * below + 0.5 * middle + 0.25 * above;
@@ -94,7 +93,7 @@ Seed place(ivec2 pixel, int subject, float id)
   seed.point = vec2(pixel) + 0.5;
   if (is_thin) {
     vec2 moment = vec2(sums.z - sums.x, dot(above - below, vec3(1.0)));
-    for (int i = subject == OF_SHAPE ? 0 : 9; i < 9; i++) {
+    for (int i = id == 0.0 ? 0 : 9; i < 9; i++) {
       moment += surface_at(neighbour(pixel, i)).zw;
     }
     seed.point += clamp(moment / total, vec2(-SEED_OFFSET), vec2(SEED_OFFSET));
@@ -115,51 +114,8 @@ Seed place(ivec2 pixel, int subject, float id)
   seed.nearness = max(nearness_at(pixel), nearness_at(owner));
   seed.id = uint(id_at(owner));
   seed.is_visible = owner_mask.y * 2.0 >= owner_mask.x;
+  seed.faintness = 0.0;
   seed.beside = 0u;
-  return seed;
-}
-
-/* Where a subject passes before a hidden one or into the ground, the visible part has the edge. */
-bool is_revealed(Seed seed)
-{
-  float hidden = 0.0;
-  for (int i = exists(seed) ? 0 : 9; i < 9; i++) {
-    ivec2 there = neighbour(seed.pixel, i);
-    hidden = max(hidden, mask_at(there).x - mask_at(there).y);
-  }
-  float front = 0.0;
-  for (int i = hidden > 0.0 ? 0 : 36; i < 36; i++) {
-    front = max(front, texelFetch(occluders, neighbour(seed.pixel, i >> 2), 0)[i & 3]);
-  }
-  /* What hides the other subject must be behind this one; else the edge is only an occluder's. */
-  bool is_before = front < seed.nearness - TOUCHING * pixel_depth(seed.nearness);
-  /* An object that merely stands on the ground may lose a few samples to it. */
-  bool may_be_sunk = hidden > 0.4 && seed.is_visible;
-  return (hidden > 0.0 && is_before) || (may_be_sunk && is_level_ground(seed.pixel));
-}
-
-/* Looks for what stands in front of the seed's outline, in eight directions at three distances.
- * A seed buried in the ground is dropped: it would only keep pixels from seeds that draw. */
-Seed probe_outline(Seed seed)
-{
-  float limit = seed.nearness + LINE_CLEARANCE * pixel_depth(seed.nearness);
-  bool is_obstructed = false;
-  bool is_buried = !seed.is_visible && is_level_ground(seed.pixel);
-  float centre = occluder_at(seed.pixel);
-  vec2 slope = slope_at(seed.pixel, centre);
-  for (int probe = 0; probe < 24; probe++) {
-    float angle = float(probe & 7) * 0.78539816;
-    vec2 heading = vec2(cos(angle), sin(angle));
-    vec2 offset = heading * (full_reach * float(probe / 8 + 1) / 3.0);
-    ivec2 there = in_region(seed.pixel + ivec2(floor(offset + 0.5)));
-    bool is_blocked = occluder_at(there) > limit && ground_share(seed, there) < 0.5;
-    is_obstructed = is_obstructed || is_blocked;
-    is_buried = is_buried && goes_on(seed.pixel, centre, slope, there);
-  }
-  if (is_buried) {
-    return no_seed();
-  }
-  seed.is_visible = seed.is_visible && !is_obstructed;
   return seed;
 }
 
@@ -192,7 +148,7 @@ Seed place_overlap(ivec2 pixel)
   float larger_by = size_of(other) - size_of(own);
   bool is_smaller = larger_by == 0.0 ? own < other : larger_by > 0.0;
   bool is_front = touching ? is_smaller : depths.x > depths.y;
-  Seed seed = place(pixel, OF_OBJECT, is_front ? own : other);
+  Seed seed = place(pixel, is_front ? own : other);
   seed.id = uint(is_front ? own : other);
   seed.beside = beside_key(uint(is_front ? other : own));
   seed.nearness = max(depths.x, depths.y);
@@ -200,21 +156,21 @@ Seed place_overlap(ivec2 pixel)
 }
 
 /* The block's pixels that may hold a seed: those partly covered, and full ones beside an empty one.
- * Each row of 10 pixels becomes bits: x for the shape, y for its visible part. */
+ * Each row of 10 pixels becomes bits. */
 uint find_candidates(ivec2 corner)
 {
   uint candidates = 0u;
-  uvec2 empty_below = uvec2(0u);
-  uvec2 full_below = uvec2(0u);
+  uint empty_below = 0u;
+  uint full_below = 0u;
   for (int y = -1; y <= BLOCK.y; y++) {
-    uvec2 empty = uvec2(0u);
-    uvec2 full = uvec2(0u);
+    uint empty = 0u;
+    uint full = 0u;
     uint overlaps = 0u;
     for (int x = 0; x < 10; x++) {
       ivec2 pixel = corner + ivec2(x - 1, y);
       vec4 texel = mask_at(pixel);
-      empty |= uvec2(texel.w == 0.0 ? 1u << x : 0u, texel.y == 0.0 ? 1u << x : 0u);
-      full |= uvec2(texel.w == 1.0 ? 1u << x : 0u, texel.y == 1.0 ? 1u << x : 0u);
+      empty |= texel.w == 0.0 ? 1u << x : 0u;
+      full |= texel.w == 1.0 ? 1u << x : 0u;
 #if SEPARATES
       bool is_overlap = texel.z < texel.x;
       for (int i = texel.w < 0.5 ? 9 : 1; i < 9; i += 2) {
@@ -223,11 +179,10 @@ uint find_candidates(ivec2 corner)
       overlaps |= is_overlap ? 1u << x : 0u;
 #endif
     }
-    uvec2 here = ~(empty | full) | full & (empty << 1u | empty >> 1u | empty_below) | overlaps;
-    uvec2 below = full_below & empty;
-    uvec2 rows = TESTS_DEPTH == 1 ? uvec2(here.x | here.y, below.x | below.y) : uvec2(here.x, below.x);
-    candidates |= y >= 0 && y < BLOCK.y ? (rows.x >> 1 & 0xFFu) << (8 * max(y, 0) & 31) : 0u;
-    candidates |= y > 0 ? (rows.y >> 1 & 0xFFu) << (8 * max(y - 1, 0)) : 0u;
+    uint here = ~(empty | full) | full & (empty << 1u | empty >> 1u | empty_below) | overlaps;
+    uint below = full_below & empty;
+    candidates |= y >= 0 && y < BLOCK.y ? (here >> 1 & 0xFFu) << (8 * max(y, 0) & 31) : 0u;
+    candidates |= y > 0 ? (below >> 1 & 0xFFu) << (8 * max(y - 1, 0)) : 0u;
     empty_below = empty;
     full_below = full;
   }
@@ -245,17 +200,7 @@ void main()
   for (uint rest = find_candidates(corner); rest != 0u; rest &= rest - 1u) {
     int bit = int(findLSB(rest));
     ivec2 pixel = corner + ivec2(bit & 7, bit >> 3);
-    Seed seed = place(pixel, OF_SHAPE, 0.0);
-#if TESTS_DEPTH
-    Seed of_visible = place(pixel, OF_VISIBLE, 0.0);
-    of_visible.is_visible = true;
-    if (is_revealed(of_visible)) {
-      seed = of_visible;
-    }
-    else if (is_revealed(seed)) {
-      seed = no_seed();
-    }
-#endif
+    Seed seed = place(pixel, 0.0);
 #if SEPARATES
     if (!exists(seed)) {
       seed = place_overlap(pixel);
@@ -263,10 +208,10 @@ void main()
 #endif
 #if TESTS_DEPTH
     if (exists(seed)) {
-      seed = probe_outline(seed);
+      seed.faintness = faintness_of(seed);
     }
 #endif
-    if (exists(seed) && is_in_region(pixel)) {
+    if (exists(seed) && seed.faintness < 1.0 && is_in_region(pixel)) {
       imageStore(seeds_image, pixel, pack_seed(seed));
       bits |= 1u << bit;
     }

@@ -5,32 +5,26 @@ Spot spot_at(ivec2 pixel, vec2 node)
   Spot spot;
   spot.pixel = pixel;
   spot.node = node;
-  vec4 texel = texelFetch(mask, pixel, 0);
-#if TESTS_DEPTH
-  spot.interior = texel.y;
-  spot.is_hidden = texel.x - texel.y >= 0.5;
-  spot.in_front = texelFetch(occluders, pixel, 0);
-#else
-  spot.interior = texel.w;
-  spot.is_hidden = false;
-  spot.in_front = vec4(0.0);
-#endif
+  spot.interior = texelFetch(mask, pixel, 0).w;
   return spot;
 }
 
 Ink draw_outline(Spot spot, float strength)
 {
-  Ink ink = no_ink();
-  is_obstructed = false;
-  /* The nearest seed's outline may be hidden where that of a further one shows. */
-  for (int run = 0; run < (TESTS_DEPTH == 1 && is_obstructed ? 2 : 1); run++) {
-#if IS_CLASSIC
-    ink = stronger(ink, glow_ink(spot, strength, run == 1));
-#else
-    ink = stronger(ink, draw_stroke(spot, run == 1));
+#if TESTS_DEPTH
+  spot.occluder = occluder_on(spot.pixel);
 #endif
+#if IS_CLASSIC
+  return glow_ink(spot, strength * glow_showing(spot));
+#else
+  Ink ink = draw_stroke(spot);
+#  if SEPARATES
+  if (spot.interior >= 0.5) {
+    ink = stronger(ink, draw_on_object(spot, uint(texelFetch(surface, spot.pixel, 0).y)));
   }
+#  endif
   return ink;
+#endif
 }
 
 /* Fill and inner glow. */
@@ -43,7 +37,7 @@ Ink draw_interior(Spot spot, bool is_near_edge)
   bool is_visible = texel.y * 2.0 >= texel.x;
   Ink ink = tint(FILL, spot.interior, nearness, id, is_visible);
   if (is_near_edge && inner_fade.y > 0.0) {
-    float strength = falloff(smooth_square(spot, false), inner_fade) * spot.interior;
+    float strength = falloff(smooth_square(spot), inner_fade) * spot.interior;
     ink = over(tint(GLOW, strength, nearness, id, is_visible), ink);
   }
   return ink;
@@ -88,11 +82,6 @@ void main()
     if (is_near_edge) {
       ink = draw_outline(spot, strength);
     }
-#if SEPARATES
-    if (is_near_edge && coverage >= 0.5) {
-      ink = stronger(ink, draw_on_object(spot, uint(texelFetch(surface, pixel, 0).y)));
-    }
-#endif
 #if !IS_CLASSIC
     if (coverage > 0.0 && (has_fill || inner_fade.y > 0.0)) {
       ink = over(ink, draw_interior(spot, is_near_edge));

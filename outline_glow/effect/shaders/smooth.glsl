@@ -12,18 +12,17 @@ void main()
   if (!is_within(node - first_node, node_count)) {
     return;
   }
-  vec2 squares = vec2(field_ceiling);
+  float square = field_ceiling;
   /* A node with no seed in reach lies too far out to matter. */
   if (texelFetch(nodes, node, 0).x != 0xFFFFFFFFu) {
-    squares = vec2(0.0);
+    square = 0.0;
     for (int y = -2; y <= 2; y++) {
       for (int x = -2; x <= 2; x++) {
         ivec2 there = clamp(node + ivec2(x, y), first_node, first_node + node_count - 1);
         uvec4 words = texelFetch(nodes, there, 0);
-        squares += vec2(uintBitsToFloat(words.z), uintBitsToFloat(words.w)) *
-                   (binomial(x) * binomial(y));
+        square += uintBitsToFloat(words.y) * binomial(x) * binomial(y);
       }
     }
   }
-  imageStore(field_image, node, vec4(squares, 0.0, 0.0));
+  imageStore(field_image, node, vec4(square));
 }

@@ -3,7 +3,7 @@
 /* Distance to the seed's piece of edge, a pixel's size that way, and the signed part. */
 vec3 distances(Seed seed, ivec2 pixel)
 {
-  vec2 offset = offset_from(seed, pixel) * pixel_aspect;
+  vec2 offset = (vec2(pixel) + 0.5 - seed.point) * pixel_aspect;
   vec2 outward = seed.outward / pixel_aspect;
   float size = max(length(outward), 1e-6);
   float side = dot(offset, outward) / size;
@@ -20,7 +20,7 @@ float past(float edge, float span, float ramp)
   return clamp((span - edge) / (ramp * EDGE_SOFTNESS) + 0.5, 0.0, 1.0);
 }
 
-/* Coverage of the line, and of the glow's ground beyond it. */
+/* Coverage of the line, and of the glow beyond it. */
 vec2 bands(Seed seed, float span, float ramp)
 {
   float inner = unit_at(seed) * line_gap;
@@ -35,35 +35,23 @@ vec2 bands(Seed seed, float span, float ramp)
 struct Spot {
   ivec2 pixel;
   float interior;  /* coverage of the shape as the picture shows it */
-  bool is_hidden;  /* on a hidden part of the shape */
-  vec4 in_front;   /* the occluders' four samples */
+  Occluder occluder;
   vec2 node;       /* its centre, in nodes of the field */
 };
 
-/* Whether something has hidden an outline on this thread's pixel so far. */
-bool is_obstructed;
-
-/* The share of the pixel in which nothing stands in front of the seed's outline. */
-float showing(Seed seed, Spot spot)
+/* The share of the pixel in which nothing stands well in front of the seed. */
+float showing(Seed seed, Spot spot, float clearance)
 {
 #if TESTS_DEPTH
-  vec4 in_front = spot.in_front - LINE_CLEARANCE * pixel_depth(seed.nearness);
-  float share = dot(step(in_front, vec4(seed.nearness)), vec4(0.25));
-  if (share < 1.0) {
-    share = max(share, ground_share(seed, spot.pixel));
-    is_obstructed = is_obstructed || share < 1.0;
-    return share;
-  }
-#endif
+  return 1.0 - dot(in_front(spot.occluder, seed, clearance), vec4(0.25));
+#else
   return 1.0;
+#endif
 }
 
-/* Whether the pixel is on a hidden part of the shape and inward of the seed. */
-bool is_covered(Seed seed, Spot spot)
+float line_showing(Seed seed, Spot spot)
 {
-  bool is_inward = spot.is_hidden && distances(seed, spot.pixel).z < 0.0;
-  is_obstructed = is_obstructed || is_inward;
-  return is_inward;
+  return showing(seed, spot, line_clearance) * clamp(2.0 - 2.0 * seed.faintness / LINELESS, 0.0, 1.0);
 }
 
 Ink tint_of(int kind, float coverage, Seed seed)
@@ -78,19 +66,19 @@ float falloff(float square, vec2 fade)
 }
 
 /* The smoothed squared distance: a quadratic B-spline through the field's nodes. */
-float smooth_square(Spot spot, bool visible_only)
+float smooth_square(Spot spot)
 {
   ivec2 centre = ivec2(floor(spot.node + 0.5));
   vec2 f = spot.node - vec2(centre);
   vec3 across = vec3((0.5 - f.x) * (0.5 - f.x) / 2.0, 0.75 - f.x * f.x, (0.5 + f.x) * (0.5 + f.x) / 2.0);
   vec3 up = vec3((0.5 - f.y) * (0.5 - f.y) / 2.0, 0.75 - f.y * f.y, (0.5 + f.y) * (0.5 + f.y) / 2.0);
-  vec2 sum = vec2(0.0);
+  float sum = 0.0;
   for (int y = 0; y < 3; y++) {
     for (int x = 0; x < 3; x++) {
-      sum += texelFetch(field, centre + ivec2(x, y) - 1, 0).xy * (across[x] * up[y]);
+      sum += texelFetch(field, centre + ivec2(x, y) - 1, 0).x * (across[x] * up[y]);
     }
   }
-  return visible_only ? sum.y : sum.x;
+  return sum;
 }
 
 vec4 linear_weights(vec2 f)
@@ -104,41 +92,53 @@ vec4 cubic_weights(float f)
   return vec4(g * g * g, 4.0 - f * f * (6.0 - 3.0 * f), 4.0 - g * g * (6.0 - 3.0 * g), f * f * f) / 6.0;
 }
 
-/* The glow's ink, coloured and hidden as the seeds of the nodes around the pixel say. */
-Ink glow_ink(Spot spot, float strength, bool visible_only)
+/* The seeds of the four nodes around the pixel. One that has none borrows the first that there is. */
+uvec4 seeds_around(Spot spot)
 {
-#if TESTS_DEPTH || VARIES_COLOR || IS_ORDERED
-  ivec2 corner = ivec2(spot.node);
-  vec2 f = spot.node - vec2(corner);
   uvec4 names;
   uint lead = NO_SEED;
   for (int i = 0; i < 4; i++) {
-    uvec4 words = texelFetch(nodes, corner + ivec2(i & 1, i >> 1), 0);
-    names[i] = visible_only ? words.y : words.x;
+    names[i] = texelFetch(nodes, ivec2(spot.node) + ivec2(i & 1, i >> 1), 0).x;
     lead = lead == NO_SEED ? names[i] : lead;
   }
+  for (int i = 0; i < 4; i++) {
+    names[i] = names[i] == NO_SEED ? lead : names[i];
+  }
+  return names;
+}
+
+float glow_showing(Spot spot)
+{
+#if TESTS_DEPTH
+  uvec4 names = seeds_around(spot);
+  vec4 weights = linear_weights(fract(spot.node));
+  float shown = 0.0;
+  for (int i = names.x == NO_SEED ? 4 : 0; i < 4; i++) {
+    shown += weights[i] * showing(load_seed(names[i]), spot, glow_clearance);
+  }
+  return shown;
+#else
+  return 1.0;
+#endif
+}
+
+/* The glow's ink, coloured as the seeds of the nodes around the pixel say. */
+Ink glow_ink(Spot spot, float strength)
+{
+#if VARIES_COLOR || IS_ORDERED
+  uint lead = seeds_around(spot).x;
   if (lead == NO_SEED) {
     return no_ink();
   }
-#  if TESTS_DEPTH
-  vec4 weights = linear_weights(f);
-  float shown = 0.0;
-  for (int i = 0; i < 4; i++) {
-    Seed seed = load_seed(names[i] == NO_SEED ? lead : names[i]);
-    shown += is_covered(seed, spot) ? 0.0 : weights[i] * showing(seed, spot);
-  }
-  strength *= shown;
-#  endif
   Ink ink = tint_of(GLOW, strength, load_seed(lead));
 #  if VARIES_COLOR
   /* A wider blend hides the nodes where two colours meet. */
-  vec4 across = cubic_weights(f.x);
-  vec4 up = cubic_weights(f.y);
+  vec4 across = cubic_weights(fract(spot.node.x));
+  vec4 up = cubic_weights(fract(spot.node.y));
   ink.color = vec4(0.0);
   ink.light_alpha = 0.0;
   for (int i = 0; i < 16; i++) {
-    uvec4 words = texelFetch(nodes, corner + ivec2(i & 3, i >> 2) - 1, 0);
-    uint name = visible_only ? words.y : words.x;
+    uint name = texelFetch(nodes, ivec2(spot.node) + ivec2(i & 3, i >> 2) - 1, 0).x;
     Ink part = tint_of(GLOW, strength, load_seed(name == NO_SEED ? lead : name));
     float weight = across[i & 3] * up[i >> 2];
     ink.color += part.color * weight;
@@ -152,21 +152,22 @@ Ink glow_ink(Spot spot, float strength, bool visible_only)
 }
 
 /* The seed whose line may touch the pixel. The nodes around it usually spare the search. */
-uint line_seed(Spot spot, bool visible_only)
+uint line_seed(Spot spot)
 {
   bool is_inside = spot.interior >= 0.5;
   float reach = is_inside ? edge_reach : line_reach;
-  uint wanted = visible_only ? VISIBLE_SEEDS : ANY_SEED;
-  Search search = start_search(vec2(spot.pixel) + 0.5, reach, is_inside ? 0.0 : line_outer, wanted);
+  Search search = start_search(vec2(spot.pixel) + 0.5, reach, is_inside ? 0.0 : line_outer, lifts.x, ANY_SEED);
 #if HAS_FIELD
   ivec2 corner = ivec2(spot.node);
   vec2 f = spot.node - vec2(corner);
   uvec4 names;
   vec4 squares;
+  bool has_fainter = false;
   for (int i = 0; i < 4; i++) {
     uvec4 words = texelFetch(nodes, corner + ivec2(i & 1, i >> 1), 0);
-    names[i] = visible_only ? words.y : words.x;
-    squares[i] = uintBitsToFloat(visible_only ? words.w : words.z);
+    names[i] = words.x;
+    squares[i] = uintBitsToFloat(words.z);
+    has_fainter = has_fainter || words.w != 0u;
   }
   /* A squared distance can sag below its interpolation by no more than a parabola does. */
   float sag = dot(f, 1.0 - f) * cell_size * cell_size;
@@ -185,7 +186,7 @@ uint line_seed(Spot spot, bool visible_only)
 #  if !IS_WORLD
     /* Well within the line, or so far out that no other seed can be 1/8 pixel nearer. */
     bool is_clear = sqrt(search.cost) < line_outer * max_unit - edge_reach;
-    if (at_least > line_gap * max_unit + edge_reach &&
+    if (!has_fainter && at_least > line_gap * max_unit + edge_reach &&
         (is_clear || 2.0 * cell_size * cell_size < at_least + 2.0 * edge_reach))
     {
       return search.best;
@@ -199,27 +200,31 @@ uint line_seed(Spot spot, bool visible_only)
   return search_close(search).best;
 }
 
-Ink draw_stroke(Spot spot, bool visible_only)
+Ink draw_stroke(Spot spot)
 {
   Ink ink = no_ink();
   float beyond = spot.interior < 0.5 ? 1.0 : 0.0;
-  uint name = line_seed(spot, visible_only);
+  vec2 faded = vec2(0.0); /* the line's coverage outside the shape, and how much of it shows */
+  uint name = line_seed(spot);
   if (name != NO_SEED) {
     Seed seed = load_seed(name);
     vec3 found = distances(seed, spot.pixel);
-    bool is_inside = spot.interior >= 0.5 || is_covered(seed, spot);
+    bool is_inside = spot.interior >= 0.5;
     /* Coverage does not tell the two sides of an overlap apart. */
     is_inside = is_inside && !(seed.beside != 0u && found.x < 1.0 && found.z > 0.0);
     vec2 coverage = bands(seed, is_inside ? -found.x - seed.radius : found.x, found.y);
-    ink = tint_of(LINE, coverage.x * showing(seed, spot), seed);
+    faded = vec2(coverage.x * (1.0 - spot.interior), line_showing(seed, spot));
+    ink = tint_of(LINE, coverage.x * faded.y, seed);
     beyond = seed.beside == 0u ? coverage.y : 0.0;
   }
 #if HAS_FIELD
-  if (outer_fade.y > 0.0 && beyond > 0.0) {
-    float strength = falloff(smooth_square(spot, visible_only), outer_fade) * beyond;
-    if (strength > 0.0) {
-      ink = beside(ink, glow_ink(spot, strength, visible_only));
-    }
+  bool is_lit = outer_fade.y > 0.0 && beyond + faded.x * (1.0 - faded.y) > 0.0;
+  float strength = is_lit ? falloff(smooth_square(spot), outer_fade) : 0.0;
+  if (strength > 0.0) {
+    /* The glow is hidden later than the line, and fills the band that the line leaves. */
+    float shown = glow_showing(spot);
+    strength *= beyond * shown + faded.x * max(shown - faded.y, 0.0);
+    ink = beside(ink, glow_ink(spot, strength));
   }
 #endif
   return ink;
@@ -228,7 +233,7 @@ Ink draw_stroke(Spot spot, bool visible_only)
 /* The line and glow of a subject in front, on the subject that the pixel shows. */
 Ink draw_on_object(Spot spot, uint id)
 {
-  Search search = start_search(vec2(spot.pixel) + 0.5, full_reach, line_outer, beside_key(id));
+  Search search = start_search(vec2(spot.pixel) + 0.5, full_reach, line_outer, lifts.x, beside_key(id));
   uint name = search_far(search).best;
   if (name == NO_SEED) {
     return no_ink();
@@ -236,7 +241,7 @@ Ink draw_on_object(Spot spot, uint id)
   Seed seed = load_seed(name);
   vec3 found = distances(seed, spot.pixel);
   float span = found.x < 1.0 && found.z < 0.0 ? -found.x : found.x;
-  vec2 coverage = bands(seed, span, found.y) * showing(seed, spot);
+  vec2 coverage = bands(seed, span, found.y) * line_showing(seed, spot);
   float in_units = span / unit_at(seed);
   coverage.y *= falloff(in_units * in_units + field_variance, outer_fade);
   return beside(tint_of(LINE, coverage.x, seed), tint_of(GLOW, coverage.y, seed));

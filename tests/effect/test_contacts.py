@@ -1,0 +1,82 @@
+"""The default occlusion where parts touch: closed lines, and no jumps."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from outline_glow.effect.style import Style
+
+from .contacts import BLOCK, CORNER, OTHER, SCENES, cylinder, staged
+from .scenes import assert_alike, card, draw, line, look_at, pixel_view
+
+
+def alpha_of(device, view, style, shapes):
+    return draw(device, view, style, shapes)[..., 3]
+
+
+@pytest.mark.parametrize("method", ["DISTANCE", "BLUR", "BOX"])
+@pytest.mark.parametrize("scene", SCENES)
+def test_nothing_that_a_part_touches_hides_its_outline(device, scene, method):
+    view, shapes = staged(scene)
+    drawn, whole = (
+        draw(device, view, Style(method=method, occlusion=mode), shapes)
+        for mode in ("DEPTH", "VISIBLE")
+    )
+    assert whole.max() > 0.3
+    assert_alike(drawn, whole, within=0.1)
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_no_pixel_jumps_under_a_slow_camera(device, scene):
+    """Each step moves the picture by about a tenth of a pixel."""
+    eye, target, _ = scene()
+    step = 0.1 * np.linalg.norm(np.subtract(eye, target)) / (1.4 * 240)
+    frames = []
+    for index in range(6):
+        view, shapes = staged(scene, shift=index * step)
+        frames.append(alpha_of(device, view, Style(), shapes))
+    assert np.abs(np.diff(frames, axis=0)).max() < 0.35
+
+
+@pytest.mark.parametrize("method", ["DISTANCE", "BLUR", "BOX"])
+def test_a_pin_inside_a_block_leaves_nothing(device, method):
+    shapes = [BLOCK, cylinder((0.88, -0.88, 0), 0.05, 1.2)]
+    assert draw(device, look_at(*CORNER), Style(method=method), shapes).max() == 0
+
+
+def test_the_outline_of_a_sliver_swells_as_it_comes_out(device):
+    wall = card(-9, -9, 80, 129, z=200, **OTHER)
+    frames = np.array(
+        [
+            alpha_of(device, pixel_view(), Style(), [wall, card(20, 30, 80 + out, 90)])[60]
+            for out in np.arange(0, 3, 0.125)
+        ]
+    )
+    alone = alpha_of(device, pixel_view(), Style(), [card(20, 30, 82.875, 90)])[60]
+    assert frames[0].max() == 0
+    assert np.abs(frames[-1] - alone)[80:].max() < 0.05
+    jumps = np.abs(np.diff(frames, axis=0))
+    assert jumps[:, 81:].max() < 0.3  # all but the overlap on the sliver itself
+    assert jumps[:, 87:].max() < 0.04  # the glow alone
+
+
+def test_the_closing_line_fades_as_a_pillar_moves_forward(device):
+    def closing_line(ahead):
+        shapes = [card(30, 30, 130, 90), card(70, -9, 90, 129, z=ahead, **OTHER)]
+        return alpha_of(device, pixel_view(), line(3), shapes)[60, 71]
+
+    strengths = [closing_line(ahead) for ahead in range(2, 60, 2)]
+    assert (strengths[0], strengths[-1]) == (1, 0)
+    assert -0.4 < np.diff(strengths).min() <= np.diff(strengths).max() <= 0
+
+
+def test_grass_well_in_front_gets_no_line(device):
+    random = np.random.default_rng(3)
+    blades = [
+        card(x, -9, x + width, 70, z=200, **OTHER)
+        for x, width in zip(random.uniform(35, 120, 14), random.uniform(0.3, 4, 14), strict=True)
+    ]
+    box = card(30, 30, 130, 90)
+    behind, alone = (alpha_of(device, pixel_view(), Style(), s) for s in ([box, *blades], [box]))
+    assert behind[ndimage.binary_erosion(alone == 0, iterations=2)].max() == 0
+    assert np.abs(behind - alone)[80:].max() < 0.02
