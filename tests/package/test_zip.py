@@ -76,7 +76,7 @@ def test_code_keeps_the_platforms_rules(files):
     [
         *("import threading", "from outline_glow.ui import a", "sys.path.append(a)", "eval(a)"),
         *("from inspect import stack", "import atexit", "sys._getframe(1)"),
-        *("from traceback import extract_stack"),
+        "from traceback import extract_stack",
         *("bpy.app.handlers.render_pre.clear()", "getattr(bpy.app.handlers, name)[:] = []"),
         *("del handlers[1:]", "a = handlers.pop()"),
     ],
