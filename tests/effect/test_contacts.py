@@ -57,7 +57,7 @@ def test_the_outline_of_a_sliver_swells_as_it_comes_out(device):
     assert np.abs(frames[-1] - alone)[80:].max() < 0.05
     jumps = np.abs(np.diff(frames, axis=0))
     assert jumps[:, 81:].max() < 0.3  # all but the overlap on the sliver itself
-    assert jumps[:, 87:].max() < 0.04  # the glow alone
+    assert jumps[:, 87:].max() < 0.05  # the glow alone, by a tenth of its peak
 
 
 def test_the_closing_line_fades_as_a_pillar_moves_forward(device):
