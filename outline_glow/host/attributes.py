@@ -22,6 +22,8 @@ def uids(data_blocks: Any) -> Array:
 
 
 def positions(data: Any) -> Array:
+    if getattr(data, "is_editmode", False) and hasattr(data, "vertices"):
+        return read(data.vertices, "co", np.float32, 3)  # The attributes are another mesh's.
     attribute = data.attributes.get("position")
     if attribute is None:
         return np.empty((0, 3), np.float32)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from bpy.types import Scene, ViewLayer
 
@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 _SCALAR_NAMES = [field.name for field in fields(Style) if field.name not in COLOR_NAMES]
 
 
+class FaceChoice(NamedTuple):
+    """Which faces of its objects a group outlines. They must meet both conditions."""
+
+    material: int | None  # a `session_uid`
+    vertex_group: str
+
+
 @dataclass(frozen=True)
 class Group:
     key: int  # unique in the scene, and the same for as long as the group lives
@@ -23,6 +30,8 @@ class Group:
     style: Style
     mask: Literal["AUTO", "GEOMETRY", "RENDERED"]
     members: frozenset[int]  # the `session_uid` of each original object
+    ignored: frozenset[int] = frozenset()  # the objects that never hide its outline
+    faces: FaceChoice | None = None
 
 
 def read_groups(scene: Scene, view_layer: ViewLayer) -> list[Group]:

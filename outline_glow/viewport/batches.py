@@ -9,6 +9,7 @@ from ..effect.arrays import Array
 from ..effect.geometry import Part, finite_box
 from ..scene.geometry.instances import Source, copy_boxes
 from ..scene.geometry.meshes import Surface
+from ..scene.geometry.ticks import Membership
 from ..scene.materials.visibility import Visibility
 
 # Ticked objects are all drawn anyway. The size only bounds what is rebuilt when one of them moves.
@@ -22,16 +23,21 @@ class Entry:
     """A source, and what has been read of it so far."""
 
     source: Source
-    groups: frozenset[int]
-    look: Visibility
+    membership: Membership
+    visibility: Visibility
     color: tuple[float, ...]
     first_id: int = 0
     surfaces: Sequence[Surface] | None = None
     earlier: Sequence[Surface] = ()  # from before the geometry changed
     materials: frozenset[int] = frozenset()  # `session_uid`s, known once `surfaces` is
 
+    @property
+    def groups(self) -> frozenset[int]:
+        return self.membership.groups
+
     def is_placed_like(self, other: "Entry") -> bool:
-        is_alike = (self.groups, self.look, self.color) == (other.groups, other.look, other.color)
+        is_alike = (self.membership, self.visibility) == (other.membership, other.visibility)
+        is_alike = is_alike and self.color == other.color
         return is_alike and np.array_equal(self.source.matrices, other.source.matrices)
 
 
@@ -54,7 +60,7 @@ def make_batches(entries: Sequence[Entry]) -> Iterator[Batch]:
     for start in range(0, len(subjects), SUBJECTS_PER_BATCH):
         share = subjects[start : start + SUBJECTS_PER_BATCH]
         yield Batch({entry: np.arange(len(entry.source.matrices)) for entry in share})
-    if occluders := [entry for entry in entries if entry.look.occludes and not entry.groups]:
+    if occluders := [entry for entry in entries if entry.visibility.occludes and not entry.groups]:
         yield from occluder_batches(occluders)
 
 

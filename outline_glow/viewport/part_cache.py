@@ -13,8 +13,10 @@ from ..effect.geometry import Part, merge_small
 from ..effect.style import Style
 from ..effect.view import View
 from ..scene.geometry import instances
-from ..scene.geometry.instances import Source, SourceKey, Ticks
-from ..scene.geometry.shapes import Copies, Reader, gather
+from ..scene.geometry.instances import Source, SourceKey
+from ..scene.geometry.parts import Copies, gather
+from ..scene.geometry.shapes import Reader
+from ..scene.geometry.ticks import Ticks
 from ..scene.groups import Group
 from ..scene.materials.stencils import Stencils
 from ..scene.materials.visibility import Visibility
@@ -38,7 +40,6 @@ class PartCache:
         self._looks: dict[int, Visibility] = {}  # of the materials read so far
         self._stencils = Stencils({})
         self._ticks = Ticks(())
-        self._members: dict[int, frozenset[int]] = {}
         self._visible: set[bpy.types.Object] | None = None
         self._reader: Reader | None = None
         # What changed since `refresh`, by `session_uid`.
@@ -62,16 +63,22 @@ class PartCache:
     def refresh(self, context: bpy.types.Context, groups: Sequence[Group]) -> None:
         depsgraph = context.view_layer.depsgraph
         reader = self._reader = Reader(depsgraph, self._stencils, self._culls_backfaces)
-        members = {group.key: group.members for group in groups}
-        is_reticked = members != self._members
-        if is_reticked:
-            self._members, self._ticks = members, Ticks(groups)
+        earlier_ticks = self._ticks
+        if is_reticked := not self._ticks.are_those_of(groups):
+            self._ticks = Ticks(groups)
         updated = [each.evaluated_get(depsgraph) for each in existing(self._updated.values())]
         objects = [each for each in updated if isinstance(each, bpy.types.Object)]
         restyled = self._restyled_materials(updated, reader)
         visible = self._visible_now(context, objects)
         gone: set[Entry] = set()
-        if restyled or visible is not self._visible or any(map(self._affects_instances, objects)):
+        # Only a scan leads back to the geometry that an object made.
+        must_scan = is_reticked and (earlier_ticks.chooses_faces or self._ticks.chooses_faces)
+        if (
+            must_scan
+            or restyled
+            or visible is not self._visible
+            or any(map(self._affects_instances, objects))
+        ):
             self._visible = visible
             hidden = set(context.view_layer.objects).difference(visible)
             sources = [each for each in instances.scan(depsgraph) if each.owner not in hidden]
@@ -142,20 +149,23 @@ class PartCache:
         self, source: Source, old: Entry | None, restyled: set[int], reader: Reader
     ) -> Entry:
         """`old` itself if it still holds."""
-        groups = self._ticks.of(source)
-        color = instances.owner_color(source, reader.depsgraph) if groups else ()
-        entry = Entry(source, groups, reader.look(source), color)
+        membership, visibility = self._ticks.of(source), reader.visibility(source)
+        color = instances.owner_color(source, reader.depsgraph) if membership.groups else ()
+        entry = Entry(source, membership, visibility, color)
         if old:
             is_reshaped = source.key.obj in self._reshaped or (
                 source.made and source.key.owner in self._reshaped
             )
-            if is_reshaped or not restyled.isdisjoint(old.materials):
+            is_split_anew = membership.faces != old.membership.faces
+            if is_reshaped or is_split_anew or not restyled.isdisjoint(old.materials):
                 entry.earlier = old.surfaces or old.earlier
             elif entry.is_placed_like(old):
                 entry = old
                 entry.source = source  # reloading a library replaces its objects
             else:
-                entry = replace(old, source=source, groups=groups, look=entry.look, color=color)
+                entry = replace(
+                    old, source=source, membership=membership, visibility=visibility, color=color
+                )
         if source.made and entry.surfaces is None:  # there is no way back to it but a scan
             self._read_surfaces(entry, reader)
         source.made = None
@@ -179,7 +189,8 @@ class PartCache:
             self.object_colors = colors
 
     def _read_surfaces(self, entry: Entry, reader: Reader) -> None:
-        entry.surfaces, entry.earlier = reader.surfaces(entry.source, entry.earlier), ()
+        entry.surfaces = reader.surfaces(entry.source, entry.membership.faces, entry.earlier)
+        entry.earlier = ()
         looks = {
             material.original.session_uid: reader.rules.of_material(material)
             for material in reader.materials(entry.source)
@@ -194,7 +205,7 @@ class PartCache:
                 self._read_surfaces(entry, reader)
             ids = entry.first_id + chosen if entry.groups else np.zeros_like(chosen)
             matrices = entry.source.matrices[chosen]
-            yield Copies(entry.surfaces or (), entry.look, entry.groups, matrices, ids)
+            yield Copies(entry.surfaces or (), entry.visibility, entry.membership, matrices, ids)
 
     def _read(self, batches: Sequence[Batch], depsgraph: Any) -> None:
         reader = self._reader = self._reader or Reader(

@@ -12,6 +12,7 @@ from ...data.curves import Keyed
 from ...data.objects import can_show, family_of
 from ...host import compat
 from ...scene.camera import is_panoramic, scene_cameras
+from ...scene.layers import layer_objects
 from ...scene.materials import needs_render
 from ...scene.materials.visibility import VisibilityRules
 
@@ -57,7 +58,7 @@ def find_mask_sets(scene: Scene, layer: ViewLayer) -> list[MaskSet]:
     ):
         return []
     sets: dict[tuple[frozenset[int], bool, MaskCondition | None], MaskSet] = {}
-    for family in families(rendered_objects(scene, layer)):
+    for family in families(layer_objects(scene, layer)):
         lead, uids = family[0], [obj.session_uid for obj in family]
         keys = frozenset(key for key in members if not members[key].isdisjoint(uids))
         condition = None if is_forced else MaskCondition(keys, not users.inexact.isdisjoint(family))
@@ -90,20 +91,6 @@ def has_alpha(obj: Object, rules: VisibilityRules) -> bool:
     """Added light, shadow catchers and holdouts outside Cycles have none, so triangles must do."""
     is_drawn = (rules.engine == "CYCLES" or not obj.is_holdout) and not obj.is_shadow_catcher
     return is_drawn and any(seen.has_alpha for seen in needs_render.own_materials(obj, rules))
-
-
-def rendered_objects(scene: Scene, layer: ViewLayer) -> set[Object]:
-    """Those of the view layer, and what background sets add to it."""
-    branches = [layer.layer_collection]
-    while scene := scene.background_set:
-        used = next((each for each in scene.view_layers if each.use), scene.view_layers[0])
-        branches.append(used.layer_collection)
-    found: set[Object] = set()
-    for branch in branches:
-        if not branch.collection.hide_render:
-            found.update(() if branch.exclude else branch.collection.objects)
-            branches += branch.children
-    return found
 
 
 def families(objects: set[Object]) -> Iterator[list[Object]]:

@@ -12,15 +12,15 @@ from ...effect import layout
 from ...effect.arrays import Array
 from ...effect.geometry import Part
 from ...effect.view import View
-from ...host import attributes
 from .. import render_cache
 from ..groups import Group
 from ..materials.stencils import Stencils
-from .instances import Source, Ticks, copy_boxes, owner_color, scan
+from .instances import Census, Source, owner_color
+from .kept_meshes import KeptMeshes
 from .meshes import Surface
-from .shapes import Copies, Reader, gather
-
-PERSISTENT_ID_LENGTH = 8
+from .parts import Copies, gather
+from .shapes import Reader
+from .ticks import Ticks
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,47 +38,52 @@ def extract(
     depsgraph: bpy.types.Depsgraph, groups: Sequence[Group], views: Sequence[View]
 ) -> Geometry:
     """The groups' objects and what may hide them in one of the views; with no view, everything."""
-    reader, ticks = Reader(depsgraph, Stencils(render_cache.images)), Ticks(groups)
-    sources = scan(depsgraph) if groups else []
-    keys = {source: ticks.of(source) for source in sources}
+    kept = KeptMeshes(render_cache.meshes.setdefault(depsgraph.view_layer.name, {}))
+    reader = Reader(depsgraph, Stencils(render_cache.images), kept=kept)
+    census, ticks = Census(depsgraph), Ticks(groups)
+    hidden = frozenset(group.key for group in groups if group.style.needs_occluders)
 
-    def read(source: Source, chosen: Array | slice) -> Copies:
-        look = reader.look(source)
-        matters = look.occludes or (look.shows and keys[source])
-        surfaces = reader.surfaces(source) if matters else []
-        return Copies(surfaces, look, keys[source], source.matrices[chosen], source.rows[chosen])
+    def read(source: Source) -> Copies:
+        seen, membership = reader.visibility(source), ticks.of(source)
+        hides = seen.occludes and not hidden <= membership.ignored_by
+        matters = hides or membership.shown_invisible or (seen.shows and membership.groups)
+        surfaces = reader.surfaces(source, membership.faces) if matters else []
+        return Copies(surfaces, seen, membership, source.matrices, census.numbers[source.rows])
 
-    taken = {source: read(source, slice(None)) for source in sources if keys[source]}
-    others = [source for source in sources if not keys[source]]
+    candidates = census.sources(np.flatnonzero(census.involving(ticks.uids)))
+    taken = {source: read(source) for source in candidates if ticks.of(source).groups}
+    is_other = np.ones(len(census), bool)
+    for source in taken:
+        is_other[source.rows] = False
     subjects = [part for _, part in gather(taken.values()) if part.groups]
-    if subjects and others and any(group.style.needs_occluders for group in groups):
-        styles = {group.key: group.style for group in groups}
-        boxes = copy_boxes(others)
+    if subjects and hidden and is_other.any():
+        styles, boxes = {group.key: group.style for group in groups}, census.boxes()
         # A box with a NaN in it tells nothing about the finite vertices.
-        may_hide: Any = ~np.isfinite(boxes).all(axis=(1, 2)) | (not views)
+        may_hide: Any = ~np.isfinite(boxes.reshape(-1, 6) @ np.ones(6, np.float32)) | (not views)
         for view in views:
             may_hide |= layout.may_hide(view, styles, subjects, boxes)
-        edges = np.cumsum([0, *(len(source.rows) for source in others)])
-        for index in np.flatnonzero(np.logical_or.reduceat(may_hide, edges[:-1])):
-            taken[others[index]] = read(others[index], may_hide[edges[index] : edges[index + 1]])
-    return describe(depsgraph, taken)
+        taken |= {each: read(each) for each in census.sources(np.flatnonzero(may_hide & is_other))}
+    return describe(depsgraph, census, {source: c for source, c in taken.items() if c.surfaces})
 
 
-def describe(depsgraph: bpy.types.Depsgraph, taken: dict[Source, Copies]) -> Geometry:
-    """Number the copies from 1, in place of their rows, and say what each is."""
-    rows = np.unique(np.concatenate([[-1], *(copies.ids for copies in taken.values())]))
-    colors = np.zeros((len(rows), 3), np.float32)
-    owners, names = np.zeros(len(rows), np.int64), np.full(len(rows), "", object)
+def describe(
+    depsgraph: bpy.types.Depsgraph, census: Census, taken: dict[Source, Copies]
+) -> Geometry:
+    """Number the copies from 1, and say what each is."""
+    numbers = np.unique(np.concatenate([[-1], *(copies.ids for copies in taken.values())]))
+    colors = np.zeros((len(numbers), 3), np.float32)
+    owners, copy_keys = np.zeros((2, len(numbers)), np.int64)
+    names = np.full(len(numbers), "", object)
     numbered = []
     labels: dict[Surface, Hashable] = {}
     for source, copies in taken.items():
-        ids = np.searchsorted(rows, copies.ids).astype(np.int32)
+        ids = np.searchsorted(numbers, copies.ids).astype(np.int32)
         numbered.append(copies._replace(ids=ids))
-        colors[ids] = owner_color(source, depsgraph)
+        colors[ids], copy_keys[ids] = owner_color(source, depsgraph), census.paths(source.rows)
         owners[ids], names[ids] = source.key.owner, source.obj.name
         for index, surface in enumerate(copies.surfaces):
             if surface not in labels:
-                labels[surface] = (geometry_label(source), index)
+                labels[surface] = (source.label, index)
 
     parts = []
     keys: list[Hashable] = []
@@ -88,24 +93,4 @@ def describe(depsgraph: bpy.types.Depsgraph, taken: dict[Source, Copies]) -> Geo
         repeats[key] += 1
         keys.append((*key, repeats[key]))
         parts.append(part)
-    return Geometry(parts, keys, colors, owners, names.tolist(), copy_keys(depsgraph, rows, owners))
-
-
-def geometry_label(source: Source) -> Hashable:
-    """The same whichever of the objects that share the geometry comes first."""
-    if source.made:
-        return source.key
-    holder = source.obj if source.obj.modifiers else source.obj.data
-    return holder.session_uid, source.key.hair
-
-
-def copy_keys(depsgraph: bpy.types.Depsgraph, rows: Array, owners: Array) -> Array:
-    if not depsgraph.scene_eval.render.use_motion_blur or len(rows) == 1:
-        return rows
-    paths = attributes.read(
-        depsgraph.object_instances, "persistent_id", np.int32, PERSISTENT_ID_LENGTH
-    )
-    keys = owners
-    for step in paths[rows].T:
-        keys = keys * 1_000_000_007 + step
-    return keys
+    return Geometry(parts, keys, colors, owners, names.tolist(), copy_keys)

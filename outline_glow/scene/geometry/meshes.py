@@ -1,8 +1,9 @@
-"""A Blender mesh as triangles, split where its materials look different to the camera."""
+"""A Blender mesh as triangles, split where its faces differ to the camera or to a group."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,39 +15,81 @@ from ..materials.values import Sampler
 from ..materials.visibility import Visibility
 
 
+class Slot(NamedTuple):
+    """What a material makes of its faces."""
+
+    visibility: Visibility
+    left_out: frozenset[int] = frozenset()  # the groups that outline only other faces
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The share of some geometry that has one look."""
+    """The share of some geometry that is all alike, in the terms of `Slot`."""
 
     mesh: Mesh
-    look: Visibility
+    visibility: Visibility
     placements: Array | None = None  # (copies, 4, 4) of the mesh within the geometry
+    left_out: frozenset[int] = frozenset()
     # Of a mesh that keeps changing: each corner's vertex, and each triangle's corners.
     topology: tuple[Array, ...] = ()
 
+    @cached_property
+    def uncut_mesh(self) -> Mesh:
+        if self.mesh.stencil or self.mesh.backface_culling:
+            return replace(self.mesh, uvs=None, stencil=None, backface_culling=False)
+        return self.mesh
+
 
 def mesh_surfaces(
-    data: Any, looks: Sequence[Visibility], stencils: Stencils, earlier: Sequence[Surface] = ()
+    data: Any,
+    slots: Sequence[Slot],
+    stencils: Stencils,
+    vertex_groups: Mapping[int, Array] | None = None,
+    earlier: Sequence[Surface] = (),
 ) -> list[Surface]:
-    """`earlier` lends its triangle arrays where they are equal, which saves uploading them."""
-    corners = attributes.read(data.loop_triangles, "loops", np.uint32, 3).view(np.int32)
+    """`vertex_groups` has, by group key, whether each vertex is in that group's vertex group.
+
+    `earlier` lends its triangle arrays where they are equal, which saves uploading them.
+    """
+    corners = attributes.read(data.loop_triangles, "loops", np.uintc, 3).view(np.int32)
     if len(corners) == 0:
         return []
-    vertices = attributes.read(data.attributes[".corner_vert"].data, "value", np.int32)
-    positions = attributes.positions(data)
+    vertices, positions = corner_vertices(data), attributes.positions(data)
     surfaces = []
-    topology: tuple[Array, ...]
-    for look, chosen in split_by_look(data, corners, looks):
-        stencil = stencils.get(look.cutout) if look.cutout else None
-        if look.cutout and stencil:
-            points, triangles, topology = positions[vertices], lent(chosen, earlier), ()
-            uvs = texture_coordinates(data, points, look.cutout.sampler)
+    for (seen, left_out), chosen in split(data, corners, vertices, slots, vertex_groups or {}):
+        topology: tuple[Array, ...] = ()
+        # Python cannot read the UVs of what Geometry Nodes make of a mesh in Edit mode.
+        stencil = stencils.get(seen.cutout) if seen.cutout and not data.is_editmode else None
+        is_share = len(chosen) < len(corners)
+        if seen.cutout and stencil:
+            used, triangles = compacted(chosen) if is_share else (slice(None), chosen)
+            points, triangles = positions[vertices[used]], lent(triangles, earlier)
+            uvs = texture_coordinates(data, points, used, seen.cutout.sampler)
+        elif is_share:
+            used, triangles = compacted(vertices.take(chosen))
+            points, triangles, uvs = positions[used], lent(triangles, earlier), None
         else:
             points, uvs = positions, None
             triangles, topology = vertex_triangles(vertices, chosen, earlier)
-        mesh = Mesh(points, triangles, uvs, stencil, look.backface_culling)
-        surfaces.append(Surface(mesh, look._replace(cutout=None), topology=topology))
+        mesh = Mesh(points, triangles, uvs, stencil, seen.backface_culling)
+        surfaces.append(Surface(mesh, seen._replace(cutout=None), None, left_out, topology))
     return surfaces
+
+
+def corner_vertices(data: Any) -> Array:
+    if data.is_editmode:  # Its attributes are those of the mesh that is being edited.
+        return attributes.read(data.loops, "vertex_index", np.uintc).view(np.int32)
+    return attributes.read(data.attributes[".corner_vert"].data, "value", np.intc)
+
+
+def face_starts(data: Any) -> Array:
+    return attributes.read(data.polygons, "loop_start", np.uintc).view(np.int32)
+
+
+def face_slots(data: Any) -> Array:
+    if data.is_editmode:
+        return attributes.read(data.polygons, "material_index", np.intc)
+    return attributes.numbers(data, "material_index", len(data.polygons), 0)
 
 
 def vertex_triangles(
@@ -64,27 +107,46 @@ def lent(triangles: Array, earlier: Sequence[Surface]) -> Array:
     return next((old for old in arrays if np.array_equal(old, triangles)), triangles)
 
 
-def split_by_look(
-    data: Any, corners: Array, looks: Sequence[Visibility]
-) -> list[tuple[Visibility, Array]]:
-    kinds = list(dict.fromkeys(looks))
-    if len(kinds) == 1:
-        return [(kinds[0], corners)]
-    slots = attributes.numbers(data, "material_index", len(data.polygons), 0)
-    faces = attributes.read(data.loop_triangle_polygons, "value", np.int32)
-    triangle_kinds = np.array([kinds.index(look) for look in looks]).take(slots, mode="clip")[faces]
-    shares = [(look, corners[triangle_kinds == kind]) for kind, look in enumerate(kinds)]
-    return [(look, chosen) for look, chosen in shares if len(chosen)]
+def compacted(indices: Array) -> tuple[Array, Array]:
+    """The distinct indices, and the same array as places among those. Faster than `np.unique`."""
+    is_used = np.zeros(indices.max() + 1, bool)
+    is_used[indices] = True
+    return np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1).take(indices)
 
 
-def texture_coordinates(data: Any, points: Array, sampler: Sampler) -> Array:
-    """Where each face corner reads the image."""
+def split(
+    data: Any,
+    corners: Array,
+    vertices: Array,
+    slots: Sequence[Slot],
+    vertex_groups: Mapping[int, Array],
+) -> Iterator[tuple[Slot, Array]]:
+    """Each kind of face, with the corners of its triangles."""
+    kinds = list(dict.fromkeys(slots))
+    if len(kinds) == 1 and not vertex_groups:
+        yield kinds[0], corners
+        return
+    face_kinds = np.array([kinds.index(slot) for slot in slots]).take(face_slots(data), mode="clip")
+    for key, is_member in vertex_groups.items():
+        is_outside = np.logical_or.reduceat(~is_member[vertices], face_starts(data))
+        kinds += [kind._replace(left_out=kind.left_out | {key}) for kind in kinds]
+        used, face_kinds = compacted(face_kinds + is_outside * (len(kinds) // 2))
+        kinds = [kinds[index] for index in used]
+    triangle_kinds = face_kinds[attributes.read(data.loop_triangle_polygons, "value", np.intc)]
+    for index in np.flatnonzero(np.bincount(triangle_kinds)):
+        yield kinds[index], corners[triangle_kinds == index]
+
+
+def texture_coordinates(
+    data: Any, points: Array, corners: Array | slice, sampler: Sampler
+) -> Array:
+    """Where these face corners, which lie at `points`, read the image."""
     if sampler.coordinates == "UV":
         layers = data.uv_layers
         name = sampler.uv_map or next((layer.name for layer in layers if layer.active_render), "")
         points = np.zeros_like(points)
         if name in layers:
-            points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)
+            points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)[corners]
     elif sampler.coordinates == "Generated":
         points = (points - data.texspace_location[:]) / data.texspace_size[:] / 2 + 0.5
     mapping = np.array(sampler.mapping.copy())  # numpy cannot read a frozen matrix

@@ -1,31 +1,38 @@
-"""Reads the geometry of sources, and gathers it into the effect's parts."""
+"""Reads the geometry of sources."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
 import bpy
-import numpy as np
 
-from ...effect.arrays import Array
-from ...effect.geometry import Part
 from ...host import compat
+from ..groups import FaceChoice
 from ..materials.stencils import Stencils
 from ..materials.values import Needs
 from ..materials.visibility import UNSEEN, Visibility, VisibilityRules, slot_materials
 from . import solids, strands
 from .instances import Source
-from .meshes import Surface, mesh_surfaces
+from .kept_meshes import KeptMeshes
+from .meshes import Slot, Surface, mesh_surfaces
+from .vertex_groups import group_vertices
 
 # Hair that an engine draws as lines is left just thick enough to rasterise as a wire.
 LINE_RADIUS_SCALE = 0.02
+
+Faces = Sequence[tuple[int, FaceChoice]]
 
 
 class Reader:
     """Reads each piece of geometry once. Valid until the depsgraph is evaluated again."""
 
     def __init__(
-        self, depsgraph: bpy.types.Depsgraph, stencils: Stencils, culls_backfaces: bool = False
+        self,
+        depsgraph: bpy.types.Depsgraph,
+        stencils: Stencils,
+        culls_backfaces: bool = False,
+        kept: KeptMeshes | None = None,
     ) -> None:
         self.depsgraph = depsgraph
         self.stencils = stencils
@@ -33,129 +40,109 @@ class Reader:
         self.rules = VisibilityRules(
             depsgraph.scene_eval, depsgraph.view_layer_eval, culls_backfaces
         )
+        self._kept = kept
         self._shapes: dict[Any, list[Surface]] = {}
 
-    def look(self, source: Source) -> Visibility:
+    def visibility(self, source: Source) -> Visibility:
         """What the object's own switches allow, whatever its materials."""
+        if source.kind in self.rules.left_out:
+            return UNSEEN
+        is_combed = source.key.hair is not None and source.obj.mode == "PARTICLE_EDIT"
+        if is_combed and self.rules.engine == "CYCLES":  # It renders no hair in this mode.
+            return UNSEEN
         owner = source.owner.evaluated_get(self.depsgraph)
         is_own = source.key.obj == source.key.owner
         obj = owner if is_own else source.obj.evaluated_get(self.depsgraph)
-        if self.rules.left_out and self._kind(source, obj) in self.rules.left_out:
-            return UNSEEN
-        look = self.rules.of_object(obj, owner)
+        seen = self.rules.of_object(obj, owner)
         # Boolean cutters and the like hide nothing, on screen or in the render.
         if not self.is_render and owner.hide_render and owner.display_type in {"WIRE", "BOUNDS"}:
-            return look._replace(occludes=False)
-        return look
-
-    def _kind(self, source: Source, obj: Any) -> str:
-        """As `Object.type`, of what is drawn."""
-        if source.key.hair is not None:
-            return "CURVES"
-        return source.made.id_type if source.made else obj.type
+            return seen._replace(occludes=False)
+        return seen
 
     def materials(self, source: Source) -> list[bpy.types.Material | None]:
         obj = source.obj.evaluated_get(self.depsgraph)
-        return slot_materials(obj, source.made or obj.data)
+        return slot_materials(obj, source.made.data if source.made else obj.data)
 
-    def surfaces(self, source: Source, earlier: Sequence[Surface] = ()) -> list[Surface]:
-        obj = source.obj.evaluated_get(self.depsgraph)
-        data = source.made or obj.data
-        materials = slot_materials(obj, data)
-        key = (data, obj if source.key.hair is not None else None, source.key.hair, *materials)
+    def surfaces(
+        self, source: Source, faces: Faces = (), earlier: Sequence[Surface] = ()
+    ) -> list[Surface]:
+        obj, materials = source.obj.evaluated_get(self.depsgraph), self.materials(source)
+        is_objects_own = source.key.hair is not None or any(each.vertex_group for _, each in faces)
+        key = (source.made or obj.data, is_objects_own and obj, source.key.hair, faces, *materials)
         if key not in self._shapes:
-            looks = list(map(self._visibility, materials))
-            surfaces = self._read(source, obj, data, looks, earlier)
+            slots = [self._slot(material, faces) for material in materials]
+            if source.kind == "MESH":
+                surfaces = self._read_mesh(source, obj, slots, faces, earlier)
+            else:
+                no_faces = frozenset(key for key, choice in faces if choice.vertex_group)
+                slots = [slot._replace(left_out=slot.left_out | no_faces) for slot in slots]
+                surfaces = self._read_other(source, obj, slots)
             self._shapes[key] = [each for each in surfaces if len(each.mesh.triangles)]
         return self._shapes[key]
 
-    def _visibility(self, material: bpy.types.Material | None) -> Visibility:
+    def _slot(self, material: Any, faces: Faces) -> Slot:
         seen = self.rules.of_material(material)
         # With no rendered mask to tell, what clears with the angle of view is taken for glass.
-        is_glassy = not self.is_render and Needs.VIEW in seen.needs and not seen.is_exact
-        return seen._replace(occludes=False) if is_glassy else seen
+        if not self.is_render and Needs.VIEW in seen.needs and not seen.is_exact:
+            seen = seen._replace(occludes=False)
+        accepted = {None, material and material.original.session_uid}
+        return Slot(seen, frozenset(key for key, each in faces if each.material not in accepted))
 
-    def _read(
-        self,
-        source: Source,
-        obj: Any,
-        data: Any,
-        looks: list[Visibility],
-        earlier: Sequence[Surface],
+    def _read_mesh(
+        self, source: Source, obj: Any, slots: list[Slot], faces: Faces, earlier: Sequence[Surface]
     ) -> Iterable[Surface]:
-        if source.key.hair is not None:
-            system = obj.modifiers[source.key.hair].particle_system
-            look = looks[min(system.settings.material, len(looks)) - 1]
-            return strands.hair_surfaces(obj, system, self.is_render, look, self._hair_scale())
-        if isinstance(data, bpy.types.Mesh):
-            if source.made or self.is_render:
-                return mesh_surfaces(data, looks, self.stencils, earlier)
-            return self._read_edited(obj, looks, earlier)
-        if isinstance(data, bpy.types.Curves):
-            return strands.curve_surfaces(data, looks[0], self._hair_scale())
-        if isinstance(data, bpy.types.PointCloud):
-            return strands.point_surfaces(data, looks[0])
-        if isinstance(data, bpy.types.Volume):
-            return [Surface(solids.box_mesh(source.box), Visibility(occludes=False))]
-        return strands.pencil_surfaces(data, self.depsgraph.view_layer.name)
+        with self._mesh_of(source, obj) as data:
+            if self._is_multires_sculpt(source, data):
+                if earlier:
+                    return earlier
+                data = source.obj.data
+            names = {key: choice.vertex_group for key, choice in faces if choice.vertex_group}
+            inside = {name: group_vertices(obj, data, name) for name in set(names.values())}
+            chosen = {key: inside[name] for key, name in names.items()}
+            if self._kept and not chosen:
+                return self._kept.surfaces(source.label, data, slots, self.stencils)
+            return mesh_surfaces(data, slots, self.stencils, chosen, earlier)
 
-    def _read_edited(
-        self, obj: Any, looks: list[Visibility], earlier: Sequence[Surface]
-    ) -> Sequence[Surface]:
-        """A mesh in the viewport, where Edit and Sculpt mode keep it elsewhere."""
-        original = obj.original
-        if original.data.is_editmode:
+    @contextmanager
+    def _mesh_of(self, source: Source, obj: Any) -> Iterator[Any]:
+        """Edit and Sculpt mode keep a mesh elsewhere than in the evaluated object's data."""
+        original: Any = source.obj
+        if source.made:
+            yield source.made.data
+        elif obj.data.is_editmode or original.data.is_editmode:
             try:
-                return mesh_surfaces(obj.to_mesh(), looks, self.stencils, earlier)
+                yield obj.to_mesh()
             finally:
                 obj.to_mesh_clear()
-        data = obj.data
-        if original.mode == "SCULPT":
-            if not len(data.polygons):  # Multires, whose grids Python cannot reach
-                return earlier or mesh_surfaces(original.data, looks, self.stencils)
-            if not original.data.shape_keys and not any(m.show_viewport for m in obj.modifiers):
-                data = original.data
-        return mesh_surfaces(data, looks, self.stencils, earlier)
+        elif original.mode == "SCULPT" and not self.is_render:
+            is_changed = original.data.shape_keys or any(m.show_viewport for m in obj.modifiers)
+            yield obj.data if is_changed else original.data
+        else:
+            yield obj.data
+
+    def _is_multires_sculpt(self, source: Source, data: Any) -> bool:
+        """Python cannot reach its grids."""
+        is_sculpted = not self.is_render and not source.made and source.obj.mode == "SCULPT"
+        return is_sculpted and not len(data.polygons)
+
+    def _read_other(self, source: Source, obj: Any, slots: list[Slot]) -> Iterator[Surface]:
+        data, (seen, left_out) = source.made.data if source.made else obj.data, slots[0]
+        if source.kind == compat.PENCIL_TYPE:
+            yield from strands.pencil_surfaces(data, self.depsgraph.view_layer.name, slots)
+            return
+        if source.key.hair is not None:
+            system = obj.modifiers[source.key.hair].particle_system
+            seen, left_out = slots[min(system.settings.material, len(slots)) - 1]
+            surfaces = strands.hair_surfaces(obj, system, self.is_render, seen, self._hair_scale())
+        elif source.kind == "CURVES":
+            surfaces = strands.curve_surfaces(data, seen, self._hair_scale())
+        elif source.kind == "POINTCLOUD":
+            surfaces = strands.point_surfaces(data, seen)
+        else:
+            surfaces = [Surface(solids.box_mesh(source.box), Visibility(occludes=False))]
+        yield from (replace(surface, left_out=left_out) for surface in surfaces)
 
     def _hair_scale(self) -> float:
         is_rasterised = self.rules.engine in {compat.EEVEE, "BLENDER_WORKBENCH"}
         is_line = is_rasterised and self.rules.scene.render.hair_type == "STRAND"
         return LINE_RADIUS_SCALE if is_line else 1.0
-
-
-class Copies(NamedTuple):
-    """Some copies of a source, ready to become parts."""
-
-    surfaces: Sequence[Surface]
-    look: Visibility  # from `Reader.look`
-    groups: frozenset[int]
-    matrices: Array
-    ids: Array
-
-
-def gather(all_copies: Iterable[Copies]) -> list[tuple[Surface, Part]]:
-    """One part for each surface and role, however many objects share it."""
-    bins: dict[tuple[Surface, frozenset[int], bool, float], list[Copies]] = defaultdict(list)
-    for copies in all_copies:
-        for surface in copies.surfaces:
-            groups = copies.groups if copies.look.shows and surface.look.shows else frozenset()
-            occludes = copies.look.occludes and surface.look.occludes
-            alpha = copies.look.alpha * surface.look.alpha
-            occludes = occludes and alpha > 0.5  # until the effect hides by a share
-            if groups or occludes:
-                bins[surface, groups, occludes, alpha].append(copies)
-    parts = []
-    for (surface, groups, occludes, alpha), alike in bins.items():
-        matrices = np.concatenate([copies.matrices for copies in alike])
-        ids = np.concatenate([copies.ids for copies in alike])
-        if surface.placements is not None:
-            with np.errstate(invalid="ignore", over="ignore"):
-                matrices = (matrices[:, None] @ surface.placements).reshape(-1, 4, 4)
-            ids = ids.repeat(len(surface.placements))
-        is_finite = np.isfinite(matrices)
-        if not is_finite.all():
-            kept = is_finite.all(axis=(1, 2))
-            matrices, ids = matrices[kept], ids[kept]
-        if len(ids):
-            parts.append((surface, Part(surface.mesh, matrices, ids, groups, occludes, alpha)))
-    return parts

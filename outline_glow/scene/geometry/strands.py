@@ -1,6 +1,7 @@
 """Hair, point clouds and Grease Pencil as tubes and spheres."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...host import attributes, compat
 from ..materials.needs_render import MAX_HAIR_POINTS
 from ..materials.visibility import FAINTEST, Visibility
 from . import pencil, solids
-from .meshes import Surface
+from .meshes import Slot, Surface
 
 # Blender's radii for geometry that has none.
 CURVE_RADIUS = 0.005
@@ -21,14 +22,14 @@ VIEWPORT_HAIR_POINTS = 20_000
 HAIRS_FOR_BOX = 32
 
 
-def point_surfaces(data: Any, look: Visibility) -> list[Surface]:
+def point_surfaces(data: Any, seen: Visibility) -> list[Surface]:
     centres = attributes.positions(data)
     radii = attributes.numbers(data, "radius", len(centres), POINT_RADIUS)
     mesh, placements = solids.spheres(centres, radii)
-    return [Surface(mesh, look, placements)]
+    return [Surface(mesh, seen, placements)]
 
 
-def curve_surfaces(data: Any, look: Visibility, radius_scale: float) -> list[Surface]:
+def curve_surfaces(data: Any, seen: Visibility, radius_scale: float) -> list[Surface]:
     points = attributes.positions(data)
     if len(points) == 0:
         return []
@@ -39,7 +40,7 @@ def curve_surfaces(data: Any, look: Visibility, radius_scale: float) -> list[Sur
         is_cyclic = attributes.numbers(data, "cyclic", len(counts), False)
         values, counts = solids.closed(values, counts, is_cyclic)
     values, counts = solids.smoothed(values, counts)
-    return [Surface(solids.tubes(values[:, :3], values[:, 3], counts), look)]
+    return [Surface(solids.tubes(values[:, :3], values[:, 3], counts), seen)]
 
 
 def hair_points(obj: Any, system: Any, is_render: bool, most_points: int) -> Array:
@@ -72,7 +73,7 @@ def hair_box(obj: Any, system: Any, is_render: bool) -> Array:
 
 
 def hair_surfaces(
-    obj: Any, system: Any, is_render: bool, look: Visibility, radius_scale: float
+    obj: Any, system: Any, is_render: bool, seen: Visibility, radius_scale: float
 ) -> list[Surface]:
     most_points = 10 * MAX_HAIR_POINTS if is_render else VIEWPORT_HAIR_POINTS
     points = hair_points(obj, system, is_render, most_points)
@@ -86,34 +87,35 @@ def hair_surfaces(
     if settings.use_close_tip:
         radii[-1] = 0
     mesh = solids.tubes(points.reshape(-1, 3), np.tile(radii, strands), np.full(strands, steps))
-    return [Surface(mesh, look)]
+    return [Surface(mesh, seen)]
 
 
-def pencil_surfaces(data: Any, view_layer: str) -> Iterator[Surface]:
+def pencil_surfaces(data: Any, view_layer: str, slots: Sequence[Slot]) -> Iterator[Surface]:
     styles = [material and material.grease_pencil for material in data.materials] or [None]
+    shown = np.array([pencil.pencil_shows(style) for style in styles])
     for layer in data.layers:
         if layer.hide or layer.opacity < FAINTEST or layer.viewlayer_render not in {"", view_layer}:
             continue
         strokes = pencil.pencil_strokes(data, layer)
-        if strokes is not None:
-            yield from layer_surfaces(strokes, styles, Visibility(alpha=layer.opacity))
+        for left_out in dict.fromkeys(slot.left_out for slot in slots) if strokes else ():
+            own = shown & np.array([[slot.left_out == left_out] for slot in slots])
+            surfaces = layer_surfaces(strokes, own, Visibility(alpha=layer.opacity))
+            yield from (replace(surface, left_out=left_out) for surface in surfaces)
 
 
-def layer_surfaces(
-    strokes: pencil.Strokes, styles: list[Any], look: Visibility
-) -> Iterator[Surface]:
-    shown = np.array([pencil.pencil_shows(style) for style in styles])
+def layer_surfaces(strokes: pencil.Strokes, shown: Array, seen: Visibility) -> Iterator[Surface]:
+    """`shown` says for each material whether to take its lines, and its fills."""
     has_line, has_fill = shown.take(strokes.slots, axis=0, mode="clip").T
     has_line, has_fill = has_line & strokes.has_line, has_fill & (strokes.fills > 0)
 
     values = strokes.points[np.repeat(has_line, strokes.counts)]
     mesh, placements = solids.spheres(values[:, :3], values[:, 3])
-    yield Surface(mesh, look, placements)
+    yield Surface(mesh, seen, placements)
     values, counts = solids.closed(values, strokes.counts[has_line], strokes.is_cyclic[has_line])
     # Each segment is a tube of its own between two spheres, so corners stay round and full.
     starts = np.delete(np.arange(len(values)), np.cumsum(counts[counts > 0]) - 1)
     ends = values[(starts[:, None] + (0, 1)).ravel()]
-    yield Surface(solids.tubes(ends[:, :3], ends[:, 3], np.full(len(starts), 2)), look)
+    yield Surface(solids.tubes(ends[:, :3], ends[:, 3], np.full(len(starts), 2)), seen)
 
     firsts = np.cumsum(strokes.counts) - strokes.counts
     contours: dict[int, list[Array]] = {}
@@ -127,4 +129,4 @@ def layer_surfaces(
         if (filled := tessellate_polygon([positions[loop].tolist() for loop in loops]))
     ]
     if triangles:
-        yield Surface(Mesh(positions, np.concatenate(triangles).astype(np.int32)), look)
+        yield Surface(Mesh(positions, np.concatenate(triangles).astype(np.int32)), seen)

@@ -131,7 +131,7 @@ class InexactObjects:
 
     @cached_property
     def using_window(self) -> set[ID]:
-        return self._drawing(filter(reads_window, self._materials))
+        return self._drawing(m for m in self._materials if reads_window(m))
 
     @cached_property
     def _materials(self) -> list[Material]:

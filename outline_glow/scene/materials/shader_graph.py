@@ -69,7 +69,7 @@ NON_MONOTONIC_MATH: dict[str, Callable[..., Any]] = {
 
 
 def brightness(socket: Any) -> float:
-    value = getattr(socket, "default_value", 0.0)
+    value: Any = getattr(socket, "default_value", 0.0)
     if socket.type == "RGBA":
         return float(np.dot(value[:3], LUMINANCE))
     if socket.type == "VECTOR":
@@ -92,7 +92,8 @@ class Graph:
 
     def evaluate(self, socket: Any) -> Shares:
         """The shader in an input of the material's own tree."""
-        result = self._open(socket, Scope(), stack := [])
+        stack: list[tuple[Origin, Steps]] = []
+        result = self._open(socket, Scope(), stack)
         while stack:
             origin, steps = stack[-1]
             try:

@@ -39,8 +39,9 @@ class Cutout:
     table: Array
 
     def __eq__(self, other: object) -> bool:
-        is_alike = isinstance(other, Cutout) and self.sampler == other.sampler
-        return is_alike and np.allclose(self.table, other.table)  # type: ignore[attr-defined]
+        if not isinstance(other, Cutout):
+            return False
+        return self.sampler == other.sampler and np.allclose(self.table, other.table)
 
     def __hash__(self) -> int:
         return hash(self.sampler)

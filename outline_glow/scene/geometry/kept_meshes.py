@@ -1,0 +1,46 @@
+"""Keeps a render's meshes for its next frame, with all that a device has made of them.
+
+Without Persistent Data, Blender evaluates each frame from nothing and reports everything as
+changed. Comparing a mesh's arrays costs far less than triangulating and uploading it.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...effect.arrays import Array
+from ...host import attributes
+from ..materials.stencils import Stencils
+from .meshes import Slot, Surface, corner_vertices, face_slots, face_starts, mesh_surfaces
+
+# A smaller mesh is read anew sooner than it is compared.
+MIN_FACES = 1000
+
+
+class Kept(NamedTuple):
+    slots: Sequence[Slot]
+    arrays: tuple[Array, ...]
+    surfaces: list[Surface]
+
+
+class KeptMeshes:
+    """For one evaluation. What it does not ask for is dropped."""
+
+    def __init__(self, store: dict[Hashable, Kept]) -> None:
+        self._earlier, self._store = store.copy(), store
+        store.clear()
+
+    def surfaces(
+        self, label: Hashable, data: Any, slots: Sequence[Slot], stencils: Stencils
+    ) -> list[Surface]:
+        if len(data.polygons) < MIN_FACES or any(slot.visibility.cutout for slot in slots):
+            return mesh_surfaces(data, slots, stencils)
+        arrays = attributes.positions(data), corner_vertices(data), face_starts(data)
+        arrays += (face_slots(data),) if len(set(slots)) > 1 else ()
+        kept = self._earlier.get(label)
+        if not (kept and kept.slots == slots and all(map(np.array_equal, kept.arrays, arrays))):
+            earlier = kept.surfaces if kept else ()
+            kept = Kept(slots, arrays, mesh_surfaces(data, slots, stencils, earlier=earlier))
+        self._store[label] = kept
+        return kept.surfaces
