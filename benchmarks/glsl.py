@@ -84,7 +84,7 @@ class Bench:
     def ours(self, style):
         """Draws the mask; gives the passes to time, and a function that reads their picture."""
         shot = scenes.shot(self.view, style, self.shapes)
-        (page,) = paginate(cut_layers(place_groups(shot, exact=True), self.view.rect))
+        (page,) = paginate(cut_layers(place_groups(shot, exact=True), self.view.rect), 4096)
         # The whole frame is written, as the peers do.
         canvas = self.device.new_canvas(self.view.rect, self.size)
         values = parameters.pack(page, canvas.rect, is_first=True, has_extras=False, samples=16)

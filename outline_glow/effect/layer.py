@@ -210,6 +210,7 @@ class GroupDraw:
     target: Rect  # the pixels to draw
     region: Rect  # the pixels that the mask covers: `target` and all that can reach into it
     extent: Rect  # all that the group draws, unclipped
+    silhouette: Rect  # no subject lies outside it
     nearest: float  # no subject has a higher nearness
     is_ordered: bool = False  # other layers draw on the same pixels
 

@@ -36,6 +36,7 @@ class Placement:
     subjects: Sequence[Shape]
     others: Sequence[Shape]
     extent: Rect  # all that it draws, unclipped
+    silhouette: Rect
     nearest: float
     farthest: float
 
@@ -57,7 +58,11 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
         hiding = [s for s in shapes if key not in s.ignored_by] if style.needs_occluders else []
         others = [shape for shape in hiding if shape.occludes and key not in shape.groups]
         palette = make_palette(style, shot.paint, shot.object_colors)
-        placements.append(Placement(key, metrics, palette, subjects, others, extent, *bounds[4:]))
+        placements.append(
+            Placement(
+                key, metrics, palette, subjects, others, extent, _covered(bounds), *bounds[4:]
+            )
+        )
     return sorted(placements, key=_drawing_order)
 
 
@@ -70,14 +75,17 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
         region = target.grown(margin(metrics)).overlap(placement.extent)
         if metrics.is_classic:
             region = region.overlap(view.rect)
-        occluders = _shapes_within(view, placement.others, region, placement.farthest)
+        occluders = shapes_within(view, placement.others, region, placement.farthest)
         if metrics.style.occlusion == "HIDDEN" and not occluders:
             continue
         is_ordered = any(
             other is not placement and not other.extent.overlap(placement.extent).is_empty
             for other, _ in targets
         )
-        shapes, rects = (placement.subjects, occluders), (target, region, placement.extent)
+        shapes, rects = (
+            (placement.subjects, occluders),
+            (target, region, placement.extent, placement.silhouette),
+        )
         look = placement.key, metrics, placement.palette
         layers.append(GroupDraw(*look, *shapes, *rects, placement.nearest, is_ordered))
     return layers
@@ -165,12 +173,17 @@ def _drawing_order(placement: Placement) -> tuple[object, ...]:
     return -width, placement.nearest, -metrics.reach, style.color, style.glow_color
 
 
+def _covered(bounds: Sequence[float]) -> Rect:
+    return Rect(*map(math.floor, bounds[:2]), *map(math.ceil, bounds[2:4]))
+
+
 def _extent(bounds: Sequence[float], metrics: Metrics) -> Rect:
-    low, high = map(math.floor, bounds[:2]), map(math.ceil, bounds[2:4])
-    return Rect(*low, *high).grown(math.ceil(metrics.reach) + 2)
+    return _covered(bounds).grown(math.ceil(metrics.reach) + 2)
 
 
-def _shapes_within(view: View, shapes: Sequence[Shape], rect: Rect, farthest: float) -> list[Shape]:
+def shapes_within(
+    view: View, shapes: Sequence[Shape], rect: Rect, farthest: float = 0.0
+) -> list[Shape]:
     found: list[Shape] = [
         s for s in shapes if isinstance(s, RenderedMask) and not s.rect.overlap(rect).is_empty
     ]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 
@@ -22,17 +24,40 @@ class Rect(NamedTuple):
         return self.top - self.bottom
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.right - self.left, self.top - self.bottom
+
+    @property
     def is_empty(self) -> bool:
         return self.right <= self.left or self.top <= self.bottom
+
+    def fits(self, side: int) -> bool:
+        return self.right - self.left <= side and self.top - self.bottom <= side
 
     def grown(self, margin: int) -> Rect:
         return Rect(self[0] - margin, self[1] - margin, self[2] + margin, self[3] + margin)
 
     def overlap(self, other: Rect) -> Rect:
-        return Rect(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        # Spelt out, since a redraw does this hundreds of times.
+        (a, b, c, d), (e, f, g, h) = self, other
+        return Rect(a if a > e else e, b if b > f else f, c if c < g else g, d if d < h else h)
 
     def union(self, other: Rect) -> Rect:
-        return Rect(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+        (a, b, c, d), (e, f, g, h) = self, other
+        return Rect(a if a < e else e, b if b < f else f, c if c > g else g, d if d > h else h)
+
+    def split(self, side: int) -> list[Rect]:
+        """The fewest equal tiles of at most this side."""
+
+        def spans(start: int, length: int) -> Iterator[tuple[int, int]]:
+            count = -(-length // side)
+            return itertools.pairwise(start + length * i // count for i in range(count + 1))
+
+        return [
+            Rect(left, bottom, right, top)
+            for bottom, top in spans(self.bottom, self.height)
+            for left, right in spans(self.left, self.width)
+        ]
 
     def within(self, outer: Rect) -> tuple[slice, slice]:
         """The index of this rectangle in an array that holds `outer`."""

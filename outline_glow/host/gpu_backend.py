@@ -12,6 +12,7 @@ from ..effect.arrays import Array
 from ..effect.gl.backend import Constants, Handle, Passes, Size
 from ..effect.gl.parameters import STRUCT
 from ..effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS, Program
+from ..effect.limits import OutlineError
 
 
 # Kept until exit: Mesa crashes after a shader is freed from another context than its own.
@@ -73,6 +74,8 @@ class BlenderBackend:
         return shader
 
     def texture(self, size: Size, format: Any, data: Array | None = None) -> Handle:
+        if max(size) > self.max_texture_side:
+            raise OutlineError("The outline needs a larger texture than the graphics card allows")
         if data is None:
             return gpu.types.GPUTexture(size, format=format)
         flat: Any = data.ravel()

@@ -15,9 +15,10 @@ from ..shot import Shot
 from . import parameters, programs
 from .backend import Backend, Handle, Size
 from .mask import draw_masks
-from .pages import Page, Slot, paginate
+from .pages import Page, Slot
 from .programs import Program
 from .resources import Resources, with_headroom
+from .tiling import plan_pages
 
 BLOCK, TILE = (8, 4), (32, 32)  # as in seed.glsl
 
@@ -43,8 +44,12 @@ class Canvas:
 
 
 class GlslDevice:
-    def __init__(self, backend: Backend) -> None:
-        self.resources = Resources(backend)
+    def __init__(self, backend: Backend, page_side: int = 1408) -> None:
+        """Scratch textures take 100 to 140 bytes for each pixel of a square of `page_side`."""
+        self.resources, self.page_side = Resources(backend), page_side
+
+    def release(self) -> None:
+        self.resources.release()
 
     def draw(
         self, shot: Shot, window: Rect, samples: int = 16, reuse: Canvas | None = None
@@ -55,11 +60,14 @@ class GlslDevice:
             self.resources.free_unused()
             return None
         rect = covering(layers)
-        if reuse and rect.width <= reuse.capacity[0] and rect.height <= reuse.capacity[1]:
+        if reuse and all(
+            n <= room < 2 * n + 128 for n, room in zip(rect.size, reuse.capacity, strict=True)
+        ):
             canvas = Canvas(rect, reuse.texture, reuse.capacity)
         else:
             canvas = self.new_canvas(rect, with_headroom((rect.width, rect.height)))
         self.draw_layers(layers, canvas, samples, extras=False)
+        self.resources.trim()
         return canvas
 
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
@@ -81,16 +89,17 @@ class GlslDevice:
         self, layers: Sequence[GroupDraw], canvas: Canvas, samples: int, extras: bool
     ) -> None:
         resources, rect = self.resources, canvas.rect
-        resources.free_unused()
         extras = extras or any(layer.is_ordered for layer in layers)
         if extras:
             resources.reserve("extras", (rect.width, rect.height))
-        for page in paginate(layers):
-            is_first = page.slots[0].layer is layers[0]
+        largest_side, is_first = resources.backend.max_texture_side // 2, True
+        for page in plan_pages(layers, min(self.page_side, largest_side), largest_side):
+            resources.free_unused()
             values = parameters.pack(page, rect, is_first, extras, samples)
             resources.parameters = resources.backend.parameters(values)
             draw_masks(resources, page, samples)
             self.run_passes(page, canvas, is_first)
+            is_first = is_first and not page.is_shaded
 
     def run_passes(self, page: Page, canvas: Canvas, is_first: bool) -> None:
         """From the masks to the overlay."""
@@ -98,7 +107,7 @@ class GlslDevice:
         if not (layer.metrics.is_classic and layer.is_uniform):
             self._find_seeds(page)
         # Each layer goes on top of the ones before, so this pass cannot serve all at once.
-        for slot in page.slots:
+        for slot in page.slots if page.is_shaded else ():
             self._shade(slot, canvas, is_first and slot.number == 0)
 
     def _shade(self, slot: Slot, canvas: Canvas, is_first: bool) -> None:
@@ -131,15 +140,19 @@ class GlslDevice:
 
     def _find_seeds(self, page: Page) -> None:
         resources, layers = self.resources, [slot.layer for slot in page.slots]
-        resources.reserve("seeds", page.regions.size)
         largest = _largest([layer.region for layer in layers])
-        blocks, tiles = ((_cells(page.regions.size, c), _cells(largest, c)) for c in (BLOCK, TILE))
+        seeds = page.seeded.size if page.seeded else page.regions.size
+        resources.reserve("seeds", seeds)
+        blocks = _cells(seeds, BLOCK), _cells(largest, BLOCK)
+        tiles = _cells(seeds, TILE), _cells(seeds if page.seeded else largest, TILE)
         nodes = page.nodes.size, _largest([layer.nodes for layer in layers])
         sizes = {"blocks": blocks, "tiles": tiles, "sectors": tiles, "nodes": nodes, "field": nodes}
         tables = {}
         if sizes_by_id := [layer.object_sizes for layer in layers if layer.separates]:
             tables["object_sizes"] = resources.table(np.concatenate(sizes_by_id)[:, None])
         for name, program_for in SEED_PASSES.items():
+            if page.seeded and page.is_shaded == (name == "blocks"):
+                continue
             whole, one = sizes[name]
             first = 0
             for program, alike in itertools.groupby(layers, program_for):

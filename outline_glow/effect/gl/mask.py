@@ -1,5 +1,6 @@
 """A page's masks on the GPU. Shapes are drawn into atlases that hold four samples of each pixel."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -56,8 +57,10 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
         resources.reserve("occluders", size)
         size = max(size[0], occluded.width), max(size[1], occluded.height)
         # One group's subject is another's occluder, so each says which slots it must not hide.
-        bits = {slot.layer.key: 1 << slot.number for slot in page.slots}
-        shapes = [(s, float(sum(bits.get(key, 0) for key in s.groups))) for s in page.occluders]
+        bits: Counter[int] = Counter()
+        for slot in page.slots:
+            bits[slot.layer.key] += 1 << slot.number
+        shapes = [(s, float(sum(bits[key] for key in s.groups))) for s in page.occluders]
         has_owners = any(owners for _, owners in shapes)
         jobs += [([Drawing(shapes, occluded, (0, 0))], ["scene", "scene_owners"][: 1 + has_owners])]
 

@@ -8,9 +8,10 @@ from ..rect import Rect
 
 # A float tells exactly which of this many layers a surface belongs to.
 MAX_SLOTS = 24
-PAGE_SIDE = 1024
 # Seeds are indexed in squares of this side, which two layers must not share.
 SLOT_ALIGNMENT = 32
+# The seeds and the shading of a pixel read the mask less than this far from it.
+WINDOW_MARGIN = SLOT_ALIGNMENT
 # A depth buffer resolves steps of 1e-7, too coarse for the nearness that a tiny clip start gives.
 # So the near plane is moved out until the subject's depth is at least this.
 LEAST_DEPTH = 1e-4
@@ -21,13 +22,14 @@ MAX_DEPTH_SCALE_RATIO = 8
 class Shelves:
     """Places boxes from left to right, in rows."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
+        self._width = width
         self.size = (0, 0)
         self._next = (0, 0)
 
     def place_for(self, width: int) -> tuple[int, int]:
         x, y = self._next
-        return (x, y) if x + width <= PAGE_SIDE else (0, _aligned(self.size[1]))
+        return (x, y) if x + width <= self._width else (0, _aligned(self.size[1]))
 
     def add(self, box: Rect) -> tuple[int, int]:
         x, y = self.place_for(box.width)
@@ -46,9 +48,12 @@ class Slot(NamedTuple):
 class Page:
     """Layers of one view. Their occluders are drawn once, for all of them."""
 
-    def __init__(self) -> None:
+    def __init__(self, side: int, seeded: Rect | None = None, is_shaded: bool = True) -> None:
+        """With `seeded`, this is a window onto a layer whose seeds cover that part of the frame.
+        It then either finds its share of them, or is shaded."""
+        self.side, self.seeded, self.is_shaded = side, seeded, is_shaded
         self.slots: list[Slot] = []
-        self.regions, self.nodes = Shelves(), Shelves()
+        self.regions, self.nodes = Shelves(side), Shelves(side)
         self.occluders: dict[Shape, None] = {}  # a set that keeps its order
         self.occluded: Rect | None = None  # the pixels of the frame where they matter
         self.depth_scales: list[float] = []
@@ -63,7 +68,8 @@ class Page:
         top = self.regions.place_for(region.width)[1] + region.height
         scales = [*self.depth_scales, _depth_scale(layer)]
         return (
-            max(top, region.width, *self.regions.size) <= PAGE_SIDE
+            max(top, region.width, *self.regions.size) <= self.side
+            and region.union(self.occluded or region).fits(self.side)
             and max(scales) <= MAX_DEPTH_SCALE_RATIO * min(scales)
             and layer.key not in self._ignoring
             and self._keys.isdisjoint(_ignoring(layer))
@@ -80,15 +86,16 @@ class Page:
             self._ignoring.update(_ignoring(layer))
 
 
-def paginate(layers: Iterable[GroupDraw]) -> Iterator[Page]:
+def paginate(layers: Iterable[GroupDraw], side: int) -> Iterator[Page]:
     """The layers keep their order."""
-    page = Page()
+    page = Page(side)
     for layer in layers:
         if page.slots and not page.has_room_for(layer):
             yield page
-            page = Page()
+            page = Page(side)
         page.add(layer)
-    yield page
+    if page.slots:
+        yield page
 
 
 def _aligned(length: int) -> int:

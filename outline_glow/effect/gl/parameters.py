@@ -7,14 +7,15 @@ import numpy as np
 from ..arrays import Array
 from ..layer import FALLOFF_POWERS, GroupDraw
 from ..rect import Rect
-from .pages import MAX_SLOTS, Page, Slot
+from .pages import MAX_SLOTS, WINDOW_MARGIN, Page, Slot
 
 # Everything travels as floats, four to a row; none may straddle two rows, so the widest go first.
 NAMES_BY_TYPE = {
     "vec4": "to_x to_y to_nearness to_w",
     "vec2": "nearness_per_pixel pixel_aspect unit shape_weights node_origin node_step outer_fade "
     "lifts inner_fade blur_texel recipe_origin",
-    "ivec2": "region_origin scene_shift first_node "
+    "ivec2": "seeds_origin seeds_size seed_shift "
+    "region_origin scene_shift first_node "
     "region_size target_origin target_size canvas_origin canvas_size dispatch_origin "
     "node_count recipe_size",
     "float": "depth_scale far_nearness sample_weight max_unit "
@@ -22,7 +23,7 @@ NAMES_BY_TYPE = {
     "full_reach cell_size inner_reach field_reach "
     "field_weight field_ceiling field_variance falloff_power blur_spread "
     "box_step line_clearance glow_clearance",
-    "int": "box_iterations object_count first_size size_count",
+    "int": "box_iterations window_margin object_count first_size size_count",
     "bool": "has_ids has_occluders has_fill has_extras is_first is_additive shows_hidden_color",
 }
 FIELDS = [
@@ -74,7 +75,7 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
     x, y, nearness, w = view.world_to_raster.tolist()
 
     left, bottom = region.left - slot.origin[0], region.bottom - slot.origin[1]
-    scene = page.occluded or region
+    scene, seeded = page.occluded or region, page.seeded
 
     def local(x: float, y: float) -> tuple[float, float]:
         return x - left, y - bottom
@@ -105,6 +106,10 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
         "recipe_origin": local(*(view.frame[i] + texels[i] * texel[i] for i in (0, 1))),
         "region_origin": slot.origin,
         "scene_shift": (left - scene.left, bottom - scene.bottom),
+        "seeds_origin": (0, 0) if seeded else slot.origin,
+        "seeds_size": (seeded or region).size,
+        "seed_shift": (left - seeded.left, bottom - seeded.bottom) if seeded else (0, 0),
+        "window_margin": WINDOW_MARGIN if seeded else 0,
         "first_node": slot.first_node,
         "region_size": (region.width, region.height),
         "target_origin": local(*target[:2]),

@@ -3,14 +3,14 @@
  * A search is a chain of dependent reads, and neighbouring threads wait for each other. So the
  * candidates are first gathered as bits, and each thread then works through its own in one loop. */
 
-/* A seed is named by its pixel, in one word. */
+/* A seed is named by its texel, in one word. */
 #define NO_SEED 0xFFFFFFFFu
 
 /* Which seeds compete: all, or else those with this `beside`. */
 #define ANY_SEED 0u
 
 struct Search {
-  vec2 point;
+  vec2 point;   /* in texels of `seeds` */
   float weight; /* a seed with larger units wins as far as this many of them */
   float lift;   /* a faint seed counts as up to this far off the picture */
   uint wanted;
@@ -22,7 +22,7 @@ struct Search {
 Search start_search(vec2 point, float reach, float weight, float lift, uint wanted)
 {
   Search search;
-  search.point = point;
+  search.point = point + vec2(seed_shift);
   search.weight = weight;
   search.lift = lift;
   search.wanted = wanted;
@@ -34,8 +34,8 @@ Search start_search(vec2 point, float reach, float weight, float lift, uint want
 
 Seed load_seed(uint name)
 {
-  ivec2 pixel = ivec2(name & 0xFFFFu, name >> 16);
-  return unpack_seed(pixel, texelFetch(seeds, pixel, 0));
+  ivec2 texel = ivec2(name & 0xFFFFu, name >> 16);
+  return unpack_seed(texel - seed_shift, texelFetch(seeds, texel, 0));
 }
 
 /* Pixels in a style unit. */
@@ -47,7 +47,7 @@ float unit_at(Seed seed)
 Search consider(Search search, uint name)
 {
   Seed seed = load_seed(name);
-  vec2 offset = (search.point - seed.point) * pixel_aspect;
+  vec2 offset = (search.point - vec2(seed_shift) - seed.point) * pixel_aspect;
   float cost = dot(offset, offset);
 #if IS_WORLD
   cost += search.weight * search.weight * (max_unit - unit_at(seed)) * (max_unit + unit_at(seed));
@@ -93,8 +93,8 @@ Search search_block(Search search, ivec2 block)
 Search search_close(Search search)
 {
   vec2 reach = sqrt(search.cost) / pixel_aspect + (SEED_OFFSET - 0.5);
-  ivec2 first = in_region(ivec2(search.point - reach)) / BLOCK;
-  ivec2 last = in_region(ivec2(search.point + reach)) / BLOCK;
+  ivec2 first = in_seeds(ivec2(search.point - reach)) / BLOCK;
+  ivec2 last = in_seeds(ivec2(search.point + reach)) / BLOCK;
   uint open_blocks = 0u;
   for (int y = 0; y <= last.y - first.y; y++) {
     for (int x = 0; x < 4; x++) {
@@ -137,8 +137,8 @@ vec3 closest(Search search, uint bits, ivec2 first, int columns, ivec2 size, vec
 Search search_far(Search search)
 {
   vec2 reach = sqrt(search.cost) / pixel_aspect + (SEED_OFFSET - 0.5);
-  ivec2 first = in_region(ivec2(search.point - reach)) / TILE_PIXELS;
-  ivec2 last = in_region(ivec2(search.point + reach)) / TILE_PIXELS;
+  ivec2 first = in_seeds(ivec2(search.point - reach)) / TILE_PIXELS;
+  ivec2 last = in_seeds(ivec2(search.point + reach)) / TILE_PIXELS;
 
   /* A good first guess rules out nearly everything else. */
   if (search.best == NO_SEED) {

@@ -2,8 +2,8 @@
 
 void main()
 {
-  ivec2 first = ivec2(gl_GlobalInvocationID.xy) + region_origin / TILE_PIXELS;
-  ivec2 last = (region_origin + region_size - 1) / TILE_PIXELS;
+  ivec2 first = ivec2(gl_GlobalInvocationID.xy) + seeds_origin / TILE_PIXELS;
+  ivec2 last = (seeds_origin + seeds_size - 1) / TILE_PIXELS;
   if (!is_within(first, last + 1)) {
     return;
   }

@@ -8,6 +8,12 @@
 #define TILE_PIXELS 32
 #define VISIBLE_BIT 0x80000000u
 
+/* A pixel's seed is stored `seed_shift` from it. That is 0 unless the region is only a window. */
+ivec2 in_seeds(ivec2 texel)
+{
+  return clamp(texel, seeds_origin, seeds_origin + seeds_size - 1);
+}
+
 struct Seed {
   ivec2 pixel;
   vec2 point;    /* in pixels from the region's corner */

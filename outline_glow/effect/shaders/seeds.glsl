@@ -193,7 +193,7 @@ void main()
 {
   ivec2 block = ivec2(gl_GlobalInvocationID.xy) + region_origin / BLOCK;
   ivec2 corner = block * BLOCK;
-  if (!is_in_region(corner)) {
+  if (!is_within(corner - region_origin - window_margin, region_size - 2 * window_margin)) {
     return;
   }
   uint bits = 0u;
@@ -212,9 +212,9 @@ void main()
     }
 #endif
     if (exists(seed) && seed.faintness < 1.0 && is_in_region(pixel)) {
-      imageStore(seeds_image, pixel, pack_seed(seed));
+      imageStore(seeds_image, pixel + seed_shift, pack_seed(seed));
       bits |= 1u << bit;
     }
   }
-  imageStore(blocks_image, block, uvec4(bits));
+  imageStore(blocks_image, (corner + seed_shift) / BLOCK, uvec4(bits));
 }

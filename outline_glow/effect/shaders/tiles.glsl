@@ -5,11 +5,11 @@
 
 void main()
 {
-  ivec2 tile = ivec2(gl_GlobalInvocationID.xy) + region_origin / TILE_PIXELS;
-  if (!is_in_region(tile * TILE_PIXELS)) {
+  ivec2 tile = ivec2(gl_GlobalInvocationID.xy) + seeds_origin / TILE_PIXELS;
+  if (!is_within(tile * TILE_PIXELS - seeds_origin, seeds_size)) {
     return;
   }
-  ivec2 last = (region_origin + region_size - 1) / BLOCK;
+  ivec2 last = (seeds_origin + seeds_size - 1) / BLOCK;
   uint bits = 0u;
   for (int bit = 0; bit < 32; bit++) {
     ivec2 block = tile * TILE + ivec2(bit % TILE.x, bit / TILE.x);
@@ -20,7 +20,7 @@ void main()
 #if !HAS_FIELD
   for (int y = -MARGIN.y; y < TILE.y + MARGIN.y; y++) {
     for (int x = -MARGIN.x; x < TILE.x + MARGIN.x; x++) {
-      near |= texelFetch(blocks, in_region((tile * TILE + ivec2(x, y)) * BLOCK) / BLOCK, 0).r;
+      near |= texelFetch(blocks, in_seeds((tile * TILE + ivec2(x, y)) * BLOCK) / BLOCK, 0).r;
     }
   }
 #endif

@@ -1,0 +1,103 @@
+"""Groups share passes and occluders on the GPU, and a draft takes a grid of samples."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from outline_glow.effect import Style
+from outline_glow.effect.gl import pages
+from outline_glow.effect.samples import DRAFT_SAMPLES
+
+from .scenes import box, card, disc, draw, line, look_at, outer_radii, picture, pixel_view, shot
+from .scenes import sphere as ball
+
+
+def crowd(seed, count=7):
+    """Groups that hide, touch, share and ignore one another's objects, on a floor."""
+    random = np.random.default_rng(seed)
+
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    styles, shapes = [], [card(-50, -50, 50, 50, groups=(), id=99)]
+    for key in range(count):
+        style = Style(
+            color=(*random.random(3), 1),
+            width=pick(1.5, 4, 14),
+            glow_radius=pick(0, 6, 20),
+            occlusion=pick("DEPTH", "DEPTH", "DEPTH", "VISIBLE", "XRAY", "HIDDEN"),
+            separate=pick(False, False, True),
+        )
+        styles.append(style)
+        for index in (1, 2):
+            centre, size = random.uniform((-2, -2, 0), (2, 2, 1.5)), random.uniform(0.2, 0.7)
+            settings = {"groups": {key, pick(key, key, key, 0)}, "id": 2 * key + index}
+            shape = pick(
+                ball(centre, size, rings=8, **settings),
+                box(centre - size, centre + size, **settings),
+            )
+            ignored_by = frozenset(pick(*[()] * 9, [key - 1]))
+            shapes.append(replace(shape, occludes=pick(*[True] * 7, False), ignored_by=ignored_by))
+    return shot(look_at((5, -8, 4), (0, 0, 1), (200, 150)), styles, shapes)
+
+
+@pytest.fixture
+def calls(glsl, monkeypatch):
+    counts, backend = Counter(), glsl.resources.backend
+    draw_batch, dispatch = backend.draw, backend.dispatch
+
+    def counted_draw(shader, batch, copies, passes):
+        counts["draws"] += len(passes)
+        draw_batch(shader, batch, copies, passes)
+
+    monkeypatch.setattr(backend, "draw", counted_draw)
+    monkeypatch.setattr(backend, "dispatch", lambda *a: (counts.update(["passes"]), dispatch(*a)))
+    return counts
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sharing_leaves_no_trace(glsl, seed, calls, monkeypatch):
+    scene = crowd(seed)
+    shared = picture(glsl, scene)
+    passes = calls.pop("passes")
+    monkeypatch.setattr(pages, "MAX_SLOTS", 1)
+    errors = np.abs(picture(glsl, scene) - shared).max(axis=2)
+    assert calls["passes"] > passes
+    # The two round positions differently, so a sample on an edge can fall either way.
+    assert errors.max() < 0.25
+    assert (errors > 0.02).sum() < 20
+
+
+def test_a_further_group_costs_one_pass_and_its_own_triangles(glsl, calls):
+    counts = []
+    for groups in (4, 20):
+        discs = [disc(15 + i % 5 * 30, 15 + i // 5 * 30, 9, groups=[i]) for i in range(groups)]
+        props = [card(0, 0, 160, 120, z=i, groups=()) for i in (-0.01, -0.02, -0.03)]
+        calls.clear()
+        assert draw(glsl, pixel_view(), [Style()] * groups, [*discs, *props]).any()
+        counts.append(calls.copy())
+    # Each disc is drawn for each sample, as a subject and as an occluder.
+    assert counts[1] - counts[0] == {"passes": 16, "draws": 16 * 16 * 2}
+
+
+def test_a_group_sees_through_what_only_it_ignores(glsl):
+    wall = replace(card(0, 0, 160, 120, z=500, groups=()), ignored_by=frozenset({1}))
+    shapes = [disc(40, 60, 20), disc(120, 60, 20, groups=[1]), wall]
+    post = card(70, 0, 90, 120, z=600, groups=())
+    wide = line(14, occlusion="VISIBLE")
+    alpha = draw(glsl, pixel_view(), [wide, wide], [*shapes, post])[..., 3]
+    assert not alpha[:, :80].any()
+    assert alpha[60, 145] == 1
+
+
+def test_a_draft_takes_one_draw_and_is_within_a_quarter_pixel(glsl, calls):
+    scene = shot(pixel_view(), line(6), [disc(80.3, 60.6, 30)])
+    canvas = glsl.draw(scene, scene.view.rect, DRAFT_SAMPLES)
+    assert calls["draws"] == 1
+    rect = canvas.rect
+    alpha = glsl.resources.read(canvas.texture, (rect.width, rect.height), "RGBA16F")[..., 3]
+    errors = outer_radii(alpha, 80.3 - rect.left, 60.6 - rect.bottom, 33, 38) - 36
+    assert abs(errors.mean()) < 0.06
+    assert np.abs(errors).max() < 0.26
