@@ -5,7 +5,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from bpy.app.translations import pgettext_rpt
-from bpy.types import ViewLayer
+from bpy.types import Object, ViewLayer
 
 from ..effect.limits import MAX_GROUPS, OutlineError
 from . import styles, ticks
@@ -47,6 +47,20 @@ def copy_groups(sources: Sequence["GroupSettings"], view_layer: ViewLayer) -> No
             ticks.unshare(group, field)
 
 
+def split_group(view_layer: ViewLayer, index: int, objects: list[Object]) -> "GroupSettings":
+    """Move the objects to a new last group, which follows this one and starts with its timing."""
+    groups = view_layer.outline_glow.groups
+    copy_groups([groups[index]], view_layer)
+    source, group = groups[index], groups[-1]
+    group.collection = None
+    group.name = _free_name(view_layer, objects[0].name)
+    ticks.remove_unused_collections()
+    ticks.set_ticked(group, objects, True)
+    ticks.set_ticked(source, objects, False)
+    styles.follow(group, source)
+    return group
+
+
 def remove_group(view_layer: ViewLayer, index: int) -> None:
     settings = view_layer.outline_glow
     settings.groups.remove(index)
@@ -55,12 +69,15 @@ def remove_group(view_layer: ViewLayer, index: int) -> None:
     ticks.remove_unused_collections()
 
 
+def _free_name(view_layer: ViewLayer, name: str) -> str:
+    numbered = (f"{stem(name)}.{number:03}" if number else name for number in count())
+    return next(name for name in numbered if name not in view_layer.outline_glow.groups)
+
+
 def _append(view_layer: ViewLayer, name: str) -> "GroupSettings":
     check_room(view_layer)
-    settings = view_layer.outline_glow
-    numbered = (f"{stem(name)}.{number:03}" if number else name for number in count())
-    free_name = next(name for name in numbered if name not in settings.groups)
+    settings, name = view_layer.outline_glow, _free_name(view_layer, name)
     group = settings.groups.add()
-    group.name = free_name
+    group.name = name
     settings.active_index = len(settings.groups) - 1
     return group

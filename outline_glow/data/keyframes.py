@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Any
 
-from bpy.types import Action, AnimData, FCurve, Keyframe, NlaStrip
+from bpy.types import ID, Action, AnimData, FCurve, Keyframe, NlaStrip
 
 from ..host import compat
 from .curves import action_users, all_curves, curves_of, drivers_of, path_prefix
@@ -69,15 +69,19 @@ def multiply(owner: Any, name: str, factor: float) -> None:
 
 def own_actions(style: StyleSettings, names: Collection[str]) -> None:
     """Call before changing these settings' keys, so that no other scene's outlines change too."""
-    users = list(action_users(style.id_data))
-    keyed = {user.action for user in users if _named(style, compat.action_curves(user), names)}
-    for action in keyed:
-        if not _is_own(action, users):
-            copy = action.copy()
-            copy.use_fake_user = False
-            for user in users:
-                if user.action == action:
-                    user.action = copy  # Blender keeps the slot of the same name.
+    for user in action_users(style.id_data):
+        if _named(style, compat.action_curves(user), names):
+            _own_action(style.id_data, user.action)
+
+
+def _own_action(scene: ID, action: Action) -> None:
+    users = list(action_users(scene))
+    if not _is_own(action, users):
+        copy = action.copy()
+        copy.use_fake_user = False
+        for user in users:
+            if user.action == action:
+                user.action = copy  # Blender keeps the slot of the same name.
 
 
 def _is_own(action: Action, users: list[AnimData | NlaStrip]) -> bool:
@@ -138,6 +142,8 @@ def key_fade(style: StyleSettings, start: int, frames: int, fade_in: bool) -> in
     A fade the other way that is under way at `start` is shortened to end there.
     """
     scene, path = style.id_data, style.path_from_id("opacity")
+    if scene.animation_data and scene.animation_data.action:
+        _own_action(scene, scene.animation_data.action)
     curves = compat.action_curves(scene.animation_data) if scene.animation_data else ()
     curve = curves.find(path) if curves else None
     keyed = [key.co.y for key in curve.keyframe_points] if curve else []

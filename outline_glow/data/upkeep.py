@@ -20,6 +20,8 @@ class _History:
     selected: dict[tuple[int, str], origins.Selection] = field(default_factory=dict)  # by layer
     sources: dict[int, set[int]] = field(default_factory=dict)  # of objects made from others
     let_go: set[tuple[int, int]] = field(default_factory=set)  # (our collection, deleted object)
+    # For each selected object, how many changes of the selection came before it.
+    selected_at: dict[int, int] = field(default_factory=dict)
 
 
 _history = _History()
@@ -69,6 +71,15 @@ def _find_sources(new: set[int], view_layer: ViewLayer | None) -> dict[int, set[
     return sources
 
 
+def selection_order(view_layer: ViewLayer) -> dict[int, int]:
+    """Blender keeps none for objects. Those that were selected at once have the same number."""
+    known = _history.selected_at
+    latest = max(known.values(), default=0) + 1
+    selected = uids(view_layer.objects.selected).tolist()
+    _history.selected_at = {uid: known.get(uid, latest) for uid in selected}
+    return _history.selected_at
+
+
 def before_undo(*_args: object) -> None:
     """Take deleted objects back. Those that the undo does not revive are let go again after it."""
     if _history.let_go:
@@ -81,6 +92,8 @@ def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
         return
     versioning.migrate_scenes()  # A scene may have been linked or appended.
     view_layer = depsgraph.view_layer
+    if depsgraph.id_type_updated("SCENE"):
+        selection_order(view_layer)
     if depsgraph.id_type_updated("COLLECTION") or _is_unseen(view_layer):
         tidy(view_layer)
     elif depsgraph.id_type_updated("SCENE") and _history.seen:

@@ -25,6 +25,7 @@ class OUTLINE_GLOW_MT_object(Menu):
         layout.separator()
         layout.operator("outline_glow.fade_in")
         layout.operator("outline_glow.fade_out")
+        layout.operator("outline_glow.groups_from_each")
 
 
 class OUTLINE_GLOW_MT_group(Menu):
@@ -35,6 +36,14 @@ class OUTLINE_GLOW_MT_group(Menu):
         layout = self.layout
         layout.operator("outline_glow.group_from_selected", icon="ADD")
         layout.operator("outline_glow.group_duplicate", icon="DUPLICATE")
+        layout.operator("outline_glow.groups_from_each", icon="SORTTIME")
+        layout.separator()
+        layout.operator("outline_glow.look_copy", icon="COPYDOWN")
+        link = layout.operator(
+            "outline_glow.look_copy", text="Make All Groups Follow This One", icon="LINKED"
+        )
+        link.link = True
+        layout.separator()
         row = layout.row()
         row.enabled = len(context.scene.view_layers) > 1
         row.menu("OUTLINE_GLOW_MT_copy", icon="RENDERLAYERS")

@@ -19,6 +19,7 @@ from ..data.groups import member_uids
 from ..data.objects import Hierarchy
 from ..effect.arrays import Array
 from ..host.attributes import uids
+from .group_list import notice_selection
 
 _hierarchies: dict[Hashable, Hierarchy] = {}  # the last result of `_hierarchy`
 
@@ -165,6 +166,7 @@ def _select_row(_manager: WindowManager, index: int) -> None:
             obj.select_set(False)
         chosen.select_set(True)
         objects.active = chosen
+        notice_selection(bpy.context.view_layer)  # The list stays on the group being ticked.
 
 
 def draw(layout: UILayout, context: Context) -> None:

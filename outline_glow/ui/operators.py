@@ -5,9 +5,10 @@ from bpy.app.translations import pgettext_rpt, pgettext_tip
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties, ViewLayer
 
-from ..data import editing, ticks
+from ..data import editing, styles, ticks
 from ..data.groups import member_uids, saved_groups
 from ..data.objects import can_show, tick_targets
+from ..data.properties import GroupSettings
 from ..effect.limits import OutlineError
 from .operator_base import EditsGroups
 
@@ -21,6 +22,15 @@ def selected_objects(context: Context) -> list[Object]:
         if isinstance(block, Collection):
             objects += block.all_objects
     return objects
+
+
+def add_group_like_active(view_layer: ViewLayer, objects: list[Object]) -> GroupSettings:
+    """An empty group that is named for these objects."""
+    look = view_layer.outline_glow.active.style.look if saved_groups(view_layer) else {}
+    active = view_layer.objects.active
+    group = editing.add_group(view_layer, (active if active in objects else objects[0]).name)
+    group.style.look = look
+    return group
 
 
 def _tick(operator: Operator, context: Context, objects: list[Object], state: bool) -> None:
@@ -95,10 +105,7 @@ class OUTLINE_GLOW_OT_group_from_selected(EditsGroups, Operator):
         view_layer, objects = context.view_layer, selected_objects(context)
         if not objects:
             raise OutlineError(pgettext_rpt("Select the objects to outline first"))
-        look = view_layer.outline_glow.active.style.look if saved_groups(view_layer) else {}
-        active = view_layer.objects.active
-        group = editing.add_group(view_layer, (active if active in objects else objects[0]).name)
-        group.style.look = look
+        add_group_like_active(view_layer, objects)
         _tick(self, context, objects, True)
 
 
@@ -164,6 +171,33 @@ class OUTLINE_GLOW_OT_group_select(EditsGroups, Operator):
             objects.active = next(iter(objects.selected), objects.active)
 
 
+class OUTLINE_GLOW_OT_look_copy(EditsGroups, Operator):
+    bl_idname = "outline_glow.look_copy"
+    bl_label = "Copy Look to All Groups"
+    bl_description = "Give all groups of this view layer the active one's look, but not its timing"
+
+    link: BoolProperty(
+        name="Follow",
+        description="Let all groups follow the active one, so that later changes reach them too",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, _context: Context, properties: OperatorProperties) -> str:
+        own = properties.bl_rna.properties["link"].description
+        return pgettext_tip(own if properties.link else cls.bl_description)
+
+    def edit(self, context: Context) -> None:
+        settings = context.view_layer.outline_glow
+        if self.link:
+            styles.follow(settings.active, None)
+        for group in settings.groups:
+            if self.link:
+                styles.follow(group, settings.active)
+            elif not group.follows:  # A follower gets it through its leader.
+                styles.copy_look(settings.active, group)
+
+
 class OUTLINE_GLOW_OT_groups_copy(EditsGroups, Operator):
     bl_idname = "outline_glow.groups_copy"
     bl_label = "Copy Outline Groups to View Layer"
@@ -191,6 +225,7 @@ register, unregister = bpy.utils.register_classes_factory(
         OUTLINE_GLOW_OT_group_duplicate,
         OUTLINE_GLOW_OT_group_move,
         OUTLINE_GLOW_OT_group_select,
+        OUTLINE_GLOW_OT_look_copy,
         OUTLINE_GLOW_OT_groups_copy,
     )
 )

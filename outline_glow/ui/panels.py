@@ -1,47 +1,23 @@
 """The Outline tab of the sidebar: groups and their objects."""
 
-from typing import Any
-
 import bpy
 from bpy.app.translations import pgettext_iface
-from bpy.types import Context, Panel, UILayout, UIList
+from bpy.types import Context, Panel
 
 from ..data import upkeep, versioning
 from ..data.groups import find_own_style, find_style, saved_groups
-from ..data.properties import GroupSettings
-from . import object_list
+from . import group_list, object_list, status
 from .panel_base import GroupPanel, SidebarPanel, active_group, draw_message
 from .preset_menu import OUTLINE_GLOW_PT_presets
 
 # The setting that makes the line wider, in each method.
 WIDTHS = {"DISTANCE": "width", "BLUR": "blur_spread", "BOX": "box_width"}
-
-
-class OUTLINE_GLOW_UL_groups(UIList):
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        settings: Any,
-        group: GroupSettings,
-        _icon: int,
-        _active_data: Any,
-        _active_name: str,
-    ) -> None:
-        style, own = find_style(context.scene, group), find_own_style(context.scene, group)
-        if style is None or own is None:
-            return
-        row = layout.row(align=True)
-        swatch = row.row()
-        swatch.ui_units_x = 1
-        swatch.prop(style, "color", text="")
-        row.separator()
-        name = row.row()
-        name.active = own.enabled and (group.solo or not any(g.solo for g in settings.groups))
-        name.prop(group, "name", text="", emboss=False)
-        row.prop(group, "solo", text="", emboss=False, icon="SOLO_ON" if group.solo else "SOLO_OFF")
-        eye: Any = "HIDE_OFF" if own.enabled else "HIDE_ON"
-        row.prop(own, "enabled", text="", emboss=False, icon=eye)
+OCCLUSION_MESSAGES = {
+    "DEPTH": "Goes behind what is well in front",
+    "VISIBLE": "Closes around the part that shows",
+    "XRAY": "Shows through everything",
+    "HIDDEN": "Only around what is out of sight",
+}
 
 
 def _add_operator(context: Context) -> str:
@@ -67,6 +43,7 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
         else:
             layout.scale_y = 2
             layout.operator(_add_operator(context), text="Outline Selected", icon="ADD")
+            layout.operator("outline_glow.groups_from_each", icon="SORTTIME")
 
     def draw_everyday(self, context: Context) -> None:
         group = active_group(context)
@@ -78,20 +55,26 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
         column.prop(style, "hidden_color" if style.occlusion == "HIDDEN" else "color")
         column.prop(style, WIDTHS[style.method])
         column.prop(style, "occlusion")
+        if not status.draw(column, context):  # One line for both, so that nothing below jumps.
+            hint = column.row()
+            hint.active, hint.alignment = False, "CENTER"
+            hint.label(text=OCCLUSION_MESSAGES[style.occlusion])
         column.prop(own, "opacity")
-        column.prop(context.scene.outline_glow, "fade_frames")
+        if len(saved_groups(context.view_layer)) > 1:
+            column.prop(group, "follows", icon="LINKED" if own != style else "UNLINKED")
+        column = self.layout.column(align=True)
         fades = column.row(align=True)
         fades.operator("outline_glow.fade_in", text="Fade In Here")
         fades.operator("outline_glow.fade_out", text="Fade Out Here")
+        more = column.row(align=True)
+        more.operator("outline_glow.groups_from_each", text="Each in Turn")
+        more.prop(context.scene.outline_glow, "fade_frames", text="Frames")
 
     def draw_groups(self, context: Context) -> None:
         settings = context.view_layer.outline_glow
         row = self.layout.row()
         can_move = len(settings.groups) > 1
-        rows = 5 if can_move else 3
-        row.template_list(
-            "OUTLINE_GLOW_UL_groups", "", settings, "groups", settings, "active_index", rows=rows
-        )
+        group_list.draw(row, context, rows=5 if can_move else 3)
         column = row.column(align=True)
         column.operator(_add_operator(context), text="", icon="ADD")
         column.operator("outline_glow.group_remove", text="", icon="REMOVE")
@@ -120,5 +103,5 @@ class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (OUTLINE_GLOW_UL_groups, OUTLINE_GLOW_PT_main, OUTLINE_GLOW_PT_objects)
+    (OUTLINE_GLOW_PT_main, OUTLINE_GLOW_PT_objects)
 )

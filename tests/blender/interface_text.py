@@ -24,6 +24,8 @@ def literals(node):
     if isinstance(node, ast.IfExp):
         yield from literals(node.body)
         yield from literals(node.orelse)
+    elif isinstance(node, ast.Dict):
+        yield from (text for value in node.values for text in literals(value))
     elif isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node.value
 
@@ -31,7 +33,7 @@ def literals(node):
 def shown_by(node):
     if isinstance(node, ast.Assign):
         name = getattr(node.targets[0], "id", "")
-        if name in CONSTANTS or name.endswith("_MESSAGE"):
+        if name in CONSTANTS or name.endswith(("_MESSAGE", "_MESSAGES")):
             yield node.value
     elif isinstance(node, ast.ClassDef) and node.name == "Status":
         yield from (member.value for member in node.body if isinstance(member, ast.Assign))

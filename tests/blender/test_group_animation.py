@@ -182,12 +182,12 @@ def test_a_fade_is_refused_where_a_driver_would_override_it():
 
 
 def test_a_fade_goes_to_the_selections_group_and_shares_its_length(scene, capfd):
-    a, b, loose = (kit.box(name=name) for name in "ABC")
+    a, b = (kit.box(name=name) for name in "AB")
     a.parent = kit.link("Parent", None)
     for obj in (a, b):
         kit.group(obj).name = obj.name
     settings = bpy.context.view_layer.outline_glow
-    for selection, expected in (((), "B"), ((loose,), "B"), ((a, b), "B"), ((a.parent,), "A")):
+    for selection, expected in (((), "B"), ((a, b), "B"), ((a.parent,), "A")):
         kit.select(*selection)
         ops.fade_in(frames=4)
         assert settings.active.name == expected

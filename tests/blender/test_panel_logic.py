@@ -1,0 +1,76 @@
+"""What the panel's tick boxes and its line of advice do. The window tests click them."""
+
+import bpy
+import pytest
+
+from outline_glow.ui import status
+from outline_glow.ui.panel_base import SwitchedPanel
+
+from . import kit
+from .outlines import evaluated, ops, stored, user_collection
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("key", [panel.key for panel in SwitchedPanel.__subclasses__()])
+def test_a_headers_tick_box_changes_the_picture_and_changes_it_back(scene, key):
+    kit.pixel_camera((64, 64))
+    scene.outline_glow.device = "CPU"
+    scene.frame_set(7)
+    box = kit.box((32, 32, 0), (20, 20, 20))
+    box.rotation_euler = (0.5, 0.5, 0)
+    group, name = kit.group(box, color=(1, 0, 0, 1)), f"has_{key}"
+    state, pictures = getattr(group, name), [kit.render()]
+    for wanted in (not state, state):
+        setattr(group, name, wanted)
+        assert getattr(group, name) == wanted
+        pictures.append(kit.render())
+    assert (abs(pictures[1] - pictures[0]).max(axis=2) > 0.05).sum() > 20
+    assert abs(pictures[2] - pictures[0]).max() < 1e-3
+
+
+def test_a_tick_box_brings_back_the_last_values_in_todays_units():
+    group = kit.group(glow_radius=0, inner_glow_radius=30)
+    assert (group.has_glow, group.has_fill) == (True, False)
+    group.has_glow = False
+    group.converting_units = "RELATIVE"
+    group.has_glow = True
+    assert (group.style.glow_radius, group.style.inner_glow_radius) == pytest.approx((0, 25))
+
+
+def hide_collection(group):
+    inner = user_collection("Inner", *group.collection.objects, parent=user_collection("Outer"))
+    group.collection = inner
+    bpy.data.collections["Outer"].hide_render = True
+
+
+def solo_another(_group):
+    kit.group(kit.box((0, 0, -900))).solo = True
+    bpy.context.view_layer.outline_glow.active_index = 0
+
+
+@pytest.mark.parametrize(
+    ("mishap", "words"),
+    [
+        (lambda group: ops.tick(state=False), "ticked"),
+        (lambda group: setattr(group.style, "enabled", False), "off"),
+        (lambda group: setattr(group.style, "opacity", 0), "opacity"),
+        (lambda group: ops.fade_in(), "Faded out"),
+        (lambda group: setattr(bpy.context.object, "hide_render", True), "Disabled in renders"),
+        (lambda group: setattr(bpy.context.scene.outline_glow, "use_in_render", False), "renders"),
+        (hide_collection, "Disabled in renders"),
+        (solo_another, "solo"),
+    ],
+)
+def test_the_panel_says_why_nothing_is_drawn_and_its_button_cures_it(scene, mishap, words):
+    kit.pixel_camera((32, 32))
+    scene.outline_glow.device = "CPU"
+    kit.select(kit.card((16, 16, 0), (8, 8)))
+    kit.group(bpy.context.object, color=(1, 0, 0, 1))
+    assert status.reason(bpy.context) is None
+    mishap(stored()[0])
+    evaluated("opacity", 1)
+    assert words in status.reason(bpy.context).message
+    assert kit.render()[..., 0].max() == 0
+    ops.cure()
+    assert status.reason(bpy.context) is None
+    assert kit.render()[..., 0].max() > 0.99
