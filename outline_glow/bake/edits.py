@@ -74,6 +74,7 @@ class _State:
     coming: _Census | None = None  # for when the evaluation has ended
     unread: set[str] = field(default_factory=set)  # types whose updates wait until then
     has_rendered: bool = False
+    was_moving: bool = False  # at the last evaluation
 
 
 listeners: set[Edits] = set()
@@ -158,7 +159,12 @@ def after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
 
 def _listen_to(graph: Depsgraph, census: _Census) -> None:
     global _state
-    _state = _State(graph.as_pointer(), census)
+    _state = _State(graph.as_pointer(), census, was_moving=_is_moving())
+
+
+def _is_moving() -> bool:
+    running = (op for window in bpy.context.window_manager.windows for op in window.modal_operators)
+    return any(operator.bl_idname.startswith("TRANSFORM_OT_") for operator in running)
 
 
 def _graph() -> Depsgraph | None:
@@ -179,8 +185,9 @@ def _read(graph: Depsgraph, types: set[str]) -> None:
 
 def _read_unlisted(graph: Depsgraph, types: set[str]) -> None:
     """Of an edit to what the viewport leaves out, Blender tells only the type."""
-    listed = {update.id.id_type for update in graph.updates} if EDITS_COME_SINGLY else set()
-    if (types & OBJECT_TYPES) - listed or ("NODETREE" in types and not listed & SHADER_TYPES):
+    listed = {update.id.id_type for update in graph.updates}
+    unexplained = (types & OBJECT_TYPES) - (listed if EDITS_COME_SINGLY else set())
+    if unexplained or ("NODETREE" in types and not listed & SHADER_TYPES):
         _note(_left_out_of(graph))
 
 
@@ -232,7 +239,10 @@ def _is_settled_by_values(update: DepsgraphUpdate) -> bool:
     for edits in listeners:
         for name in changed.intersection(PLACEMENT):
             edits.earlier.setdefault((new.session_uid, name), _value(old, name))
-    return bool(changed.intersection(PLACEMENT) if update.is_updated_transform else changed)
+    if not update.is_updated_transform:
+        return bool(changed)
+    # The Move tool also sends updates while the mouse is still, and one as it ends.
+    return bool(changed.intersection(PLACEMENT)) or _state.was_moving or _is_moving()
 
 
 def _value(block: ID, name: str) -> object:

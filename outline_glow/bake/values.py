@@ -33,6 +33,7 @@ IGNORED = {
         overwrite|file_extension|lock_interface|persistent_data|single_layer)""",
     "CyclesRenderSettings": r"""device .*(seed|sampl|adaptive|light|guiding|caustics|tile|
         scrambling|_gi).* (max|diffuse|glossy|transmission|ao)_bounces.* bake_type blur_glossy""",
+    "View3DShading": "wireframe_color_type",
     "SceneEEVEE": r".*(gi_|light).*",
     "ViewLayer": r"""use use_sky use_ao .*(pass|aov|lightgroup|freestyle).* objects depsgraph
         world_override cycles eevee""",

@@ -429,6 +429,18 @@ def test_an_edit_in_another_scene_counts_if_the_object_is_shared(it, is_shared, 
     assert status() == (Status.CHANGED if is_shared else Status.IN_USE)
 
 
+def test_saving_and_rendering_blame_no_object_that_the_viewport_leaves_out(tmp_path):
+    it = build(has_disabled=True)
+    it.group.style.mask = "RENDERED"
+    grade(it)
+    bake(tmp_path)
+    for _ in range(2):
+        save(tmp_path / "shot.blend")
+        kit.select(it.wall)
+        kit.render()
+        assert status() == Status.IN_USE
+
+
 @pytest.mark.main_path
 def test_a_stale_bake_stays_so_when_the_file_is_opened_again(it, tmp_path):
     move_vertex(it.disc)
