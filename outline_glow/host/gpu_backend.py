@@ -128,6 +128,7 @@ class BlenderBackend:
                 state.face_culling_set("NONE")
                 state.depth_test_set("GREATER" if depth else "NONE")
                 state.depth_mask_set(True)
+                state.color_mask_set(True, True, True, True)  # EEVEE may have left it off.
                 framebuffer.clear(color=(0, 0, 0, 0), depth=0.0 if depth else None)
                 yield
         finally:

@@ -19,12 +19,14 @@ def test_purging_slots_and_deleting_the_scene(window, mask):
     assert seen["problems"] == [] and seen["numpy seconds"] == 0
 
 
+@pytest.mark.main_path
 def test_a_new_file_opens_during_an_animation_and_runs_no_timer(window):
     seconds, scenes, is_ticking = window("during_render.a_new_file_during_an_animation")
     assert seconds < 30  # A render that waited for the window would give up only after 60.
     assert scenes == 1 and not is_ticking
 
 
+@pytest.mark.main_path
 def test_glsl_needs_no_second_scene(window):
     seen = window("during_render.glsl_with_persistent_data_and_blur")
     assert [colors(*each) for each in zip(seen["frames"], (22, 30, 38), strict=True)] == [
@@ -32,6 +34,8 @@ def test_glsl_needs_no_second_scene(window):
     ] * 3
     assert seen["rebuilt"] == [True, False, False]
     assert colors(seen["EEVEE"], 30) == ring()
+    is_clear = seen["EEVEE"][..., 0] == 0  # Drawing in EEVEE's own context must not disturb it.
+    assert (seen["EEVEE"] == seen["plain EEVEE"])[is_clear].all() and is_clear.mean() > 0.5
     assert seen["scenes"] == {1} and seen["numpy seconds"] == 0
 
 

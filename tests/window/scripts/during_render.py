@@ -95,6 +95,9 @@ def glsl_with_persistent_data_and_blur():
     scene.frame_set(2)
     yield from press("F12")
     seen["EEVEE"] = render_result()
+    scene.outline_glow.use_in_render = False
+    yield from press("F12")
+    seen["plain EEVEE"] = render_result()
     return seen | {"scenes": scenes, "numpy seconds": devices.numpy_seconds}
 
 
