@@ -184,6 +184,11 @@ class StyleSettings(PropertyGroup):
         "Give each object its own line where objects of the group overlap",
         Style.separate,
     )
+    use_blur: _switch(
+        "Follow Blur",
+        "Blur the outline in renders as motion blur and depth of field blur its objects",
+        Style.use_blur,
+    )
     mask: _choice(
         "Mask",
         "Where a render takes the silhouette from",

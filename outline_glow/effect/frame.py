@@ -6,21 +6,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .arrays import Array
 from .geometry import Part, merge_small
 from .layer import GroupDraw
-from .layout import cut_layers, margin, place_groups
-from .palette import Palette
+from .layout import Placement, cut_layers, margin, place_groups
 from .rect import Rect
 from .shot import Shot
+from .smear import Smear, around
 
 TILE_SIDE = 1100
 
-Exposure = tuple[Sequence[GroupDraw], float | Array]  # one shot's layers, and its weight
+
+class Exposure(NamedTuple):
+    """One sharp picture, and how it goes into a sum."""
+
+    layers: Sequence[GroupDraw]
+    smears: Sequence[Smear]
 
 
 @dataclass
@@ -46,6 +51,9 @@ class Device(Protocol):
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
         """The layers composited, over the smallest rectangle that holds their targets."""
 
+    def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
+        """All the smears of all the exposures, added up within `rect`."""
+
 
 def covering(layers: Sequence[GroupDraw]) -> Rect:
     return reduce(Rect.union, (layer.target for layer in layers))
@@ -54,59 +62,88 @@ def covering(layers: Sequence[GroupDraw]) -> Rect:
 def draw_frame(
     shots: Sequence[Shot], device: Device, window: Rect, extras: bool = False
 ) -> Iterator[Tile]:
-    """The weighted sum of the shots within `window`. Tiles never overlap; the rest is clear."""
-    placed = [place_groups(shot, exact=True) for shot in _with_merged_parts(shots)]
-    shown = [
-        p for placements in placed for p in placements if not p.extent.overlap(window).is_empty
-    ]
-    if not shown:
+    """The shots within `window`, the sharp over the blurred. Tiles never overlap or repeat."""
+    alike: dict[object, list[Shot]] = defaultdict(list)
+    for shot in sorted(shots, key=lambda shot: not shot.smears):
+        alike[shot.foreground, bool(shot.smears)].append(shot)
+    sums = [_Sum(each) for each in alike.values()]
+    bounds = around(each.reach(window) for each in sums)
+    if bounds.is_empty:
         return
-    bounds = reduce(Rect.union, (placement.extent.overlap(window) for placement in shown))
     # A tile much smaller than its margins would spend its time on them.
-    side = max(TILE_SIDE, 2 * max(margin(placement.metrics) for placement in shown))
-    rects = _split(bounds, side)
+    rects = _split(bounds, max(TILE_SIDE, *(2 * each.margin for each in sums)))
     for done, rect in enumerate(rects, start=1):
+        if tiles := [tile for each in sums if (tile := each.draw(device, rect, extras))]:
+            tile = _stacked(tiles, extras)
+            if shots[0].image_circle:
+                _clear_beyond(tile, *shots[0].image_circle)
+            tile.progress = done / len(rects)
+            yield tile
+
+
+class _Sum:
+    """Shots that add up to one picture, and the foreground that hides it."""
+
+    def __init__(self, shots: Sequence[Shot]) -> None:
+        self._is_sharp = len(shots) == 1 and not shots[0].smears
+        self._foreground = _Sum(shots[0].foreground) if shots[0].foreground else None
+        self._placed: list[tuple[list[Placement], Sequence[Smear]]] = [
+            (place_groups(shot, exact=True), shot.smears or [Smear(1 / len(shots))])
+            for shot in _with_merged_parts(shots)
+        ]
+
+    @property
+    def margin(self) -> int:
+        return max(
+            max((margin(placement.metrics) for placement in placements), default=0)
+            + max(max(smear.kernel.shape) * smear.scale // 2 for smear in smears)
+            for placements, smears in self._placed
+        )
+
+    def reach(self, window: Rect) -> Rect:
+        return around(
+            smear.reach(placement.extent).overlap(window)
+            for placements, smears in self._placed
+            for placement in placements
+            for smear in smears
+        )
+
+    def draw(self, device: Device, window: Rect, extras: bool) -> Tile | None:
+        if (rect := self.reach(window)).is_empty:
+            return None
         exposures = [
-            (layers, 1 / len(shots) if shot.weight is None else shot.weight)
-            for shot, placements in zip(shots, placed, strict=True)
-            if (layers := cut_layers(placements, rect))
+            Exposure(layers, smears)
+            for placements, smears in self._placed
+            if (layers := cut_layers(placements, around(smear.needs(rect) for smear in smears)))
         ]
         if not exposures:
-            continue
-        tile = _weighted_sum(exposures, device, extras)
-        if shots[0].image_circle:
-            _clear_beyond(tile, *shots[0].image_circle)
-        tile.progress = done / len(rects)
-        yield tile
-
-
-def _weighted_sum(exposures: Sequence[Exposure], device: Device, extras: bool) -> Tile:
-    if len(exposures) == 1 and np.all(exposures[0][1] == 1):
-        return device.draw_tile(exposures[0][0], extras)
-    tile = Tile.empty(reduce(Rect.union, (covering(layers) for layers, _ in exposures)), extras)
-    by_palette: dict[Palette, list[Exposure]] = defaultdict(list)
-    for layers, weight in exposures:
-        # A matched colour is so bright that a thin smear of it would still display as solid. So
-        # where one set of colours serves, coverage is summed first and painted afterwards.
-        palette = layers[0].palette
-        if len(layers) == 1 and not layers[0].varies_color and not all(palette.is_linear):
-            by_palette[palette].append(([replace(layers[0], palette=palette.coverages)], weight))
+            return None
+        if self._is_sharp:
+            tile = device.draw_tile(exposures[0].layers, extras)
         else:
-            _add(tile, device.draw_tile(layers, extras), weight)
-    for palette, unpainted in by_palette.items():
-        total = Tile.empty(covering([layers[0] for layers, _ in unpainted]), extras)
-        for layers, weight in unpainted:
-            _add(total, device.draw_tile(layers, extras), weight)
-        total.overlay[..., :3] = palette.paint(total.overlay[..., :3])
-        _add(tile, total, 1)
-    return tile
+            tile = device.draw_sum(exposures, rect, extras)
+            # Where parts cross, their smears can add up to more than all of a pixel.
+            if tile.overlay[..., 3].max() > 1:
+                tile.overlay /= np.maximum(tile.overlay[..., 3:], 1)
+            for plane in (tile.overlay[..., 3], *tile.planes[1:]):
+                plane.clip(0, 1, out=plane)
+        if self._foreground and (front := self._foreground.draw(device, tile.rect, False)):
+            for plane in tile.planes:
+                np.atleast_3d(plane)[front.rect.within(tile.rect)] *= 1 - front.overlay[..., 3:]
+        return tile
 
 
-def _add(total: Tile, tile: Tile, weight: float | Array) -> None:
-    share = np.array(weight, np.float32)
-    share = share[tile.rect.bottom : tile.rect.top, None, None] if share.ndim else share
-    for sums, plane in zip(total.planes, tile.planes, strict=True):
-        np.atleast_3d(sums)[tile.rect.within(total.rect)] += np.atleast_3d(plane) * share
+def _stacked(tiles: Sequence[Tile], extras: bool) -> Tile:
+    """Each over those before it."""
+    if len(tiles) == 1:
+        return tiles[0]
+    total = Tile.empty(around(tile.rect for tile in tiles), extras)
+    for tile in tiles:
+        for below, plane in zip(total.planes, tile.planes, strict=True):
+            window, above = np.atleast_3d(below)[tile.rect.within(total.rect)], np.atleast_3d(plane)
+            window *= 1 - above[..., -1:]
+            window += above
+    return total
 
 
 def _clear_beyond(tile: Tile, x: float, y: float, radius_x: float, radius_y: float) -> None:

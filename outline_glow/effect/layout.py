@@ -74,7 +74,7 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
         metrics, view = placement.metrics, placement.metrics.view
         region = target.grown(margin(metrics)).overlap(placement.extent)
         if metrics.is_classic:
-            region = region.overlap(view.rect)
+            region = region.overlap(view.rect.union(rect))
         occluders = shapes_within(view, placement.others, region, placement.farthest)
         if metrics.style.occlusion == "HIDDEN" and not occluders:
             continue

@@ -7,6 +7,7 @@ import numpy as np
 
 from .arrays import Array
 from .geometry import Part, RenderedMask
+from .smear import Smear
 from .style import Style
 from .view import View
 
@@ -29,6 +30,7 @@ class Shot:
     plates: Sequence[RenderedMask] = ()
     object_colors: Array | None = None  # (highest id + 1, 3), for `Style.use_object_color`
     paint: Paint = plain_paint
-    weight: float | Array | None = None  # its share of the frame, or of each row; equal by default
+    smears: Sequence[Smear] = ()  # how it is blurred; shots without any count equally
+    foreground: "tuple[Shot, ...]" = ()  # their alpha hides the sum of the shots that share them
     # Centre and radii in pixels of a fisheye's picture, beyond which nothing is drawn.
     image_circle: tuple[float, float, float, float] | None = None

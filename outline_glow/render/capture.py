@@ -15,8 +15,8 @@ from ..effect.view import View
 from ..scene.camera import Camera, FrameFormat, eye_camera, read_camera
 from ..scene.geometry.extract import Geometry, extract
 from ..scene.groups import Group, read_groups
-from .blur import samples
-from .blur.motion import Pose, Timeline, follow, merge_still
+from .blur.exposure import expose
+from .blur.motion import Pose, Timeline, follow
 from .blur.shutter import Shutter
 from .masks.frame import FrameMasks
 from .masks.mask import MaskPicture
@@ -79,7 +79,7 @@ class LayerCapture:
             raise OutlineError("A panoramic camera needs rendered masks, which this render skips")
 
     def add_instant(self, depsgraph: Depsgraph) -> bool:
-        if not self.groups or not self.shutter.blurs:
+        if not any(group.style.use_blur for group in self.groups) or not self.shutter.blurs:
             return False
         scene = depsgraph.scene_eval
         time = scene.frame_current + scene.frame_subframe - self.frame
@@ -103,24 +103,15 @@ class LayerCapture:
         sheets = []
         if len(times) > 1 or camera.aperture:
             sheets = [track for mask in rendered for track in mask.tracks(times)]
-        timeline = Timeline(times, views, tracks + sheets)
-        reaches = {key: layout.reach(style, camera.view, 1.0) for key, style in styles.items()}
-
-        shots: list[Shot] = []
-        for keys, count, near in samples.plan(timeline, camera.aperture, reaches):
-            is_sharp = count == 1
-            plates = [plate for mask in rendered for plate in mask.plates] if is_sharp else []
-            shown = replace(timeline, tracks=tracks if is_sharp else merge_still(near))
-            shot = Shot(
-                camera.view,
-                {key: styles[key] for key in keys},
-                plates=plates,
-                object_colors=middle.object_colors,
-                paint=paint,
-                image_circle=camera.image_circle,
-            )
-            shots += samples.expose(shot, shown, self.shutter, camera.aperture, count)
-        return shots
+        shot = Shot(
+            camera.view,
+            styles,
+            plates=[plate for mask in rendered for plate in mask.plates],
+            object_colors=middle.object_colors,
+            paint=paint,
+            image_circle=camera.image_circle,
+        )
+        return expose(shot, Timeline(times, views, tracks), sheets, self.shutter, camera.aperture)
 
     def _margin(self, camera: Camera) -> int:
         is_blurred = self.shutter.blurs or camera.aperture is not None

@@ -82,6 +82,7 @@ class OUTLINE_GLOW_PT_occlusion(StylePanel, Panel):
                 layout.prop(style, "hidden_color", text="Color")
         if style.method == "DISTANCE":
             layout.prop(style, "separate", text="Separate")
+        layout.prop(style, "use_blur")
         layout.prop(style, "mask")
 
 

@@ -277,21 +277,82 @@ def test_a_sharp_group_beside_a_blurred_one_is_drawn_once(drawn_shots):
     disc, ring = ringed_disc((68, 30, 0), radius=7)
     animate(disc, "location", (68, 30, 0), (30, 0, 0))
     assert_blurs_like(ring, sharp_ring)
-    keys = [key for shot in drawn_shots[0] for key in shot.styles]
-    assert sorted(map(keys.count, set(keys))) == pytest.approx([1, 15], abs=1)
+    assert [bool(shot.smears) for shot in drawn_shots[0]] == [True, False]
 
 
-def test_shots_follow_the_blur_on_screen(scene, drawn_shots):
+def test_one_shot_serves_for_any_length_of_blur(scene, drawn_shots):
     camera = lens(5)
     disc, _ = ringed_disc((0, 0, 0), pixel=0.036)
     kit.card((0, 0, -2), (50, 50), (0, 1, 0)).rotation_euler.x = 0.5
     scene.render.use_motion_blur = True
     truth.line()
-    for step in (0.036 * 10, 0.036 * 40):
+    for step in (0.036 * 10, 0.036 * 400):
         animate(disc, "location", (0, 0, 0), (step, 0, 0))
         truth.line()
     animate(camera, "location", (0, 0, 5), (step, 0, 0))
     truth.line()
-    shot_counts = [len(shots) for shots in drawn_shots]
-    assert shot_counts == pytest.approx([1, 5, 20, 1], abs=1.01)
-    assert shot_counts[0] == shot_counts[-1] == 1
+    assert [[len(shot.smears) for shot in shots] for shots in drawn_shots] == [[0], [1], [1], [0]]
+
+
+@pytest.mark.parametrize("travel", [300, 3000])
+def test_a_long_smear_has_no_steps(device, travel):
+    card = kit.card((0, 30, 0), (2 * travel, 200))
+    animate(card, "location", (50 - travel, 30, 0), (2 * travel, 0, 0))
+    truth.group(card, width=2)
+    np.testing.assert_allclose(truth.line()[30], (2 + RIM) / travel, rtol=0.05)
+
+
+def test_a_wide_defocus_has_no_steps(device, flat_frame):
+    """A small ring is spread evenly over a disc of 100 pixels' radius."""
+    kit.assign(flat_frame.data.dof, use_dof=True, aperture_fstop=0.005, focus_distance=250)
+    ringed_disc((50, 30, 0), radius=2)
+    level = truth.line()
+    np.testing.assert_allclose(level, ((2 + WIDTH) ** 2 - (2 - RIM) ** 2) / 100**2, rtol=0.1)
+
+
+def test_a_still_pillar_stays_sharp_before_a_moving_line(device, drawn_shots):
+    disc, ring = ringed_disc((50, 30, 0))
+    animate(disc, "location", (50, 30, 0), (80, 0, 0))
+    kit.card((58, 30, 100), (8, 100), (0, 1, 0))
+    assert assert_blurs_like(ring)[:, 55:61].max() < 0.002
+    assert len(drawn_shots[0]) == 1
+
+
+def test_a_defocused_post_veils_a_sharp_line(drawn_shots):
+    lens(5)
+    _, ring = ringed_disc((0, 0, 0), pixel=0.036)
+    kit.card((0.15, 0, 3), (0.2, 9), (0, 1, 0))
+    assert_blurs_like(ring)
+    assert len(drawn_shots[0]) == 1
+
+
+def test_a_bar_turns_about_its_end():
+    bar = kit.card((0, 0, 0), (50, 8))
+    truth.group(bar)
+    rounded = np.linspace(0, 2 * np.pi, 64, endpoint=False) + np.pi / 64
+    way = np.column_stack([np.cos(rounded), np.sin(rounded), np.zeros(64)])
+    corners = np.sign(way) * (25, 4, 0)
+    vertices = np.vstack([corners - np.sign(way) * RIM, corners + way * WIDTH])
+    faces = [(i, i + 64, (i + 1) % 64 + 64, (i + 1) % 64) for i in range(64)]
+    ring = kit.mesh(vertices.tolist(), faces, (0, 0, 0.01), (1, 0, 0), "Ring")
+    ring.parent, ring.hide_render = bar, True
+    bar.parent = kit.link("Hinge", None, (15, 30, 0))
+    bar.location.x = 40
+    animate(bar.parent, "rotation_euler", (0, 0, 0), (0, 0, 0.8))
+    assert_blurs_like(ring, within=0.1)
+
+
+def test_without_use_blur_the_line_is_sharp_and_on_top(scene):
+    lens(2.5)
+    disc, _ = ringed_disc((0, 0, 0), pixel=0.036, use_blur=False)
+    other = kit.disc((0.3, 0, 0), 0.3)
+    truth.group(other, color=(0, 1, 0, 1), occlusion="XRAY")
+    bpy.context.view_layer.outline_glow.groups[0].style.occlusion = "XRAY"
+    animate(disc, "location", (0, 0, 0), (1, 0.3, 0))
+    scene.render.motion_blur_position = "START"
+    drawn = kit.render()
+    unblurred = (scene.render, "use_motion_blur", False), (scene.camera.data.dof, "use_dof", False)
+    with truth.changed(*unblurred):
+        truth.assert_line(drawn[..., 0], truth.ring(truth.shape(disc)))
+    assert 0.2 < drawn[..., 1].max() < 0.8
+    assert drawn[drawn[..., 0] > 0.999, 1].max() < 0.002

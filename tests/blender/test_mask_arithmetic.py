@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from outline_glow.effect.rect import Rect
 from outline_glow.effect.view import View
-from outline_glow.render.blur import motion, samples
+from outline_glow.render.blur import lens, motion
 from outline_glow.render.masks import framing, identity, silhouette
 from outline_glow.scene.camera import Aperture, frustum
 
@@ -86,20 +86,22 @@ def test_a_spinning_object_turns_evenly_and_keeps_its_shape(seed, share, mirror)
     )
 
 
-@given(st.integers(16, samples.MAX_SHOTS))
-def test_shutter_and_lens_are_sampled_evenly_and_independently(count):
-    shares, points = samples.sample_sequence(count, Aperture((1, 1), 5))
-    np.testing.assert_allclose(np.sort(shares), (np.arange(count) + 0.5) / count)
-    np.testing.assert_allclose(points.T @ points / count, np.eye(2) / 4, atol=0.03)
-    for values in (*points.T, np.hypot(*points.T)):
-        assert abs(np.corrcoef(shares, values)[0, 1]) < 0.25
+@given(st.integers(1, 12), st.sampled_from([0, 5, 8]))
+def test_patches_share_out_the_lens_evenly(count, blades):
+    points = lens.lens_points(Aperture((1, 1), 5, blades))
+    patches = lens.divide(points, count)
+    assert sorted(map(tuple, np.concatenate(patches))) == sorted(map(tuple, points))
+    assert np.ptp([len(patch) for patch in patches]) <= 2
+    assert max(patch.var(axis=0).sum() for patch in patches) < 1.2 / count
+    # A round lens has a variance of 1/4 each way; a pentagon's is a little less.
+    np.testing.assert_allclose(np.cov(points.T), np.eye(2) * 0.22, atol=0.035)
 
 
 @given(st.floats(0.5, 40), st.booleans(), seeds)
 def test_the_plane_of_focus_looks_the_same_from_all_over_the_lens(focus, is_perspective, seed):
     view = View((90, 60), np.eye(4), frustum(80, (5, -9), (90, 60), (0.1, 50), is_perspective))
     lens_point, place = np.random.default_rng(seed).uniform(0.1, 1, (2, 2))
-    moved = samples.through_lens(view, lens_point, focus)
+    moved = lens.through_lens(view, lens_point, focus)
     sharp, near = (*place, -focus), (*place, -focus / 2)
     np.testing.assert_allclose(pixel_of(moved, sharp), pixel_of(view, sharp), atol=1e-6)
     assert np.linalg.norm(pixel_of(moved, near) - pixel_of(view, near)) > 0.1

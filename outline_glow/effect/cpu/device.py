@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array
-from ..frame import Tile, covering
+from ..frame import Exposure, Tile, covering
 from ..layer import APART, TOUCHING, GroupDraw
 from ..rect import Rect
 from .ink import COLOR, LIGHT_ALPHA, NEARNESS, OBJECT, Ink, over
 from .mask import Mask, draw_mask
 from .shade import shade
+from .smear import add_smeared
 
 
 class NumpyDevice:
@@ -19,6 +20,12 @@ class NumpyDevice:
         for layer in layers:
             canvas.draw(layer, draw_mask(layer))
         return canvas.tile
+
+    def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
+        total = Tile.empty(rect, extras)
+        for layers, smears in exposures:
+            add_smeared(total, self.draw_tile(layers, extras), smears)
+        return total
 
 
 class Accumulator:

@@ -1,5 +1,6 @@
 """The GLSL device. It runs on any `Backend`: Blender's `gpu` module, or moderngl in tests."""
 
-from .device import Canvas, GlslDevice
+from .device import Canvas
+from .summing import GlslDevice
 
 __all__ = ["Canvas", "GlslDevice"]

@@ -11,6 +11,7 @@ from .parameters import accessors
 SHADERS = Path(__file__).parent.parent / "shaders"
 TABLE_WIDTH = 4096
 EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
+SMEAR_STEPS = ("CLEAR", "TAKE", "CONVOLVE", "ADD")
 
 OUTPUTS = ("first_output", "second_output")
 UINT_SAMPLERS = {"seeds", "blocks", "tiles", "sectors", "nodes"}
@@ -30,8 +31,9 @@ IMAGE_FORMATS = {
     "recipe_image": "R16F",
     "overlay_image": "RGBA16F",
     "extras_image": "RGBA32F",
+    "smear_image": "RGBA32F",
 }
-READ_BACK = {"mask_image", "surface_image", "atlas_image", "overlay_image", "extras_image"}
+READ_BACK = {f"{name}_image" for name in ("mask", "surface", "atlas", "overlay", "extras", "smear")}
 
 CONSTANTS = {
     **{
@@ -43,6 +45,7 @@ CONSTANTS = {
         name: getattr(palette, name) for name in ("LINE", "GLOW", "FILL", "PLAIN_ROW", "HIDDEN_ROW")
     },
     **{f"EXTENSION_{name}": index for index, name in enumerate(EXTENSIONS)},
+    **{f"SMEAR_{name}": index for index, name in enumerate(SMEAR_STEPS)},
     "RAMP_KNOTS": len(RAMP_ALPHAS),
     "TABLE_WIDTH": TABLE_WIDTH,
     "WINDOW": layer.WINDOW,
@@ -101,6 +104,13 @@ def _page_pass(
 def copy() -> Program:
     vertex, attributes = _source("copy.vert"), (("vec3", "position"),)
     return Program(_source("copy.frag"), ("source",), vertex=vertex, attributes=attributes)
+
+
+@cache
+def smear() -> Program:
+    names = ("source_rect", "written_rect", "smear_step", "share_cells")
+    textures = ("smear_source", "smear_table", "smear_image")
+    return Program(_source("smear"), textures, tuple(("vec4", name) for name in names))
 
 
 @cache

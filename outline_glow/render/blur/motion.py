@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...effect.arrays import Array
-from ...effect.geometry import Part, merge_small
+from ...effect.geometry import Part
 from ...effect.view import View
 
 # Each part under a key that names it at all times, with such a key for each of its copies.
@@ -22,20 +22,16 @@ class Track:
     positions: Sequence[Array] | None = None
 
     @property
-    def moving_arrays(self) -> list[Array]:
-        """What `at` has to make anew for each time."""
-        return [arrays[0] for arrays in (self.matrices, self.positions) if arrays is not None]
+    def moves(self) -> bool:
+        return bool(self.matrices or self.positions)
 
-    def at(self, index: int, share: float) -> Part:
-        """The part at `share` of the way from one instant to the next."""
-        part = self.part
-        if self.matrices is not None:
-            matrices = blend_matrices(self.matrices[index], self.matrices[index + 1], share)
-            part = replace(part, matrices=matrices.astype(np.float32))
-        if self.positions is not None:
-            positions = blend(self.positions[index], self.positions[index + 1], share)
-            part = replace(part, mesh=replace(part.mesh, positions=positions))
-        return part
+    def only(self, copies: Array | slice) -> "Track":
+        part = replace(self.part, matrices=self.part.matrices[copies], ids=self.part.ids[copies])
+        if len(part.ids) == len(self.part.ids):
+            return self  # It keeps what it has worked out and uploaded.
+        return Track(
+            part, self.matrices and [each[copies] for each in self.matrices], self.positions
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +41,25 @@ class Timeline:
     tracks: Sequence[Track]
 
     def at(self, time: float) -> tuple[View, list[Part]]:
+        parts = [track.part for track in self.tracks]
         if len(self.times) == 1:
-            return self.views[0], [track.part for track in self.tracks]
+            return self.views[0], parts
         place = float(np.interp(time, self.times, np.arange(len(self.times))))
         index = min(int(place), len(self.times) - 2)
-        view = blend_views(self.views[index], self.views[index + 1], place - index)
-        return view, [track.at(index, place - index) for track in self.tracks]
+        pair, share = slice(index, index + 2), place - index
+        # All matrices at once, since a scene can have thousands of moving parts.
+        if moved := {i: t.matrices[pair] for i, t in enumerate(self.tracks) if t.matrices}:
+            ends = (np.concatenate(each) for each in zip(*moved.values(), strict=True))
+            matrices = blend_matrices(next(ends), next(ends), share).astype(np.float32)
+            for i in moved:
+                own, matrices = np.split(matrices, [len(parts[i].ids)])
+                parts[i] = replace(parts[i], matrices=own)
+        for i, track in enumerate(self.tracks):
+            if track.positions:
+                first, second = track.positions[pair]
+                mesh = replace(parts[i].mesh, positions=blend(first, second, share))
+                parts[i] = replace(parts[i], mesh=mesh)
+        return blend_views(self.views[index], self.views[index + 1], share), parts
 
 
 def follow(poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array) -> list[Track]:
@@ -70,12 +79,6 @@ def follow(poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array
             Track(part, matrices if changes(matrices) else None, positions if deforms else None)
         )
     return tracks
-
-
-def merge_still(tracks: Sequence[Track]) -> list[Track]:
-    """Small parts are merged for every shot, unless that is done beforehand."""
-    still = merge_small(track.part for track in tracks if not track.moving_arrays)
-    return [*map(Track, still), *(track for track in tracks if track.moving_arrays)]
 
 
 def changes(arrays: Sequence[Array]) -> bool:
@@ -116,6 +119,8 @@ def blend_matrices(first: Array, second: Array, share: float) -> Array:
     result = blend(first, second, share).astype(np.float64)
     turning = (first[:, :3, :3] != second[:, :3, :3]).any(axis=(1, 2))
     turning &= np.isfinite(result).all(axis=(1, 2))
+    if share in (0, 1) or not turning.any():
+        return result
     start, end = (matrices[turning, :3, :3].astype(np.float64) for matrices in (first, second))
     turn = nearest_rotation(end @ start.transpose(0, 2, 1))
     stretched = blend(start, turn.transpose(0, 2, 1) @ end, share)

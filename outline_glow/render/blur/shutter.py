@@ -6,6 +6,7 @@ from bpy.types import Scene, ViewLayer
 from ...effect.arrays import Array
 
 CURVE_SAMPLES = 64
+CURVE_STEPS = np.linspace(0, 1, CURVE_SAMPLES + 1)
 OPENINGS = {"START": 0.0, "CENTER": -0.5, "END": -1.0}
 
 
@@ -43,19 +44,20 @@ class Shutter:
         # Blender keeps time in single precision, which is coarse at high frame numbers.
         return self.opens - 0.02 <= time <= self.closes + 0.02
 
-    def sample(self, shares: Array, height: int) -> list[tuple[float, float | Array]]:
-        """A time for each of these evenly spaced shares, and its weight or its rows' weights."""
-        steps, step = np.linspace(0, 1, CURVE_SAMPLES + 1), 1 / len(shares)
-        length = self.closes - self.opens
-        if self._row_share == 1 or len(shares) == 1:
-            places = np.interp(shares, self._exposed, steps).tolist()
-            return [(self.opens + place * length, step) for place in places]
-        starts = (1 - self._row_share) * (1 - np.arange(height) / height)  # The top row is first.
+    @property
+    def is_rolling(self) -> bool:
+        return self._row_share < 1
 
-        def exposed(place: float) -> Array:
-            return np.interp((place - starts) / self._row_share, steps, self._exposed)
+    def times(self, shares: Array) -> Array:
+        """When these shares of the exposure are over."""
+        places = shares if self.is_rolling else np.interp(shares, self._exposed, CURVE_STEPS)
+        return self.opens + places * (self.closes - self.opens)
 
-        return [
-            (self.opens + place * length, exposed(place + step / 2) - exposed(place - step / 2))
-            for place in shares.tolist()
-        ]
+    def weight(self, start: float, end: float, height: int) -> float | Array:
+        """How much the time between two shares counts, in the frame or in each of its rows."""
+        if not self.is_rolling:
+            return end - start
+        begins = (1 - self._row_share) * (1 - np.arange(height) / height)  # The top row is first.
+        places = (np.array([[start], [end]]) - begins) / self._row_share
+        before, after = np.interp(places, CURVE_STEPS, self._exposed)
+        return after - before

@@ -1,0 +1,126 @@
+"""Adds a smeared picture to a sum. Fourier transforms make the kernel's size nearly free."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Array
+from ..frame import Tile
+from ..rect import Rect
+from ..smear import Smear, around
+
+# Below this share of a picture's energy, or of its peak, there is only rounding.
+NEGLIGIBLE_ENERGY = 1e-5
+NEGLIGIBLE_VALUE = 2e-6
+FAST_LENGTHS = np.unique([2**a * 3**b * 5**c for a, b, c in np.ndindex(16, 4, 3)])
+
+
+def add_smeared(total: Tile, picture: Tile, smears: Sequence[Smear]) -> None:
+    channels = np.dstack(picture.planes) if len(picture.planes) > 1 else picture.overlay
+    planes, colors = _factorised(channels)
+    reaches = [smear.reach(picture.rect).overlap(total.rect) for smear in smears]
+    changed = around(reaches)
+    if changed.is_empty or not len(planes):
+        return
+    sums = np.zeros((len(planes), changed.height, changed.width), np.float32)
+    for smear in smears:
+        _add_one(sums, changed, planes, picture.rect, smear)
+    mixed = np.dot(sums.reshape(len(sums), -1).T, colors).reshape(*sums.shape[1:], -1)
+    window = changed.within(total.rect)
+    total.overlay[window] += mixed[..., :4]
+    for index, plane in enumerate(total.planes[1:], start=4):
+        plane[window] += mixed[..., index] * (mixed[..., index] > NEGLIGIBLE_VALUE)
+
+
+def _factorised(channels: Array) -> tuple[Array, Array]:
+    """As few planes as there are independent colours, mostly one or two, and those colours."""
+    flat = channels.reshape(-1, channels.shape[2])
+    products = (channels.transpose(0, 2, 1) @ channels).sum(axis=0, dtype=np.float64)
+    norms = np.sqrt(products.diagonal())
+    inverse = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
+    energies, axes = np.linalg.eigh(products * np.outer(inverse, inverse))
+    axes = axes.T[energies > NEGLIGIBLE_ENERGY]
+    planes = (axes * inverse).astype(np.float32) @ flat.T
+    return planes.reshape(-1, *channels.shape[:2]), (axes * norms).astype(np.float32)
+
+
+def _add_one(sums: Array, target: Rect, planes: Array, picture: Rect, smear: Smear) -> None:
+    rect = smear.needs(target).overlap(picture)
+    if rect.is_empty:
+        return
+    taken = planes[:, *rect.within(picture)]
+    if smear.shares.size > 1:
+        taken = taken * _shares_at(smear, rect)
+    is_inked = (taken != 0).any(axis=0)
+    columns, rows = (np.flatnonzero(is_inked.any(axis=axis)).tolist() for axis in (0, 1))
+    if not rows:
+        return
+    x, y = rect[:2]
+    inked = Rect(x + columns[0], y + rows[0], x + columns[-1] + 1, y + rows[-1] + 1)
+    taken, scale = taken[:, *inked.within(rect)], smear.scale
+    if scale > 1:
+        taken = _shrunk(_shrunk(taken, inked.bottom, scale), inked.left, scale)
+    spread = _convolved(taken, smear.kernel)
+    if scale > 1:
+        spread = _enlarged(_enlarged(spread.swapaxes(1, 2), scale).swapaxes(1, 2), scale)
+    reach = smear.reach(inked)
+    if not (shown := reach.overlap(target)).is_empty:
+        weight = np.array(smear.weight, np.float32)
+        weight = weight[shown.bottom : shown.top, None] if weight.ndim else weight
+        sums[:, *shown.within(target)] += spread[:, *shown.within(reach)] * weight
+
+
+def _shares_at(smear: Smear, rect: Rect) -> Array:
+    shares = smear.shares
+    for axis in (0, 1):
+        shares = np.ascontiguousarray(shares.T)
+        pixels = np.arange(rect[axis], rect[axis + 2], dtype=np.float32)
+        place = ((pixels + 0.5 - smear.origin[axis]) / smear.cell - 0.5).clip(0, len(shares) - 1)
+        low = place.astype(np.intp)
+        steps = np.diff(shares, axis=0, append=shares[-1:])[low]
+        steps *= (place % 1)[:, None]
+        steps += shares[low]
+        shares = steps
+    return shares
+
+
+def _tent(scale: int) -> Array:
+    """(2, scale): the shares that go to the texels before and after each pixel between them."""
+    after = np.arange(scale, dtype=np.float32) / scale
+    return np.array([1 - after, after])
+
+
+def _shrunk(planes: Array, first_row: int, scale: int) -> Array:
+    """Rows of pixels to rows of texels, then transposed."""
+    count, height, width = planes.shape
+    before = first_row % scale
+    padded = np.pad(planes, ((0, 0), (before, -(before + height) % scale), (0, 0)))
+    halves = (_tent(scale) / scale) @ padded.reshape(count, -1, scale, width)
+    texels = np.pad(halves[:, :, 0], ((0, 0), (0, 1), (0, 0)))
+    texels[:, 1:] += halves[:, :, 1]
+    return texels[:, : (before + height - 2) // scale + 2].swapaxes(1, 2)
+
+
+def _enlarged(texels: Array, scale: int) -> Array:
+    """Rows of texels to all the rows of pixels that they reach."""
+    padded = np.pad(texels, ((0, 0), (1, 1), (0, 0)))
+    pixels = _tent(scale).T @ np.stack([padded[:, :-1], padded[:, 1:]], axis=2)
+    return pixels.reshape(len(texels), -1, texels.shape[2])[:, 1:]
+
+
+def _convolved(planes: Array, kernel: Array) -> Array:
+    if kernel.size == 1:
+        return planes * kernel
+    size = np.add(planes.shape[1:], kernel.shape) - 1
+    height, width = FAST_LENGTHS[np.searchsorted(FAST_LENGTHS, size)].tolist()
+
+    def spectrum(image: Array) -> Array:
+        # Rows first, so that the rows of padding cost nothing.
+        return np.fft.fft(np.fft.rfft(image, width), height, axis=-2)
+
+    product = spectrum(planes)
+    product *= spectrum(kernel)
+    result = np.fft.irfft(np.fft.ifft(product, axis=-2)[:, : size[0]], width)[..., : size[1]]
+    magnitude = np.abs(result)
+    result *= magnitude > NEGLIGIBLE_VALUE * magnitude.max()
+    return result

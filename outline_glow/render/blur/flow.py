@@ -1,0 +1,188 @@
+"""How each place of a sharp picture moves while the shutter is open, and across the lens."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...effect.arrays import Array
+from ...effect.rect import Rect
+from ...scene.camera import Aperture
+from .lens import defocus
+from .motion import Timeline
+from .probes import locate
+
+CELLS = 3000
+MIN_CELL = 3
+# No smear goes further than this many pixels; longer motion is shared among several shots.
+MAX_TRAVEL = 512
+# A path gets more knots while its straight pieces stray further than this many pixels.
+PATH_ERROR = 0.15
+KNOT_COUNTS = (5, 9, 17)
+# The surface in a cell of the silhouette curves away, and moves more than the silhouette does.
+SILHOUETTE_SPREAD = 0.7
+# What is nearer by fewer cells than this is the ground that the subject stands on.
+GROUND_CELLS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """What one sharp picture is drawn at, and the part of the exposure that it stands for."""
+
+    time: float
+    opens: float
+    closes: float
+    aperture: Aperture | None
+    lens_point: Array
+
+
+class Paths:
+    """Probes at a moment. Their `blur` is (2 * knots + 1, n) pixels: x and y at each knot, counted
+    from where they are at the moment, and last the defocus.
+    """
+
+    def __init__(self, probes: Timeline, moment: Moment, knots: int | None = None) -> None:
+        self.view, now = locate(probes, moment.time)
+        self.depths, self.pixels = now.depths, now.pixels
+        self.knots = np.array([moment.time])
+        ways = np.zeros((1, *now.pixels.shape))
+        found = {moment.time: now.pixels}
+        with np.errstate(all="ignore"):
+            for count in (
+                ([knots] if knots else KNOT_COUNTS) if moment.closes > moment.opens else ()
+            ):
+                self.knots = moment.opens + np.linspace(0, 1, count) * (
+                    moment.closes - moment.opens
+                )
+                for time in set(self.knots.tolist()) - set(found):
+                    found[time] = locate(probes, time)[1].pixels
+                ways = np.array([found[time] for time in self.knots.tolist()]) - now.pixels
+                bends = np.nan_to_num(np.abs(np.diff(ways[..., ::16], 2, axis=0)))
+                if not bends.size or bends.clip(max=8).mean() / 4 < PATH_ERROR:
+                    break
+            spread = np.zeros(len(now.depths))
+            if aperture := moment.aperture:
+                spread = defocus(self.view, aperture, now.depths)
+                offset = moment.lens_point / self.view.pixel_aspect / max(aperture.radii)
+                self.pixels = now.pixels + offset[:, None] * spread
+            self.blur = np.vstack([ways.reshape(2 * len(ways), -1), spread])
+            self.is_seen = (now.depths >= self.view.near) & np.isfinite(self.blur.sum(axis=0))
+
+    def reaching(self, window: Rect) -> Array:
+        """Indices of the probes that pass through `window`."""
+        is_kept, spread = self.is_seen.copy(), np.abs(self.blur[-1])
+        with np.errstate(invalid="ignore"):
+            for axis, place in enumerate(self.pixels):
+                ways = self.blur[axis:-1:2]
+                is_kept &= place + ways.max(axis=0) + spread > window[axis]
+                is_kept &= place + ways.min(axis=0) - spread < window[axis + 2]
+        return np.flatnonzero(is_kept)
+
+
+class Flow:
+    """The subjects' blur on a coarse grid: along their silhouettes, and within if lines are."""
+
+    def __init__(
+        self, subjects: Timeline, moment: Moment, window: Rect, draws_inside: bool
+    ) -> None:
+        paths = Paths(subjects, moment)
+        self.moment, self.knots, self.view = moment, paths.knots, paths.view
+        kept = paths.reaching(window)
+        self.travel = float(np.abs(paths.blur[:-1, kept]).max(initial=0))
+        far = window.grown(2 * MAX_TRAVEL)
+        pixels = paths.pixels[:, kept].clip(np.array(far[:2])[:, None], np.array(far[2:])[:, None])
+        blur, depths = paths.blur[:, kept].clip(-MAX_TRAVEL, MAX_TRAVEL), paths.depths[kept]
+        if not len(kept):
+            pixels, blur, depths = np.zeros((2, 1)), np.zeros((len(blur), 1)), np.ones(1)
+        low, high = pixels.min(axis=1), pixels.max(axis=1)
+        self.cell = max(math.ceil(math.sqrt((high - low).prod() / CELLS)), MIN_CELL)
+        self.origin = math.floor(low[0]) - self.cell, math.floor(low[1]) - self.cell
+        width, height = ((high - self.origin) // self.cell + 2).astype(int).tolist()
+        self.shape = height, width
+
+        places = self._places(pixels)
+        is_held = np.bincount(places, minlength=width * height) > 0
+        is_edge = _at_edge(is_held.reshape(self.shape))
+        # What lies right behind a silhouette would bleed into its line.
+        is_inside = (_count_around(is_edge) == 0) & draws_inside
+        is_held &= (is_edge | is_inside).ravel()
+        self.places = np.flatnonzero(is_held)  # in the flat grid
+        self._cells = np.where(is_held, np.cumsum(is_held) - 1, -1)
+        self.is_edge = is_edge.ravel()[self.places]
+        kept = np.flatnonzero(is_held[places])
+        cell, blur, depths = self._cells[places[kept]], blur[:, kept], depths[kept]
+        self.depths = np.full(len(self.places), np.inf)
+        np.minimum.at(self.depths, cell, depths)
+        # A silhouette moves between what is before and behind it; elsewhere the front shows.
+        counted = self.is_edge[cell] | (depths == self.depths[cell])
+        cell, blur = cell[counted], blur[:, counted]
+        counts = np.bincount(cell)
+        self.blur = np.array([np.bincount(cell, row) for row in blur]) / counts
+        squares = self.squares(blur - self.blur[:, cell])
+        self._spread = np.array([np.bincount(cell, row) for row in squares]) / counts
+
+    @cached_property
+    def units(self) -> Array:
+        """Factors that make the length of a column of `blur` its root mean square in pixels."""
+        shares = np.ones(len(self.knots))
+        shares[[0, -1]] = 0.5
+        return np.sqrt(np.append((shares / shares.sum()).repeat(2), 0.5))[:, None]
+
+    def squares(self, blur: Array) -> Array:
+        """(2, n) mean squared pixels of motion and of defocus."""
+        squares = (blur * self.units) ** 2
+        return np.array([squares[:-1].sum(axis=0), squares[-1]])
+
+    @property
+    def own_error(self) -> Array:
+        """(2, cells) as `squares`: how differently the subjects within each cell blur."""
+        return self._spread * SILHOUETTE_SPREAD**2
+
+    def occluder_error(self, occluders: Timeline) -> Array:
+        """The same for what hides them."""
+        error = np.zeros_like(self._spread)
+        if not occluders.tracks:
+            return error
+        paths = Paths(occluders, self.moment, len(self.knots))
+        index = np.flatnonzero(paths.is_seen)
+        cell = self._cells[self._places(paths.pixels[:, index])]
+        index, cell = index[cell >= 0], cell[cell >= 0]
+        slope, constant = self.view.pixels_per_unit
+        depths = self.depths[cell]
+        ahead = (depths - paths.depths[index]) * (slope * self.view.nearness(depths) + constant)
+        index, cell = (each[ahead > GROUND_CELLS * self.cell] for each in (index, cell))
+        blur = paths.blur[:, index].clip(-MAX_TRAVEL, MAX_TRAVEL)
+        for row, squares in zip(error, self.squares(blur - self.blur[:, cell]), strict=True):
+            np.maximum.at(row, cell, squares)
+        return error
+
+    @cached_property
+    def nearest(self) -> Array:
+        """For each place of the grid, the index of a held cell that is about the nearest."""
+        cells = self._cells.reshape(self.shape).copy()
+        while cells.min() < 0:
+            before = cells.copy()
+            for new, old in ((cells, before), (cells.T, before.T)):
+                np.copyto(new[1:], old[:-1], where=new[1:] < 0)
+                np.copyto(new[:-1], old[1:], where=new[:-1] < 0)
+        return cells
+
+    def _places(self, pixels: Array) -> Array:
+        """What lies beyond the grid lands in its border, which is empty."""
+        x, y = (
+            ((pixels[axis] - self.origin[axis]) / self.cell).clip(0, side - 1).astype(np.intp)
+            for axis, side in enumerate(self.shape[::-1])
+        )
+        return y * self.shape[1] + x
+
+
+def _at_edge(is_held: Array) -> Array:
+    """Cells beside the outside. A lone empty cell is only one that no probe happened to hit."""
+    return _count_around(~is_held & (_count_around(~is_held) > 2)) > 0
+
+
+def _count_around(marks: Array) -> Array:
+    padded = np.pad(marks.view(np.uint8), 1, mode="edge")
+    rows = padded[:-2] + padded[1:-1] + padded[2:]
+    return rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
