@@ -14,7 +14,7 @@ from .geometry import Part, RenderedMask
 from .palette import Palette
 from .rect import Rect
 from .style import Style
-from .view import View
+from .view import Framing, View
 
 Shape = Part | RenderedMask
 
@@ -52,17 +52,17 @@ LINELESS = 0.8  # A seed this faint draws no line, and one half as faint all of 
 FALLOFF_POWERS = {"LINEAR": 1.0, "SMOOTH": 2.5, "SHARP": 5.0}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Metrics:
     """A style's lengths. `unit` turns style units into pixels along the pixel's shorter side."""
 
     style: Style
-    view: View
+    framing: Framing
     unit: tuple[float, float]  # (a, b): at nearness n, a style unit is a * n + b pixels
     min_unit: float
     max_unit: float
 
-    @property
+    @cached_property
     def is_classic(self) -> bool:
         return self.style.method != "DISTANCE"
 
@@ -86,18 +86,18 @@ class Metrics:
 
     @cached_property
     def edge_reach(self) -> float:
-        return EDGE_REACH * max(self.view.pixel_aspect)
+        return EDGE_REACH * max(self.framing.pixel_aspect)
 
-    @property
+    @cached_property
     def line_reach(self) -> float:
         return self.outer * self.max_unit + self.edge_reach
 
     @cached_property
     def blur_texel(self) -> tuple[float, float]:
         """Pixels in a texel of `BLUR`'s small picture."""
-        sample = self.style.blur_sample / self.view.pixel_scale
+        sample = self.style.blur_sample / self.framing.pixel_scale
         # Blender keeps float32, in which 0.7 is a hair less; the recipe means the decimal.
-        x, y = (side / max(int(side * sample * (1 + 1e-7)), 1) for side in self.view.frame[2:])
+        x, y = (side / max(int(side * sample * (1 + 1e-7)), 1) for side in self.framing.frame[2:])
         return x, y
 
     @property
@@ -106,7 +106,7 @@ class Metrics:
 
     @property
     def box_step(self) -> float:
-        return self.style.box_width * self.view.pixel_scale
+        return self.style.box_width * self.framing.pixel_scale
 
     @cached_property
     def reach(self) -> float:
@@ -122,7 +122,7 @@ class Metrics:
     def field_extent(self) -> float:
         """The distance, in style units, out to which the coarse field must be right."""
         if self.is_classic:
-            return self.reach * math.sqrt(2) * max(self.view.pixel_aspect)
+            return self.reach * math.sqrt(2) * max(self.framing.pixel_aspect)
         return max(self.outer + self.glows[0], self.glows[1])
 
     @cached_property
@@ -175,7 +175,7 @@ class Metrics:
         The geometric mean of the reach and the frame's size: bumps that a thin line must cross
         grow with the frame, and a pillar must still hide a wide one.
         """
-        side = max(self.view.frame[2:])
+        side = max(self.framing.frame[2:])
         if self.is_classic:
             return (math.sqrt(side * self.reach / 2),) * 2
         line = max(self.outer * self.max_unit, 1)
@@ -203,6 +203,7 @@ class Metrics:
 @dataclass(frozen=True, eq=False)
 class GroupDraw:
     key: int  # of `Shot.styles`
+    view: View
     metrics: Metrics
     palette: Palette
     subjects: Sequence[Shape]
@@ -217,10 +218,6 @@ class GroupDraw:
     @property
     def style(self) -> Style:
         return self.metrics.style
-
-    @property
-    def view(self) -> View:
-        return self.metrics.view
 
     @property
     def tests_depth(self) -> bool:
@@ -282,8 +279,8 @@ class GroupDraw:
     @cached_property
     def nodes(self) -> Rect:
         """The coarse field's nodes. Node (i, j) is at frame pixel (i, j) times `node_step`."""
-        steps = self.node_step * 2
-        return Rect(*(math.floor(e / s) for e, s in zip(self.target, steps, strict=True))).grown(5)
+        (left, bottom, right, top), (x, y) = self.target, self.node_step
+        return Rect(*map(math.floor, (left / x - 5, bottom / y - 5, right / x + 5, top / y + 5)))
 
     @cached_property
     def blur_texels(self) -> Rect:

@@ -1,16 +1,18 @@
 """Where things fall on screen: which pixels each group draws, and what can hide it there."""
 
+import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from .arrays import Array
 from .geometry import Part, RenderedMask, corners
 from .layer import COPLANAR, GroupDraw, Metrics, Shape
-from .limits import MAX_REACH, OutlineError, check_shot
-from .palette import Palette, make_palette
+from .limits import MAX_GROUPS, MAX_REACH, OutlineError, check_shot
+from .palette import make_palette
 from .rect import Rect
 from .shot import Shot
 from .style import Style
@@ -22,19 +24,22 @@ FAR_AWAY = 1e6
 MAX_EXACT_VERTICES = 2_000_000
 # `WORLD` lengths have no bound as the camera comes near; they stop at this share of the frame.
 MAX_WORLD_REACH = 0.5
+SIDES = np.kron(np.eye(3), [[1], [-1]])  # inward from left, right, bottom, top, far and near
 NOWHERE = (FAR_AWAY, FAR_AWAY, -FAR_AWAY, -FAR_AWAY, 0.0, 1.0)
 EVERYWHERE = (-FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY, 1.0, 0.0)
+
+# While only the view moves, a style's lengths need not be worked out again.
+_metrics = lru_cache(maxsize=2 * MAX_GROUPS)(Metrics)
 
 
 @dataclass(frozen=True, eq=False)
 class Placement:
     """A group on the whole frame; `cut_layers` makes layers from it for any part of the frame."""
 
+    shot: Shot
     key: int
     metrics: Metrics
-    palette: Palette
     subjects: Sequence[Shape]
-    others: Sequence[Shape]
     extent: Rect  # all that it draws, unclipped
     silhouette: Rect
     nearest: float
@@ -44,50 +49,51 @@ class Placement:
 def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     """The groups that show, in drawing order. `exact` bounds them by vertices, not boxes."""
     check_shot(shot)
-    shapes: list[Shape] = [*shot.parts, *shot.plates]
+    members: dict[int, list[Shape]] = {key: [] for key, s in shot.styles.items() if s.opacity > 0}
+    ticked = [s for s in _shapes(shot) if s.groups and members.keys() & s.groups]
+    for shape in ticked:
+        for key in members.keys() & shape.groups:
+            members[key].append(shape)
+    bounds = _bounds(shot.view, ticked, exact)
     placements = []
-    for key, style in shot.styles.items():
-        subjects = [shape for shape in shapes if key in shape.groups]
-        if style.opacity <= 0 or not subjects:
+    for key, subjects in members.items():
+        left, bottom, right, top, nearest, farthest = _around([bounds[s] for s in subjects])
+        if left > right:
             continue
-        bounds = _bounds(shot.view, subjects, exact)
-        metrics = measure(style, shot.view, bounds[4], bounds[5])
-        extent = _extent(bounds, metrics)
-        if extent.is_empty:
-            continue
-        hiding = [s for s in shapes if key not in s.ignored_by] if style.needs_occluders else []
-        others = [shape for shape in hiding if shape.occludes and key not in shape.groups]
-        palette = make_palette(style, shot.paint, shot.object_colors)
-        placements.append(
-            Placement(
-                key, metrics, palette, subjects, others, extent, _covered(bounds), *bounds[4:]
-            )
-        )
+        metrics = measure(shot.styles[key], shot.view, nearest, farthest)
+        silhouette = Rect(math.floor(left), math.floor(bottom), math.ceil(right), math.ceil(top))
+        rects = silhouette.grown(math.ceil(metrics.reach) + 2), silhouette
+        placements.append(Placement(shot, key, metrics, subjects, *rects, nearest, farthest))
     return sorted(placements, key=_drawing_order)
 
 
 def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
-    """The layers that draw within `rect`."""
-    targets = [(p, t) for p in placements if not (t := p.extent.overlap(rect)).is_empty]
+    """The layers that one shot's placements draw within `rect`."""
+    cuts = [(p, t) for p in placements if not (t := p.extent.overlap(rect)).is_empty]
+    if not cuts:
+        return []
+    shot = placements[0].shot
+    view, regions = shot.view, []
+    for placement, target in cuts:
+        region = target.grown(margin(placement.metrics)).overlap(placement.extent)
+        is_classic = placement.metrics.is_classic
+        regions.append(region.overlap(view.rect.union(rect)) if is_classic else region)
+    opaque = [shape for shape in _shapes(shot) if shape.occludes]
+    nearby = shapes_within(view, opaque, regions, [placement.farthest for placement, _ in cuts])
+    overlaps = _overlap_others([placement.extent for placement, _ in cuts])
     layers = []
-    for placement, target in targets:
-        metrics, view = placement.metrics, placement.metrics.view
-        region = target.grown(margin(metrics)).overlap(placement.extent)
-        if metrics.is_classic:
-            region = region.overlap(view.rect.union(rect))
-        occluders = shapes_within(view, placement.others, region, placement.farthest)
-        if metrics.style.occlusion == "HIDDEN" and not occluders:
+    for (placement, target), region, shapes, is_ordered in zip(
+        cuts, regions, nearby, overlaps, strict=True
+    ):
+        key, metrics, style = placement.key, placement.metrics, placement.metrics.style
+        hiding = shapes if style.needs_occluders else ()
+        occluders = [s for s in hiding if key not in s.groups and key not in s.ignored_by]
+        if style.occlusion == "HIDDEN" and not occluders:
             continue
-        is_ordered = any(
-            other is not placement and not other.extent.overlap(placement.extent).is_empty
-            for other, _ in targets
-        )
-        shapes, rects = (
-            (placement.subjects, occluders),
-            (target, region, placement.extent, placement.silhouette),
-        )
-        look = placement.key, metrics, placement.palette
-        layers.append(GroupDraw(*look, *shapes, *rects, placement.nearest, is_ordered))
+        palette = make_palette(style, shot.paint, shot.object_colors)
+        look, shown = (key, view, metrics, palette), (placement.subjects, occluders)
+        rects = target, region, placement.extent, placement.silhouette
+        layers.append(GroupDraw(*look, *shown, *rects, placement.nearest, is_ordered))
     return layers
 
 
@@ -98,7 +104,7 @@ def margin(metrics: Metrics) -> int:
 
 def measure(style: Style, view: View, nearest: float, farthest: float) -> Metrics:
     if style.method != "DISTANCE":
-        metrics = Metrics(style, view, (0.0, 1.0), 1.0, 1.0)
+        metrics = _metrics(style, view.framing, (0.0, 1.0), 1.0, 1.0)
         _check_reach(metrics.reach - 1)
         return metrics
     length = max(style.gap + style.width + style.glow_radius, style.inner_glow_radius)
@@ -108,10 +114,10 @@ def measure(style: Style, view: View, nearest: float, farthest: float) -> Metric
         ceiling = min(MAX_WORLD_REACH * height, MAX_REACH) / max(length, 1e-9)
         largest = max(min(slope * nearest + constant, ceiling), 1e-9)
         smallest = min(max(slope * farthest + constant, largest / 64), largest)
-        return Metrics(style, view, (slope, constant), smallest, largest)
+        return _metrics(style, view.framing, (slope, constant), smallest, largest)
     unit = height / 100 if style.units == "RELATIVE" else view.pixel_scale
     _check_reach(length * unit)
-    return Metrics(style, view, (0.0, unit), unit, unit)
+    return _metrics(style, view.framing, (0.0, unit), unit, unit)
 
 
 def reach(style: Style, view: View, nearness: float) -> float:
@@ -128,35 +134,39 @@ def may_hide(
     view: View, styles: Mapping[int, Style], subjects: Sequence[Part], boxes: Array
 ) -> Array:
     """Which of the (n, 2, 3) world-space boxes could hide a subject or its outline."""
-    result = np.zeros(len(boxes), bool)
-    for key, style in styles.items():
-        members = [part for part in subjects if key in part.groups]
-        if members and style.needs_occluders:
-            bounds = _bounds(view, members, exact=False)
-            metrics = measure(style, view, bounds[4], bounds[5])
-            region = _extent(bounds, metrics).overlap(view.rect.grown(margin(metrics)))
-            if not region.is_empty:
-                result |= boxes_within(view, boxes, region, bounds[5])
-    return result
+    regions, farthest = [], []
+    for each in place_groups(Shot(view, styles, subjects)):
+        region = each.extent.overlap(view.rect.grown(margin(each.metrics)))
+        if each.metrics.style.needs_occluders and not region.is_empty:
+            regions.append(region)
+            farthest.append(each.farthest)
+    return np.logical_or.reduce(_boxes_within_each(view, boxes, regions, farthest))
 
 
 def boxes_within(view: View, boxes: Array, rect: Rect, farthest: float = 0.0) -> Array:
     """Which world-space boxes reach into `rect`, no further away than nearness `farthest`."""
+    return _boxes_within_each(view, boxes, [rect], [farthest])[0]
+
+
+def _boxes_within_each(
+    view: View, boxes: Array, rects: Sequence[Rect], farthest: Sequence[float]
+) -> Array:
     slope, constant = view.nearness_per_pixel
-    limit = farthest - COPLANAR * (slope * farthest + constant)
-    sides = [
-        (1, 0, 0, -rect.left),
-        (-1, 0, 0, rect.right),
-        (0, 1, 0, -rect.bottom),
-        (0, -1, 0, rect.top),
-        (0, 0, 1, -limit),
-        (0, 0, -1, 1),
+    offsets = [
+        (-left, right, -bottom, top, COPLANAR * (slope * far + constant) - far, 1)
+        for (left, bottom, right, top), far in zip(rects, farthest, strict=True)
     ]
-    planes = np.array(sides) @ view.world_to_raster
+    to_raster = view.world_to_raster
+    planes = SIDES @ to_raster[:3] + np.reshape(offsets, (-1, 6, 1)) * to_raster[3]
     # Each plane is tested with the corner that lies furthest inside it.
-    weights = np.hstack([np.minimum(planes[:, :3], 0), np.maximum(planes[:, :3], 0)])
+    normals = planes[..., :3]
+    weights = np.concatenate([np.minimum(normals, 0), np.maximum(normals, 0)], axis=2)
     with np.errstate(invalid="ignore", over="ignore"):
-        return (weights @ boxes.reshape(-1, 6).T >= -planes[:, 3:]).all(axis=0)
+        return (weights @ boxes.reshape(-1, 6).T >= -planes[..., 3:]).all(axis=1)
+
+
+def _shapes(shot: Shot) -> list[Shape]:
+    return [*shot.parts, *shot.plates]
 
 
 def _check_reach(pixels: float) -> None:
@@ -173,45 +183,55 @@ def _drawing_order(placement: Placement) -> tuple[object, ...]:
     return -width, placement.nearest, -metrics.reach, style.color, style.glow_color
 
 
-def _covered(bounds: Sequence[float]) -> Rect:
-    return Rect(*map(math.floor, bounds[:2]), *map(math.ceil, bounds[2:4]))
-
-
-def _extent(bounds: Sequence[float], metrics: Metrics) -> Rect:
-    return _covered(bounds).grown(math.ceil(metrics.reach) + 2)
+def _overlap_others(rects: Sequence[Rect]) -> list[bool]:
+    if len(rects) == 1:
+        return [False]
+    edges = np.array(rects)
+    starts_before = (edges[:, None, :2] < edges[:, 2:]).all(axis=2)
+    return list(map(bool, (starts_before & starts_before.T).sum(axis=1) > 1))
 
 
 def shapes_within(
-    view: View, shapes: Sequence[Shape], rect: Rect, farthest: float = 0.0
-) -> list[Shape]:
-    found: list[Shape] = [
-        s for s in shapes if isinstance(s, RenderedMask) and not s.rect.overlap(rect).is_empty
+    view: View, shapes: Sequence[Shape], rects: Sequence[Rect], farthest: Sequence[float]
+) -> list[list[Shape]]:
+    """For each rectangle, the shapes that reach into it before that nearness."""
+    plates = [shape for shape in shapes if isinstance(shape, RenderedMask)]
+    found: list[list[Shape]] = [
+        [plate for plate in plates if not plate.rect.overlap(rect).is_empty] for rect in rects
     ]
     if parts := [shape for shape in shapes if isinstance(shape, Part)]:
-        inside = boxes_within(view, np.array([part.box for part in parts]), rect, farthest)
-        found += [parts[index] for index in np.flatnonzero(inside)]
+        inside = _boxes_within_each(view, np.array([part.box for part in parts]), rects, farthest)
+        for each, row in zip(found, inside.tolist(), strict=True):
+            each += itertools.compress(parts, row)
     return found
 
 
-def _bounds(view: View, shapes: Iterable[Shape], exact: bool) -> list[float]:
-    """Left, bottom, right, top, highest and lowest nearness around all the shapes."""
-    rows, rough = [np.array([NOWHERE])], []
+def _bounds(view: View, shapes: Sequence[Shape], exact: bool) -> dict[Shape, Sequence[float]]:
+    """Left, bottom, right, top, highest and lowest nearness of each shape."""
+    bounds: dict[Shape, Sequence[float]] = {}
+    rough = []
     for shape in shapes:
         if isinstance(shape, RenderedMask):
-            rows.append(np.array([shape.bounds or NOWHERE]))
+            bounds[shape] = shape.bounds or NOWHERE
         elif not shape.triangle_count:
-            continue
+            bounds[shape] = NOWHERE
         elif not exact:
-            rough.append(shape.hull)
+            rough.append(shape)
         elif len(shape.matrices) == 1 and len(shape.mesh.positions) <= MAX_EXACT_VERTICES:
-            rows.append(_project(view, shape.mesh.finite_positions[None], shape.matrices[0]))
+            points = shape.mesh.finite_positions[None]
+            bounds[shape] = _project(view, points, shape.matrices[0])[0].tolist()
         else:
-            rows.append(_project(view, corners(shape.boxes)))
+            copies = _project(view, corners(shape.boxes))
+            bounds[shape] = _around([copies.min(axis=0).tolist(), copies.max(axis=0).tolist()])
     if rough:
-        rows.append(_project(view, np.array(rough)))
-    table = np.concatenate(rows)
-    low, high = table.min(axis=0).tolist(), table.max(axis=0).tolist()
-    return [*low[:2], *high[2:5], low[5]]
+        hulls = np.array([part.hull for part in rough])
+        bounds.update(zip(rough, _project(view, hulls).tolist(), strict=True))
+    return bounds
+
+
+def _around(bounds: Sequence[Sequence[float]]) -> Sequence[float]:
+    left, bottom, right, top, nearest, farthest = zip(NOWHERE, *bounds, strict=True)
+    return min(left), min(bottom), max(right), max(top), float(max(nearest)), float(min(farthest))
 
 
 def _project(view: View, points: Array, matrix: Array | None = None) -> Array:

@@ -2,11 +2,20 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Array
 from .rect import Rect
+
+
+class Framing(NamedTuple):
+    """The fields of a `View` that stay as they are while its camera moves."""
+
+    frame: tuple[float, float, float, float]
+    pixel_aspect: tuple[float, float]
+    pixel_scale: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,10 @@ class View:
     def frame(self) -> tuple[float, float, float, float]:
         """Left, bottom, width and height of the render's frame: in a camera view, its border."""
         return self.camera_frame or (0.0, 0.0, *self.size)
+
+    @cached_property
+    def framing(self) -> Framing:
+        return Framing(self.frame, self.pixel_aspect, self.pixel_scale)
 
     @cached_property
     def is_perspective(self) -> bool:

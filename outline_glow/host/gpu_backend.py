@@ -117,7 +117,9 @@ class BlenderBackend:
         gpu.compute.dispatch(shader, *groups)
 
     @contextmanager
-    def drawing_into(self, depth: Handle | None, colors: Sequence[Any]) -> Iterator[None]:
+    def drawing_into(
+        self, depth: Handle | None, colors: Sequence[Any], size: Size
+    ) -> Iterator[None]:
         state: Any = gpu.state
         blend, test, mask = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
         # A framebuffer belongs to one window's context, so it is not kept.
@@ -129,7 +131,10 @@ class BlenderBackend:
                 state.depth_test_set("GREATER" if depth else "NONE")
                 state.depth_mask_set(True)
                 state.color_mask_set(True, True, True, True)  # EEVEE may have left it off.
+                state.scissor_set(0, 0, *size)
+                state.scissor_test_set(True)
                 framebuffer.clear(color=(0, 0, 0, 0), depth=0.0 if depth else None)
+                state.scissor_test_set(False)
                 yield
         finally:
             state.blend_set(blend)

@@ -106,13 +106,13 @@ class ModernglBackend:
         )
 
     @contextmanager
-    def drawing_into(self, depth, colors):
+    def drawing_into(self, depth, colors, size):
         assert all(texture.extra != STORED_TO for texture in colors)
         framebuffer = self.context.framebuffer(colors, depth)
         framebuffer.use()
         self.context.enable_only(moderngl.DEPTH_TEST)
         self.context.depth_func = ">"
-        framebuffer.clear(depth=0.0)
+        framebuffer.clear(depth=0.0, viewport=size)
         yield
 
     def draw(self, shader, batch, copies, passes):

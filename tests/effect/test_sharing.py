@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from outline_glow.effect import Style
-from outline_glow.effect.gl import pages
+from outline_glow.effect.gl import pages, parameters
 from outline_glow.effect.samples import DRAFT_SAMPLES
 
 from .scenes import box, card, disc, draw, line, look_at, outer_radii, picture, pixel_view, shot
@@ -80,6 +80,10 @@ def test_a_further_group_costs_one_pass_and_its_own_triangles(glsl, calls):
         counts.append(calls.copy())
     # Each disc is drawn for each sample, as a subject and as an occluder.
     assert counts[1] - counts[0] == {"passes": 16, "draws": 16 * 16 * 2}
+
+
+def test_a_page_of_parameters_fits_the_smallest_uniform_buffer_that_a_driver_may_have():
+    assert pages.MAX_SLOTS * parameters.ROWS * 16 <= 16384
 
 
 def test_a_group_sees_through_what_only_it_ignores(glsl):

@@ -43,9 +43,9 @@ class Backend(Protocol):
         """Run the current compute shader; later passes see what it wrote."""
 
     def drawing_into(
-        self, depth: Handle | None, colors: Sequence[Handle]
+        self, depth: Handle | None, colors: Sequence[Handle], size: Size
     ) -> AbstractContextManager[None]:
-        """Clear all to 0 and let greater depths win, unblended; then restore the state.
+        """Clear `size` texels to 0 and let greater depths win, unblended; then restore the state.
 
         None of the textures may ever have been bound as an image.
         """

@@ -93,7 +93,11 @@ def _draw_atlases(
     # The textures of a framebuffer must have one size.
     atlases = [resources.reserve(name, resources.size("depth"), exactly=True) for name in names]
     plates = []
-    with resources.backend.drawing_into(depth, atlases):
+    if samples.is_grid:
+        corners = ((d.origin[0] + d.rect.width, d.origin[1] + d.rect.height) for d in drawings)
+        right, top = map(max, zip(*corners, strict=True))
+        size = 2 * right, 2 * top
+    with resources.backend.drawing_into(depth, atlases, size):
         for drawing in drawings:
             passes = _passes(drawing, samples, page)
             for shape, owners in drawing.shapes:

@@ -1,11 +1,14 @@
 """A page's numbers as one uniform buffer, and the GLSL names that read it."""
 
+import itertools
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..layer import FALLOFF_POWERS, GroupDraw
+from ..layer import FALLOFF_POWERS, GroupDraw, Metrics
+from ..limits import MAX_GROUPS
 from ..rect import Rect
 from .pages import MAX_SLOTS, WINDOW_MARGIN, Page, Slot
 
@@ -31,17 +34,18 @@ FIELDS = [
     for kind, names in NAMES_BY_TYPE.items()
     for name in names.split()
 ]
-ROWS = -(-sum(width for _, _, width in FIELDS) // 4)
+_ENDS = list(itertools.accumulate(width for _, _, width in FIELDS))
+COLUMNS = {name: range(end - n, end) for (name, _, n), end in zip(FIELDS, _ENDS, strict=True)}
+ROWS = -(-_ENDS[-1] // 4)
 STRUCT = f"struct Parameters {{ vec4 rows[{MAX_SLOTS * ROWS}]; }};\n"
 
 
 def accessors() -> str:
-    lines, start = [], 0
+    lines = []
     for name, kind, width in FIELDS:
-        row, column = divmod(start, 4)
+        row, column = divmod(COLUMNS[name].start, 4)
         value = f"parameters.rows[SLOT * {ROWS} + {row}].{'xyzw'[column:][:width]}"
         lines.append(f"#define {name} {kind}({value})\n")
-        start += width
     return "".join(lines)
 
 
@@ -52,74 +56,52 @@ def recipe_size(layer: GroupDraw) -> tuple[int, int]:
 
 def pack(page: Page, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
     """`is_first` tells that nothing has been drawn on the canvas yet."""
+    view = page.slots[0].layer.view
+    table = np.zeros((MAX_SLOTS, ROWS * 4), np.float32)
+    used = table[: len(page.slots)]
+    used[:] = [_style_row(slot.layer.metrics) for slot in page.slots]
+    slots = [_slot_values(slot, page, canvas, is_first and slot.number == 0) for slot in page.slots]
+    used[:, _columns(*slots[0])] = [_flat(values) for values in slots]
     shared = {
+        "to_nearness": view.world_to_raster[2].tolist(),
+        "to_w": view.world_to_raster[3].tolist(),
+        "nearness_per_pixel": view.nearness_per_pixel,
+        "pixel_aspect": view.pixel_aspect,
+        "far_nearness": view.far_nearness,
+        "canvas_size": canvas.size,
+        "window_margin": WINDOW_MARGIN if page.seeded else 0,
         "depth_scale": min(page.depth_scales),
         "sample_weight": 1 / samples,
         "has_extras": has_extras,
     }
-    table = np.zeros((MAX_SLOTS, ROWS * 4), np.float32)
-    for slot in page.slots:
-        values = _slot_values(slot, page, canvas, is_first and slot.number == 0) | shared
-        flat: list[float] = []
-        for name, _, width in FIELDS:
-            flat += values[name] if width > 1 else (values[name],)
-        table[slot.number, : len(flat)] = flat
+    used[:, _columns(*shared)] = _flat(shared)
     return table.ravel()
 
 
-def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[str, Any]:
-    """All positions are texels of the scratch textures, which keeps them precise in float32."""
-    layer = slot.layer
-    metrics, style, view, region = layer.metrics, layer.style, layer.view, layer.region
-    target, nodes, step, texel = layer.target, layer.nodes, layer.node_step, metrics.blur_texel
-    x, y, nearness, w = view.world_to_raster.tolist()
+@cache
+def _columns(*names: str) -> Array:
+    return np.concatenate([COLUMNS[name] for name in names])
 
-    left, bottom = region.left - slot.origin[0], region.bottom - slot.origin[1]
-    scene, seeded = page.occluded or region, page.seeded
 
-    def local(x: float, y: float) -> tuple[float, float]:
-        return x - left, y - bottom
+def _flat(values: dict[str, Any]) -> list[float]:
+    flat: list[float] = []
+    for value in values.values():
+        flat += value if isinstance(value, (tuple, list)) else (value,)
+    return flat
 
-    texels = layer.blur_texels if style.method == "BLUR" else region
-    earlier = [
-        each.layer for each in page.slots[: slot.number * layer.separates] if each.layer.separates
-    ]
-    object_rows = layer.palette.object_rows
-    start = canvas if is_first else target
-    return {
-        "to_x": [a - left * b for a, b in zip(x, w, strict=True)],
-        "to_y": [a - bottom * b for a, b in zip(y, w, strict=True)],
-        "to_nearness": nearness,
-        "to_w": w,
-        "nearness_per_pixel": view.nearness_per_pixel,
-        "pixel_aspect": view.pixel_aspect,
+
+@lru_cache(maxsize=2 * MAX_GROUPS)
+def _style_row(metrics: Metrics) -> Array:
+    """What depends on the style alone. It is kept, since a redraw has little time to spare."""
+    style = metrics.style
+    values = {
         "unit": metrics.unit,
-        "shape_weights": layer.shape_weights,
-        "node_origin": local(*((nodes[i] - slot.first_node[i]) * step[i] for i in (0, 1))),
-        "node_step": step,
         "outer_fade": metrics.fade(metrics.outer, metrics.glows[0]),
         "inner_fade": metrics.fade(0, metrics.glows[1]),
         "lifts": metrics.lifts,
         "line_clearance": metrics.clearances[0],
         "glow_clearance": metrics.clearances[1],
-        "blur_texel": texel,
-        "recipe_origin": local(*(view.frame[i] + texels[i] * texel[i] for i in (0, 1))),
-        "region_origin": slot.origin,
-        "scene_shift": (left - scene.left, bottom - scene.bottom),
-        "seeds_origin": (0, 0) if seeded else slot.origin,
-        "seeds_size": (seeded or region).size,
-        "seed_shift": (left - seeded.left, bottom - seeded.bottom) if seeded else (0, 0),
-        "window_margin": WINDOW_MARGIN if seeded else 0,
-        "first_node": slot.first_node,
-        "region_size": (region.width, region.height),
-        "target_origin": local(*target[:2]),
-        "target_size": (target.width, target.height),
-        "canvas_origin": local(*canvas[:2]),
-        "canvas_size": (canvas.width, canvas.height),
-        "dispatch_origin": (start.left - canvas.left, start.bottom - canvas.bottom),
-        "node_count": (nodes.width, nodes.height),
-        "recipe_size": (texels.width, texels.height),
-        "far_nearness": view.far_nearness,
+        "blur_texel": metrics.blur_texel,
         "max_unit": metrics.max_unit,
         "line_gap": style.gap,
         "line_outer": metrics.outer,
@@ -136,9 +118,51 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
         "blur_spread": style.blur_spread,
         "box_step": metrics.box_step,
         "box_iterations": style.box_iterations,
+    }
+    row = np.zeros(ROWS * 4, np.float32)
+    row[_columns(*values)] = _flat(values)
+    return row
+
+
+def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[str, Any]:
+    """All positions are texels of the scratch textures, which keeps them precise in float32."""
+    layer, (first_x, first_y) = slot.layer, slot.first_node
+    view, region, target, nodes = layer.view, layer.region, layer.target, layer.nodes
+    (step_x, step_y), (texel_x, texel_y) = layer.node_step, layer.metrics.blur_texel
+    x, y, _, w = view.world_to_raster.tolist()
+    left, bottom = region.left - slot.origin[0], region.bottom - slot.origin[1]
+    scene, seeded = page.occluded or region, page.seeded
+
+    def local(x: float, y: float) -> tuple[float, float]:
+        return x - left, y - bottom
+
+    texels = layer.blur_texels if layer.style.method == "BLUR" else region
+    frame, object_rows = view.framing.frame, layer.palette.object_rows
+    earlier = (each.layer for each in page.slots[: slot.number] if each.layer.separates)
+    start, separates = canvas if is_first else target, layer.separates
+    return {
+        "to_x": [x[i] - left * w[i] for i in range(4)],
+        "to_y": [y[i] - bottom * w[i] for i in range(4)],
+        "shape_weights": layer.shape_weights,
+        "node_origin": local((nodes.left - first_x) * step_x, (nodes.bottom - first_y) * step_y),
+        "node_step": layer.node_step,
+        "node_count": nodes.size,
+        "first_node": slot.first_node,
+        "recipe_origin": local(frame[0] + texels[0] * texel_x, frame[1] + texels[1] * texel_y),
+        "recipe_size": texels.size,
+        "region_origin": slot.origin,
+        "region_size": region.size,
+        "scene_shift": (left - scene.left, bottom - scene.bottom),
+        "seeds_origin": (0, 0) if seeded else slot.origin,
+        "seeds_size": (seeded or region).size,
+        "seed_shift": (left - seeded.left, bottom - seeded.bottom) if seeded else (0, 0),
+        "target_origin": local(target.left, target.bottom),
+        "target_size": target.size,
+        "canvas_origin": local(canvas.left, canvas.bottom),
+        "dispatch_origin": (start.left - canvas.left, start.bottom - canvas.bottom),
         "object_count": 0 if object_rows is None else len(object_rows),
-        "first_size": sum(len(layer.object_sizes) for layer in earlier),
-        "size_count": len(layer.object_sizes) if layer.separates else 0,
+        "first_size": sum(len(each.object_sizes) for each in earlier) if separates else 0,
+        "size_count": len(layer.object_sizes) if separates else 0,
         "has_ids": layer.needs_ids,
         "has_occluders": bool(layer.occluders),
         "has_fill": layer.has_fill,

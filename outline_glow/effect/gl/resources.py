@@ -65,10 +65,7 @@ class Resources:
         self.release_scratch()
 
     def trim(self) -> None:
-        """Give back the scratch textures that are far larger than was needed since the last call.
-
-        They would also be slow, since each draw into one clears all of it.
-        """
+        """Give back the scratch textures that are far larger than needed since the last call."""
         for name, (width, height) in self._sizes.items():
             needed = with_headroom(self._needed.get(name, (0, 0)))
             if width * height > max(2 * needed[0] * needed[1], 1):
@@ -137,8 +134,10 @@ class Resources:
         backend = self.backend
         target = backend.texture(size, format)
         corners = np.array([(-1, -1, 0.5), (3, -1, 0.5), (-1, 3, 0.5)], np.float32)
-        batch = backend.batch({"position": corners}, backend.indices(np.intc([[0, 1, 2]])))
-        with backend.drawing_into(None, [target]):
+        batch = backend.batch(
+            {"position": corners}, backend.indices(np.array([[0, 1, 2]], np.intc))
+        )
+        with backend.drawing_into(None, [target], size):
             backend.draw(
                 self.bind(programs.copy(), source=texture), batch, 1, [((0, 0, *size), {})]
             )

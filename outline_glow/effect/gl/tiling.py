@@ -66,6 +66,6 @@ def _windowed(layer: GroupDraw, side: int) -> Iterator[Page]:
 
 
 def _piece(layer: GroupDraw, target: Rect, region: Rect) -> GroupDraw:
+    (occluders,) = shapes_within(layer.view, layer.occluders, [region], [0.0])
     # One is kept in any case, since having none would change the shaders.
-    occluders = shapes_within(layer.view, layer.occluders, region) or layer.occluders[:1]
-    return replace(layer, target=target, region=region, occluders=occluders)
+    return replace(layer, target=target, region=region, occluders=occluders or layer.occluders[:1])

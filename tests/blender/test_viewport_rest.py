@@ -1,0 +1,91 @@
+"""A moving view is a draft, a view at rest is exact, and neither holds more than it needs."""
+
+import time
+
+import bpy
+import numpy as np
+import pytest
+
+from outline_glow.host import events
+from outline_glow.host.gpu_backend import BlenderBackend
+from outline_glow.viewport import compiling, handler, pictures
+
+from ..video_memory import VideoMemory
+from . import kit, offscreen
+
+SMALL_TABLES = 0.02  # megabytes of colours and placeholders
+
+
+@pytest.fixture
+def viewport(gpu_context):
+    pictures.shut_down()
+    events.stop_timer(pictures.come_to_rest)
+    with offscreen.viewport():
+        yield
+
+
+@pytest.fixture
+def memory(viewport, monkeypatch):
+    counted = VideoMemory(pictures.backend().texture)
+    monkeypatch.setattr(pictures.backend(), "texture", counted)
+    return counted
+
+
+@pytest.mark.main_path
+def test_a_draft_is_close_to_the_picture_at_rest_and_then_replaced(viewport):
+    kit.card((0, 0, -0.5), (30, 30))
+    for x in (-3, -1.5, 0, 4):
+        kit.group(kit.sphere((x, 0, x / 4), segments=16), width=4, glow_radius=0)
+    offscreen.redraw()
+    offscreen.look(0.3, 50)
+    draft = offscreen.redraw(at_rest=False)[..., 3]
+    assert bpy.app.timers.is_registered(pictures.come_to_rest)
+    at_rest = offscreen.redraw()[..., 3]
+    assert 0 < np.abs(draft - at_rest).sum() < 0.06 * at_rest.sum()
+    assert draft[at_rest > 0.99].min() > 0.5 > draft[at_rest < 0.01].max()
+
+
+def test_memory_is_given_back_at_rest_and_when_nothing_is_outlined(memory):
+    style = kit.group(kit.sphere(radius=8, segments=16)).style
+    rows, columns = np.nonzero(offscreen.redraw(at_rest=False)[..., 3])
+    picture = np.ptp(rows) * np.ptp(columns) * 8 / 1e6
+    assert memory.in_use() > 5 * picture
+    offscreen.redraw()
+    assert picture < memory.in_use() < 2 * picture
+    style.enabled = False
+    offscreen.redraw()
+    assert memory.in_use() < SMALL_TABLES
+    style.enabled = True
+    offscreen.redraw(at_rest=False)
+    bpy.ops.outline_glow.group_remove()
+    offscreen.redraw()
+    assert memory.in_use() < SMALL_TABLES
+
+
+def test_slow_shaders_are_compiled_one_to_a_redraw(viewport, monkeypatch):
+    compile_now, known = BlenderBackend.compile, set()
+
+    def compile_slowly(backend, program):
+        if program not in known:
+            known.add(program)
+            time.sleep(compiling.PATIENCE_SECONDS)
+        return compile_now(backend, program)
+
+    monkeypatch.setattr(BlenderBackend, "compile", compile_slowly)
+    pictures.backend.cache_clear()
+    kit.group(kit.box())
+    bpy.context.view_layer.update()
+    counts = []
+    with offscreen.canvas() as texture:
+        while not counts or offscreen.takes_request_to_redraw():
+            handler.draw()
+            counts.append(len(known))
+        assert offscreen.read(texture).any()
+    assert counts[-1] > 4
+    assert set(np.diff(counts)) == {1}
+
+
+def test_an_error_asks_for_no_further_redraws(viewport):
+    kit.group(kit.box(), width=2000, glow_radius=2000)
+    offscreen.redraw(at_rest=False)
+    assert not bpy.app.timers.is_registered(pictures.come_to_rest)
