@@ -140,6 +140,12 @@ Search search_far(Search search)
   ivec2 first = in_seeds(ivec2(search.point - reach)) / TILE_PIXELS;
   ivec2 last = in_seeds(ivec2(search.point + reach)) / TILE_PIXELS;
 
+  ivec2 next = first;
+  ivec2 sector = first;
+  ivec2 tile = first;
+  uint open_tiles = 0u;
+  uint open_blocks = 0u;
+
   /* A good first guess rules out nearly everything else. */
   if (search.best == NO_SEED) {
     vec3 none = vec3(0.0, 0.0, 1e30);
@@ -153,16 +159,13 @@ Search search_far(Search search)
     if (guess.z == none.z) {
       return search;
     }
-    ivec2 tile = ivec2(guess.xy);
+    tile = ivec2(guess.xy);
     guess = closest(search, texelFetch(tiles, tile, 0).r, tile * TILE, TILE.x, BLOCK, none);
-    search = search_block(search, ivec2(guess.xy));
+    ivec2 block = ivec2(guess.xy) - tile * TILE;
+    open_blocks = 1u << (block.y * TILE.x + block.x);
   }
 
-  ivec2 next = first;
-  ivec2 sector = first;
-  ivec2 tile = first;
-  uint open_tiles = 0u;
-  uint open_blocks = 0u;
+  /* One loop serves the guess too: each call is a copy, which takes long to compile. */
   while (true) {
     while (open_blocks == 0u && (open_tiles != 0u || next.y <= last.y)) {
       while (open_tiles == 0u && next.y <= last.y) {
