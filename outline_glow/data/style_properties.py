@@ -189,6 +189,12 @@ class StyleSettings(PropertyGroup):
         "Blur the outline in renders as motion blur and depth of field blur its objects",
         Style.use_blur,
     )
+    show_invisible: _switch(
+        "Show Invisible",
+        "Outline the object also where the camera does not see it: "
+        "with no ray visibility, as a holdout, or at alpha 0",
+        Style.show_invisible,
+    )
     mask: _choice(
         "Mask",
         "Where a render takes the silhouette from",

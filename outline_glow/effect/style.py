@@ -32,6 +32,7 @@ class Style:
     use_hidden_color: bool = False
     use_object_color: bool = False
     separate: bool = False
+    show_invisible: bool = False
     use_blur: bool = True
     match_swatch: bool = True
     blur_sample: float = 0.25

@@ -83,6 +83,7 @@ class OUTLINE_GLOW_PT_occlusion(StylePanel, Panel):
         if style.method == "DISTANCE":
             layout.prop(style, "separate", text="Separate")
         layout.prop(style, "use_blur")
+        layout.prop(style, "show_invisible")
         layout.prop(style, "mask")
 
 

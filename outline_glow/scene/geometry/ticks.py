@@ -45,7 +45,7 @@ class Ticks:
         ignored_by = self._ignored.get(owner, NONE) | self._ignored.get(obj, NONE)
         if (keys, ignored_by) not in self._known:
             groups = [group for group in self._groups if group.key in keys]
-            ghosts = NONE
+            ghosts = frozenset(group.key for group in groups if group.style.show_invisible)
             faces = tuple((group.key, group.faces) for group in groups if group.faces)
             self._known[keys, ignored_by] = Membership(keys, ignored_by, ghosts, faces)
         return self._known[keys, ignored_by]
@@ -65,7 +65,7 @@ class Ticks:
 
 
 def choices(group: Group) -> tuple[object, ...]:
-    return group.key, group.members, group.ignored, group.faces
+    return group.key, group.members, group.ignored, group.faces, group.style.show_invisible
 
 
 def keys_by_uid(groups: Iterable[tuple[int, frozenset[int]]]) -> dict[int, frozenset[int]]:
