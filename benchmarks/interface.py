@@ -17,7 +17,7 @@ from tests.window.harness import run_in_window
 from tools import system
 from tools.build_zip import DEFAULT_ZIP
 
-from .report import QUICK, row, table
+from .report import QUICK, interleaved, row, table
 
 ROUNDS = 2 if QUICK else 9
 ENABLE = """
@@ -64,6 +64,27 @@ def panel():
     row(f"A redraw of the N-panel with {count:,} objects", taken, target="5 ms")
 
 
+def saving():
+    scene = kit.new_file((64, 48))
+    outline_glow.register()
+    kit.camera()
+    count, first = 1000 if QUICK else 10_000, kit.box()
+    for x in range(count):
+        kit.link(f"Box {x}", first.data.copy(), (x, 0, 0))
+    kit.group(first)
+    scene.frame_end = 1
+    with tempfile.TemporaryDirectory() as folder:
+
+        def save():
+            bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/shot.blend")
+
+        plain = interleaved({"": save})[""]
+        bpy.ops.outline_glow.bake(directory=folder)
+        baked = interleaved({"": save})[""]
+    row(f"Saving {count:,} objects with a bake", baked, ("with no bake", plain), "1x")
+    outline_glow.unregister()
+
+
 def main():
     table("Interface")
     enabling("numpy already loaded", ", numpy")
@@ -79,6 +100,7 @@ def main():
     no_groups("a 64x48 render", bpy.ops.render.render, 5)
     no_groups("a frame change", lambda: scene.frame_set(scene.frame_current + 1), 200)
     no_groups("moving an object", edit, 200)
+    saving()
     panel()
 
 

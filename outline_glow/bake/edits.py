@@ -79,6 +79,8 @@ class _State:
 
 listeners: set[Edits] = set()
 _state = _State()
+# Blender puts objects back into the mode that they were saved in after its handlers have run.
+_reentering: set[int] = set()
 
 
 def block_lists() -> Iterator[Any]:
@@ -130,6 +132,12 @@ def before_frame_change(*_args: object) -> None:
         before_update()
 
 
+def after_load() -> None:
+    objects = bpy.data.objects if listeners else ()
+    _reentering.clear()
+    _reentering.update(obj.session_uid for obj in objects if obj.mode not in ("OBJECT", "POSE"))
+
+
 def after_render(*_args: object) -> None:
     _state.has_rendered = True
 
@@ -176,6 +184,9 @@ def _read(graph: Depsgraph, types: set[str]) -> None:
     updates = [update for update in graph.updates if update.id.id_type in types]
     objects: list[Any] = [update.id for update in updates if isinstance(update.id, Object)]
     switched = [obj.original for obj in objects if obj.mode != obj.original.mode]
+    if not _state.unread:
+        switched += [obj.original for obj in objects if obj.original.session_uid in _reentering]
+        _reentering.difference_update(obj.session_uid for obj in switched)
     # Entering or leaving a mode rewrites an object and its data. What is done there has updates.
     rewritten = {*switched, *(obj.data for obj in switched)}
     rewritten |= {getattr(block, "shape_keys", None) for block in rewritten}
@@ -240,7 +251,7 @@ def _is_settled_by_values(update: DepsgraphUpdate) -> bool:
         for name in changed.intersection(PLACEMENT):
             edits.earlier.setdefault((new.session_uid, name), _value(old, name))
     if not update.is_updated_transform:
-        return bool(changed)
+        return bool(changed) or new.mode == "SCULPT"  # Entering that mode takes a second update.
     # The Move tool also sends updates while the mouse is still, and one as it ends.
     return bool(changed.intersection(PLACEMENT)) or _state.was_moving or _is_moving()
 

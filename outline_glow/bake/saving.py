@@ -9,7 +9,7 @@ import bpy
 from ..data.tags import BAKE_KEY, has_bake
 from ..host.main_thread import with_write_access
 from ..render import lifecycle
-from . import record
+from . import edits, record
 
 SEAL_NAME = ".Outline Glow Bakes"
 
@@ -22,6 +22,7 @@ def on_save_pre(path: str, *_args: object) -> None:
 
 def _seal_and_connect(path: str) -> None:
     fresh = record.in_use()
+    edits.pause()  # Blender updates each block whose path it rewrites.
     seal = bpy.data.palettes.new(SEAL_NAME)
     seal[BAKE_KEY] = [scene.name_full for scene in fresh]
     seal.use_fake_user, seal.use_extra_user = False, True
@@ -29,7 +30,12 @@ def _seal_and_connect(path: str) -> None:
         record.connect(fresh, path)
 
 
-def take_seal(*_args: object) -> list[str] | None:
+def on_save_post(*_args: object) -> None:
+    _take_seal()
+    edits.resume()
+
+
+def _take_seal() -> list[str] | None:
     """The scenes that it lists, if the file has one."""
     seals = [palette for palette in bpy.data.palettes if BAKE_KEY in palette]
     names = [name for seal in seals for name in seal[BAKE_KEY]]
@@ -41,14 +47,17 @@ def take_seal(*_args: object) -> list[str] | None:
 
 def on_load(*_args: object) -> None:
     """Call while the file is still wired as it was saved."""
-    sealed = take_seal()
-    for scene in filter(has_bake, bpy.data.scenes):
+    sealed = _take_seal()
+    wired = {scene: record.is_wired(scene) for scene in filter(has_bake, bpy.data.scenes)}
+    lifecycle.stop()
+    for scene, is_wired in wired.items():
         # Format 1 had no seal, and a library's does not come along.
         by_wiring = scene.library or "stamps" not in scene[BAKE_KEY]
-        if record.is_wired(scene) if by_wiring else scene.name_full in (sealed or ()):
+        if is_wired if by_wiring else scene.name_full in (sealed or ()):
             record.trust(scene)
         elif by_wiring or sealed is not None:
             record.distrust(scene)
+    edits.after_load()
 
 
 def on_disable() -> None:

@@ -50,7 +50,7 @@ OBJECT_SETTINGS = {
     "pass_index": 1,
     "color": 4,
 }
-CYCLES_BLUR = ("use_motion_blur", "use_deform_motion", "motion_steps")
+CYCLES_BLUR = {"use_motion_blur": True, "use_deform_motion": True, "motion_steps": 1}
 
 Key = tuple[str, str, int]  # the path of a property's owner, its name, and the component
 Values = dict[int, dict[Key, object]]  # by `session_uid`
@@ -58,13 +58,22 @@ Values = dict[int, dict[Key, object]]  # by `session_uid`
 
 def read(scene: Scene) -> Values:
     values: Values = {}
-    lights = {obj.session_uid for obj in bpy.data.objects if _read_object(obj, values) == "LIGHT"}
+    is_cycles = scene.render.engine == "CYCLES"
+    lights = {obj.session_uid for obj in bpy.data.objects if obj.type == "LIGHT"}
+    for obj in bpy.data.objects:
+        if (obj.keys() or obj.modifiers or obj.pose) and (found := _untracked(obj)):
+            values[obj.session_uid] = found
+        # Merely looking at an add-on's settings would add them to the user's object.
+        if is_cycles and obj.is_property_set("cycles", ghost=False):
+            for name, default in CYCLES_BLUR.items():
+                if (value := getattr(obj.cycles, name)) != default:
+                    values.setdefault(obj.session_uid, {})["cycles", name, 0] = value
     objects = uids(bpy.data.objects).tolist()
     for name, width in OBJECT_SETTINGS.items():
-        found = attributes.read(bpy.data.objects, name, np.float32, width).reshape(-1, width)
+        table = attributes.read(bpy.data.objects, name, np.float32, width).reshape(-1, width)
         default = bpy.types.Object.bl_rna.properties[name].default if width == 1 else 1
-        for row, index in np.argwhere(found != default).tolist():
-            values.setdefault(objects[row], {})["", name, index] = found[row, index]
+        for row, index in np.argwhere(table != default).tolist():
+            values.setdefault(objects[row], {})["", name, index] = table[row, index]
     for owner in (*bpy.data.collections, *bpy.data.scenes):
         collection: Any = getattr(owner, "collection", owner)
         members = {*uids(collection.objects).tolist(), *uids(collection.children).tolist()}
@@ -87,21 +96,16 @@ def differing(before: Values, after: Values, blocks: dict[int, ID]) -> set[int]:
     return changed
 
 
-def _read_object(obj: Any, values: Values) -> str:
+def _untracked(obj: Any) -> dict[Key, object]:
     found = dict(_custom(obj, ""))
     for index, modifier in enumerate(obj.modifiers):
         if modifier.type == "NODES":
             found.update(_custom(modifier, f"modifiers[{index}]"))
             if inputs := getattr(modifier, "properties", None):
                 found.update(_settings(inputs, f"modifiers[{index}].properties", set()))
-    # Merely looking at an add-on's settings would add them to the user's object.
-    if hasattr(bpy.types.Object, "cycles") and obj.is_property_set("cycles", ghost=False):
-        found.update({("cycles", name, 0): getattr(obj.cycles, name) for name in CYCLES_BLUR})
     for index, bone in enumerate(obj.pose.bones if obj.pose else ()):
         found.update(_custom(bone, f"pose.bones[{index}]"))
-    if found:
-        values[obj.session_uid] = found
-    return obj.type
+    return found
 
 
 def _special(scene: Any) -> Iterator[tuple[Key, object]]:

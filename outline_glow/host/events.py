@@ -22,7 +22,11 @@ _AFTER_UNDO = (
     "bake.edits.resume",
     "ui.render_panel.forget",
 )
-_AFTER_SAVE = ("bake.saving.take_seal", "render.lifecycle.on_save_post", "ui.render_panel.forget")
+_AFTER_SAVE = (
+    "render.lifecycle.on_save_post",
+    "bake.saving.on_save_post",
+    "ui.render_panel.forget",
+)
 
 # Listeners run in this order, with the arguments of Blender's handler.
 HANDLERS = {

@@ -7,6 +7,7 @@ import bpy
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from outline_glow.bake import record
 from outline_glow.bake.record import Status
@@ -439,6 +440,33 @@ def test_saving_and_rendering_blame_no_object_that_the_viewport_leaves_out(tmp_p
         kit.select(it.wall)
         kit.render()
         assert status() == Status.IN_USE
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("mode", ["EDIT", "SCULPT", "VERTEX_PAINT"])
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_file_that_opens_in_another_mode_keeps_its_bake(it, mode, is_edited, tmp_path):
+    in_mode(it.disc, mode)  # It may add a colour attribute.
+    bake(tmp_path)
+    bpy.ops.object.mode_set(mode=mode)
+    bpy.ops.wm.open_mainfile(filepath=str(save(tmp_path / "shot.blend")))
+    if is_edited:
+        bpy.ops.object.modifier_add(type="ARRAY")
+    assert status() == (Status.CHANGED if is_edited else Status.IN_USE)
+
+
+@pytest.mark.main_path
+def test_a_texture_counts_by_its_contents_and_not_by_its_path(it, tmp_path):
+    Image.new("RGB", (2, 2)).save(tmp_path / "texture.png")
+    save(tmp_path / "shot.blend")
+    texture = kit.nodes_of(it.disc.data.materials[0]).new("ShaderNodeTexImage")
+    texture.image = bpy.data.images.load("//texture.png")
+    bake(tmp_path)
+    (tmp_path / "other").mkdir()
+    save(tmp_path / "other/shot.blend")
+    assert status() == Status.IN_USE
+    Image.new("RGB", (2, 2), "red").save(tmp_path / "texture.png")
+    assert status() == Status.CHANGED
 
 
 @pytest.mark.main_path
