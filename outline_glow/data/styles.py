@@ -113,7 +113,9 @@ def follow(group: "GroupSettings", leader: "GroupSettings | None") -> None:
     if leader is None:
         copy_look(group, group)
     elif can_follow(group, leader):
-        own_style(group).leader = leader.style_index
+        style = own_style(group)
+        keyframes.remove_animation(style, SHARED_NAMES)  # It would have no effect.
+        style.leader = leader.style_index
 
 
 def can_follow(group: "GroupSettings", leader: "GroupSettings") -> bool:

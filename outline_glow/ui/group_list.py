@@ -38,13 +38,13 @@ class OUTLINE_GLOW_UL_groups(UIList):
         row = layout.row(align=True)
         swatch = row.row()
         swatch.ui_units_x = 1
-        swatch.prop(style, "hidden_color" if style.occlusion == "HIDDEN" else "color", text="")
-        row.separator()
+        if own == style:
+            swatch.prop(style, "hidden_color" if style.occlusion == "HIDDEN" else "color", text="")
+        else:
+            swatch.label(icon="LINKED")
         name = row.row(align=True)
         name.active = own.enabled and own.opacity > 0 and (group.solo or not self.has_solo)
         name.prop(group, "name", text="", emboss=False)
-        if own != style:
-            name.label(icon="LINKED")
         if str(group.style_index) in self.animated:
             name.label(icon="KEYFRAME_HLT" if own.opacity > 0 else "KEYFRAME")
         row.prop(group, "solo", text="", emboss=False, icon="SOLO_ON" if group.solo else "SOLO_OFF")

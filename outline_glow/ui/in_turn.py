@@ -119,6 +119,9 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
     fade_out: BoolProperty(
         name="One at a Time", description="Each part fades out as the next one fades in"
     )
+    extend: BoolProperty(
+        name="Extend Scene", description="Move the scene's end, if the last part comes after it"
+    )
 
     def _sorted(self, context: Context, parts: Parts) -> list[Object]:
         ordered = sorted(parts, key=_by_name)
@@ -159,6 +162,8 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
             editing.remove_group(view_layer, model)
         settings.active_index = len(settings.groups) - len(parts)
         end = start + self.frames
+        if self.extend:
+            scene.frame_end = max(scene.frame_end, end + self.stagger)
         if end > scene.frame_end:
             message = pgettext_rpt("The last part is in on frame {}, after the scene's end")
             self.report({"WARNING"}, message.format(end))

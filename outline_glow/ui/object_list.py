@@ -178,7 +178,8 @@ def draw(layout: UILayout, context: Context) -> None:
         "objects",
         manager,
         "outline_glow_object_index",
-        rows=4,
+        rows=3,
+        maxrows=3,
     )
 
 

@@ -8,17 +8,18 @@ from bpy.props import BoolProperty
 from bpy.types import Context, UILayout
 
 from ..data import units
-from ..data.curves import all_curves, curves_of
+from ..data.curves import action_users, drivers_of, path_prefix
 from ..data.groups import find_own_style, find_style, is_editable, saved_groups, scene_of
 from ..data.properties import GroupSettings
+from ..host import compat
 
 if TYPE_CHECKING:
     from ..data.style_properties import StyleSettings
 
 # The sub-panels from the top down, by the end of their class's name.
 ORDER = (
-    "objects", "line", "glow", "fill", "inner_lines", "dashes", "gradient", "noise", "reveal",
-    "pulse", "occlusion", "render",
+    "objects", "source", "line", "glow", "fill", "inner_lines", "dashes", "gradient", "noise",
+    "reveal", "pulse", "occlusion", "render",
 )  # fmt: skip
 
 
@@ -107,12 +108,15 @@ class SwitchedPanel(StylePanel):
     @classmethod
     def is_keyed(cls, style: "StyleSettings") -> bool:
         """Whether an animation switches the look on, which the box could not undo."""
-        curves = all_curves(style.id_data)
+        scene, prefix = style.id_data, path_prefix(style)
+        curve_sets = filter(
+            None, [*map(compat.action_curves, action_users(scene)), drivers_of(scene)]
+        )
         return any(
-            index is None or (curve.array_index == index and _leaves(curve, off))
+            _leaves(curve, off)
+            for curves in curve_sets
             for name, index, off, _ in cls._settings()
-            for curve in curves_of(style, curves)
-            if curve.data_path.endswith(f".{name}")
+            if (curve := curves.find(prefix + name, index=index or 0))
         )
 
     @classmethod
@@ -151,7 +155,7 @@ def _read(style: "StyleSettings", name: str, index: int | None) -> Any:
     return getattr(style, name) if index is None else getattr(style, name)[index]
 
 
-def _leaves(curve: Any, value: float) -> bool:
+def _leaves(curve: Any, value: object) -> bool:
     return bool(curve.driver) or any(key.co.y != value for key in curve.keyframe_points)
 
 

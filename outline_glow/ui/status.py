@@ -9,11 +9,12 @@ import numpy as np
 from bpy.app.translations import pgettext_tip
 from bpy.types import Context, LayerCollection, Object, Operator, OperatorProperties, UILayout
 
-from ..data import ticks
+from ..data import ticks, units
 from ..data.curves import all_curves, curves_of
 from ..data.groups import find_own_style, find_style, member_uids, saved_groups
 from ..data.objects import tick_targets
 from ..effect.arrays import Array
+from ..effect.style import Style
 from ..host import events
 from ..host.attributes import read, uids
 from ..viewport.handler import redraw_viewports
@@ -75,6 +76,13 @@ def reason(context: Context) -> Reason | None:
             description="Let the group's objects and their collections show in renders",
             cure=lambda: _enable_in_renders(context.view_layer.layer_collection, members),
         )
+    if not _has_ink(style):
+        return Reason(
+            message="No line, glow or fill",
+            text="Line",
+            description="Change this, so that the outline shows",
+            cure=lambda: _give_line(style),
+        )
     if not settings.use_in_render:
         return _switch_on(settings, "use_in_render", message="Outlines are off in renders")
     if not settings.show_in_viewport:
@@ -98,6 +106,19 @@ def _switch_on(owner: Any, name: str, *, message: str) -> Reason:
         description="Change this, so that the outline shows",
         cure=lambda: setattr(owner, name, True),
     )
+
+
+def _has_ink(style: Any) -> bool:
+    if style.method != "DISTANCE":
+        return True
+    line = style.color[3] and (style.width or getattr(style, "inner_width", 0))
+    glow = style.glow_color[3] and (style.glow_radius or style.inner_glow_radius)
+    return bool(line or glow or style.fill_color[3])
+
+
+def _give_line(style: Any) -> None:
+    style.width = style.width or Style.width / units.pixels_per_unit(style)
+    style.color[3] = 1
 
 
 def _nearest_full_frame(style: Any) -> int | None:

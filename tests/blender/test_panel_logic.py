@@ -57,6 +57,7 @@ def solo_another(_group):
         (lambda group: ops.fade_in(), "Faded out"),
         (lambda group: setattr(bpy.context.object, "hide_render", True), "Disabled in renders"),
         (lambda group: setattr(bpy.context.scene.outline_glow, "use_in_render", False), "renders"),
+        (lambda group: kit.assign(group.style, width=0, glow_radius=0), "No line"),
         (hide_collection, "Disabled in renders"),
         (solo_another, "solo"),
     ],

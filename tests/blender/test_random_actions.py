@@ -2,12 +2,13 @@
 
 import copy
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
+import numpy as np
 import pytest
 
-from . import kit
+from . import kit, stage, truth
 from .outlines import activate, evaluated, ops, outlined
 
 SLOTS = 6
@@ -15,11 +16,20 @@ CELL = 32
 WITH_UNDO = ("EXEC_DEFAULT", True)
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     name: str
-    width: int
+    own_width: int
     slots: set = field(default_factory=set)
+    leader: "Group | None" = None
+
+    @property
+    def chain(self):
+        return [self, *(self.leader.chain if self.leader else ())]
+
+    @property
+    def width(self):
+        return self.chain[-1].own_width
 
 
 @dataclass
@@ -27,6 +37,49 @@ class Model:
     objects: dict = field(default_factory=dict)  # the name of the card in each slot of the frame
     groups: list = field(default_factory=list)
     active: int = 0
+
+
+def separate():
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.mesh.duplicate()
+    bpy.ops.mesh.separate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def paste():
+    area = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D")
+    with bpy.context.temp_override(area=area):
+        bpy.ops.view3d.copybuffer()
+        bpy.ops.view3d.pastebuffer()
+
+
+def convert():
+    bpy.ops.object.convert(target="MESH", keep_original=True)
+
+
+def cryptomatte(names):
+    """The fine samples that Cycles gives to these objects, in a scene with no outlines."""
+    scene, other = bpy.context.scene, bpy.data.scenes.new("Matte")
+    for obj in scene.objects:
+        other.collection.objects.link(obj)
+    other.camera = scene.camera
+    kit.assign(other.cycles, samples=1, use_denoising=False, pixel_filter_type="BOX")
+    size = {
+        "resolution_x": SLOTS * CELL,
+        "resolution_y": CELL,
+        "resolution_percentage": 100 * truth.FINE,
+    }
+    kit.assign(other.render, engine="CYCLES", compositor_device="CPU", **size)
+    other.view_layers[0].use_pass_cryptomatte_object = True
+    other.view_layers[0].update()
+    tree, _, output = stage.new_compositor(other)
+    matte = tree.nodes.new("CompositorNodeCryptomatteV2")
+    matte.scene, matte.matte_id = other, ",".join(names)
+    tree.links.new(matte.outputs["Matte"], output)
+    inside = kit.render(scene=other.name)[..., 0] > 0.5
+    bpy.data.scenes.remove(other)
+    return inside
 
 
 class User:
@@ -72,6 +125,7 @@ class User:
     def add_object(self):
         slot = self.free_slot()
         card = kit.card(((slot + 0.5) * CELL, CELL / 2, 0), (8, 8), name=self.new_name())
+        card.rotation_euler.z = 0.5  # The truth has hard edges, which shows most along pixels.
         self.model.objects[slot] = card.name
 
     def add(self):
@@ -102,7 +156,10 @@ class User:
     def remove_group(self):
         if self.model.groups:
             ops.group_remove(*WITH_UNDO)
-            del self.model.groups[self.model.active]
+            removed = self.model.groups.pop(self.model.active)
+            heir = removed.leader
+            for group in [group for group in self.model.groups if group.leader is removed]:
+                group.own_width, group.leader, heir = removed.width, heir, heir or group
             self.model.active = min(self.model.active, len(self.model.groups) - 1)
             self.done(push=False)
 
@@ -124,13 +181,44 @@ class User:
     def duplicate_group(self):
         if self.model.groups:
             ops.group_duplicate()
-            self.model.groups.insert(self.model.active + 1, copy.deepcopy(self.group))
+            self.model.groups.insert(
+                self.model.active + 1, replace(self.group, slots=set(self.group.slots))
+            )
             self.model.active += 1
             self.rename_group()
 
     def rename_group(self):
         if self.model.groups:
             bpy.context.view_layer.outline_glow.active.name = self.group.name = self.new_name()
+            self.done()
+
+    def follow(self):
+        if self.model.groups:
+            leader = self.random.choice([None, *self.model.groups])
+            bpy.context.view_layer.outline_glow.active.follows = leader.name if leader else ""
+            if leader is None or self.group not in leader.chain:
+                self.group.own_width, self.group.leader = self.group.width, leader
+            self.done()
+
+    def switch_units(self):
+        if self.model.groups:
+            units = self.random.choice(["PIXELS", "RELATIVE"])
+            bpy.context.view_layer.outline_glow.active.converting_units = units
+            self.done()
+
+    def fail_a_preset(self):
+        if self.model.groups:
+            with pytest.raises(RuntimeError, match="nothing was changed"):
+                ops.preset_apply(filepath=str(self.path.with_name("missing.py")))
+
+    def pick_collection(self):
+        if self.model.groups:
+            collection = bpy.data.collections.new(self.new_name())
+            bpy.context.scene.collection.children.link(collection)
+            self.group.slots = set(self.select(2))
+            for obj in bpy.context.selected_objects:
+                collection.objects.link(obj)
+            bpy.context.view_layer.outline_glow.active.collection = collection
             self.done()
 
     def rename_object(self):
@@ -146,12 +234,14 @@ class User:
                 group.slots.discard(slot)
             self.done(push=False)
 
-    def duplicate_object(self):
+    def copy_object(self):
         target = self.free_slot()
         for slot in self.select(1) if target is not None else ():
-            bpy.ops.object.duplicate()
-            bpy.context.object.location.x = (target + 0.5) * CELL
-            self.model.objects[target] = bpy.context.object.name
+            old = set(bpy.data.objects)
+            self.random.choice([bpy.ops.object.duplicate, separate, paste, convert])()
+            (made,) = set(bpy.data.objects) - old
+            made.location.x = (target + 0.5) * CELL
+            self.model.objects[target] = made.name
             for group in self.model.groups:
                 if slot in group.slots:
                     group.slots.add(target)
@@ -182,17 +272,34 @@ class User:
             self.start_history()
 
     def render(self):
-        """Left of each card, a row crosses the widest of its lines."""
-        red = kit.render()[CELL // 2, :, 0].reshape(SLOTS, CELL)[:, : CELL // 2 - 4]
+        """Each card has the widest of its lines, around Cryptomatte's matte."""
+        is_editing = self.select(1) and self.random.random() < 0.3
+        if is_editing:
+            bpy.ops.object.mode_set(mode="EDIT")
+        red = truth.line()
+        if is_editing:
+            bpy.ops.object.mode_set(mode="OBJECT")
         groups = self.model.groups
-        widths = [max((g.width for g in groups if s in g.slots), default=0) for s in range(SLOTS)]
-        assert (red > 0.75).sum(axis=1).tolist() == widths
+        widths = {
+            s: max((g.width for g in groups if s in g.slots), default=0) for s in range(SLOTS)
+        }
+        if not any(widths.values()):
+            assert red.max() == 0
+            return
+        inside = cryptomatte({name for slot, name in self.model.objects.items() if widths[slot]})
+        cells = zip(np.hsplit(inside, SLOTS), widths.values(), strict=True)
+        expected = [truth.ring(cell, width) if width else cell for cell, width in cells]
+        # The matte loses the tips of the corners. A width that is off by one gives 0.5.
+        truth.assert_line(red, np.hstack(expected), within=0.35)
 
     def check(self):
         drawn = [group for group in self.model.groups if group.slots]
         expected = [(g.name, {self.model.objects[slot] for slot in g.slots}) for g in drawn]
         assert list(outlined().items()) == expected
-        assert evaluated("width", 1) == {group.name: group.width for group in drawn}
+        pixels = {"PIXELS": 1, "RELATIVE": CELL / 100}
+        units, widths = evaluated("units", 1), evaluated("width", 1)
+        found = {name: width * pixels[units[name]] for name, width in widths.items()}
+        assert found == pytest.approx({group.name: group.width for group in drawn}, rel=1e-4)
 
 
 WEIGHTS = {
@@ -207,7 +314,11 @@ WEIGHTS = {
     User.rename_group: 1,
     User.rename_object: 1,
     User.delete_object: 2,
-    User.duplicate_object: 2,
+    User.copy_object: 4,
+    User.follow: 2,
+    User.switch_units: 1,
+    User.fail_a_preset: 0.5,
+    User.pick_collection: 1,
     User.undo: 5,
     User.redo: 3,
     User.save: 1,
