@@ -14,6 +14,10 @@ def srgb(linear):
     return 255 * np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
 
 
+def linear(shown):
+    return np.where(shown < 10.31, shown / 255 / 12.92, ((shown / 255 + 0.055) / 1.055) ** 2.4)
+
+
 def grade(view_transform, **settings):
     return lambda view: assign(view, view_transform=view_transform, **settings)
 

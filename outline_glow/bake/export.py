@@ -15,7 +15,7 @@ from .job import FileRender, FrameWriter
 
 
 class Export(FileRender):
-    exact_colors = True
+    is_graded = False
 
     def __init__(self, scene: Scene, layer: ViewLayer, folder: Path, extension: str) -> None:
         writer = _ExportWriter(scene, folder, "outline", extension)

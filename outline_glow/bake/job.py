@@ -20,12 +20,12 @@ from ..host import messages
 from ..render import lifecycle
 from ..render.channels import Channel
 from ..render.compositor.analysis import LayerRef
+from ..render.compositor.grading import grading_of
 from ..render.masks import render_result
 from ..render.sequences import SequenceWriter
 from ..render.session import Session
 from ..render.wired_scene import WiredScene
 from ..scene import camera
-from ..scene.color import paint
 from . import edits, files, record
 from .engine import StandInEngine
 
@@ -54,7 +54,7 @@ class FrameWriter(SequenceWriter):
 class FileRender:
     """`start`, then `finish` once Blender is no longer rendering."""
 
-    exact_colors = False
+    is_graded = True
 
     def __init__(self, scene: Scene, writers: Mapping[str, FrameWriter], step: int) -> None:
         """`writers` is by view layer."""
@@ -116,7 +116,8 @@ class FileRender:
     def _prepare_scene(self) -> None:
         scene = self.scene
         session = Session(scene)
-        wired = WiredScene(scene, LayerRef(scene, min(self.writers)), runs_nodes=False)
+        grading = grading_of(scene) if self.is_graded else None
+        wired = WiredScene(scene, LayerRef(scene, min(self.writers)), False, grading)
         session.wired[scene.session_uid], self.outlines = wired, wired.outlines
         # Blender settles on the engine as the render starts. From then on the scene names the
         # user's again, because cameras, materials and blur differ from engine to engine.
@@ -127,9 +128,10 @@ class FileRender:
             overrides.borrow(scene, f"render.{name}", False)
         for layer in scene.view_layers:
             overrides.borrow(scene, layer.path_from_id("use"), layer.name in self.writers)
-        paint.prepare(scene)
+        if grading:
+            grading.prepare()
         for name, writer in self.writers.items():
-            wired.add_outline(LayerRef(scene, name), writer, None if self.exact_colors else scene)
+            wired.add_outline(LayerRef(scene, name), writer)
         wired.connect(bypass=True)
         wired.prepare_route()
         bpy.utils.register_class(StandInEngine)

@@ -12,8 +12,9 @@ from ..data import versioning
 from ..data.tags import BAKE_KEY, has_bake
 from ..host import messages
 from ..render.channels import Channel, channels_for, has_outline
-from ..render.compositor import analysis, splice
+from ..render.compositor import analysis, exact_output, splice
 from ..render.compositor.analysis import LayerRef
+from ..render.compositor.grading import grading_of
 from ..render.compositor.trees import compositor_trees
 from ..render.sequences import SequenceSource, numbered
 from ..render.session import FRAME_SETTINGS
@@ -52,7 +53,7 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
         for eye, image in by_eye.items()
     ]
     earlier = _held_images(scene)
-    scene[BAKE_KEY] = {"digest": digest, "images": entries}
+    scene[BAKE_KEY] = {"digest": digest, "images": entries, "is_exact": grading_of(scene).is_exact}
     files.unsaved.update(map(_prefix, _held_images(scene)))
     # Once saved, the file may have been copied, and it may yet be reverted to.
     for prefix in _release(earlier) & files.unsaved:
@@ -115,6 +116,8 @@ def status(scene: Scene) -> Status:
     # A bake is scaled to the frame, which would blur it in a larger one.
     if not wanted <= held or scene.render.resolution_percentage > scene[BAKE_KEY]["percentage"]:
         return Status.CHANGED
+    if scene[BAKE_KEY].get("is_exact", False) != grading_of(scene).is_exact:
+        return Status.CHANGED
     frames = range(scene.frame_start, scene.frame_end + 1)
     for image in (entry.get("image") for entry in _entries(scene)):
         if image is None:
@@ -153,15 +156,19 @@ def connect(fresh: list[Scene], blend_path: str) -> None:
         if not layers or scene.library or versioning.is_newer(scene):
             continue
         shown = LayerRef(scene, layers[0])
+        grading = grading_of(scene)
         supplies = {
             source: SequenceSource(scene, images)
             for source in analysis.survey(scene, shown).sources
             if source.scene in fresh and _frame(source.scene) == _frame(scene)
             if source.scene.outline_glow.use_in_render
+            if source.scene[BAKE_KEY].get("is_exact", False) == grading.is_exact
             if (images := _images(source))
         }
         if supplies:
-            splice.connect(scene, shown, supplies)
+            splice.connect(scene, shown, supplies, grading)
+            if grading.is_exact:
+                exact_output.hold(scene)
     for scene in filter(has_bake, bpy.data.scenes):
         _make_relative(scene, blend_path)
 

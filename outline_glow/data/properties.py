@@ -210,6 +210,15 @@ class SceneSettings(PropertyGroup):
         options=set(),
         update=changed,
     )
+    exact_colors: BoolProperty(
+        name="Exact Colors",
+        description=(
+            "Lay the outlines on after the view transform, so that every color is as picked in the "
+            "Render window and in files that are not scene-linear"
+        ),
+        options=set(),
+        update=changed,
+    )
     show_in_viewport: BoolProperty(
         name="Outline Glow",
         description="Show outlines and glows in the viewport",

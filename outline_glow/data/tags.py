@@ -12,9 +12,10 @@ BAKE_KEY = "_outline_glow_bake"
 
 
 class Role(StrEnum):
-    SPLICE = "splice"  # an Alpha Over that sits on one of the user's links
+    SPLICE = "splice"  # a node that sits on one of the user's links, or its node group
     SUPPLY = "supply"  # a node that brings in our pictures
     SCAFFOLD = "scaffold"  # the tree, input or output that a scene with no compositor lacks
+    COPY = "copy"  # stands in for a linked tree, which we cannot put nodes into
     SILENCED = "silenced"  # a node of a switched-off tree, which we have muted
     BYSTANDER = "bystander"  # a node of a switched-off tree, which we have left alone
     TEMPORARY = "temporary"  # a data-block that lasts for one render

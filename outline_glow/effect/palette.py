@@ -1,12 +1,12 @@
-"""A style's colours as ramps from coverage to premultiplied RGBA."""
+"""A style's colours as premultiplied RGBA."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from .arrays import Array
-from .shot import RAMP_ALPHAS, Paint
+from .shot import Paint
 from .style import Style
 
 LINE, GLOW, FILL = range(3)
@@ -15,31 +15,8 @@ PLAIN_ROW, HIDDEN_ROW, FIRST_OBJECT_ROW = range(3)
 
 @dataclass(frozen=True, eq=False)
 class Palette:
-    ramps: Array  # (rows, 3 inks, len(RAMP_ALPHAS), 4) float32
+    colors: Array  # (rows, 3 inks, 4) float32
     object_rows: Array | None  # the row for each object id
-
-    @cached_property
-    def is_linear(self) -> list[bool]:
-        """For each ink, whether its plain ramp is just the colour times the coverage."""
-        ramps = self.ramps[PLAIN_ROW]
-        return [np.allclose(ramp, ramp[-1] * RAMP_ALPHAS[:, None], rtol=1e-5) for ramp in ramps]
-
-    @cached_property
-    def coverages(self) -> "Palette":
-        """A palette that draws each ink's coverage into a channel of its own, for `paint`."""
-        ramps = self.ramps.copy()
-        ramps[..., :3] = np.eye(3)[:, None] * RAMP_ALPHAS[:, None]
-        return Palette(ramps, None)
-
-    def paint(self, coverages: Array) -> Array:
-        """RGB for what `coverages` drew, in the plain row's colours."""
-        colors = np.zeros_like(coverages)
-        for ink, ramp in enumerate(self.ramps[PLAIN_ROW]):
-            for channel in range(3 if ramp.any() else 0):
-                colors[..., channel] += np.interp(
-                    coverages[..., ink], RAMP_ALPHAS, ramp[:, channel]
-                )
-        return colors
 
 
 def make_palette(style: Style, paint: Paint, object_colors: Array | None) -> Palette:
@@ -71,28 +48,16 @@ def _cached_palette(style: Style, paint: Paint, object_colors: bytes) -> Palette
     if style.method == "BLUR":
         inks[:, GLOW, 3] = 1
         intensity, is_light = style.blur_intensity, True
+    # Colour management leaves light as it is.
+    is_paint = inks[..., 3] > 0
+    is_paint[:, GLOW] &= not is_light
+    if is_paint.any():
+        inks[is_paint, :3] = paint(inks[is_paint, :3], style.match_swatch)
     inks[:, GLOW, :3] *= max(intensity, 1)
     inks[:, GLOW, 3] *= min(intensity, 1)
     inks[..., 3] = np.clip(inks[..., 3] * style.opacity, 0, 1)
-
-    matched = (style.match_swatch, style.match_swatch and style.method == "BOX", style.match_swatch)
-    ramps = np.stack([_ramps(inks[:, i], paint, matched[i]) for i in range(3)], axis=1)
+    inks[..., :3] *= inks[..., 3:]
     if is_light:
         # Light's alpha only serves transparent film, where it must keep up with the brightness.
-        ramps[:, GLOW, :, 3] = np.minimum(ramps[:, GLOW, :, 3] * max(intensity, 1), 1)
-    return Palette(ramps, object_rows.ravel() + FIRST_OBJECT_ROW if len(colors) else None)
-
-
-def _ramps(inks: Array, paint: Paint, match_swatch: bool) -> Array:
-    """Each ink's ramp, stretched so that full coverage gives the ink's own alpha."""
-    alphas = inks[:, 3:] * RAMP_ALPHAS
-    ramps = np.zeros((*alphas.shape, 4), np.float32)
-    if alphas.any():
-        painted = paint(inks[:, :3], match_swatch)
-        position = alphas * (len(RAMP_ALPHAS) - 1)
-        knot = np.minimum(position.astype(np.intp), len(RAMP_ALPHAS) - 2)
-        rows = np.arange(len(inks))[:, None]
-        low, high = painted[rows, knot], painted[rows, knot + 1]
-        ramps[..., :3] = low + (high - low) * (position - knot)[..., None]
-        ramps[..., 3] = alphas
-    return ramps
+        inks[:, GLOW, 3] *= max(intensity, 1)
+    return Palette(inks, object_rows.ravel() + FIRST_OBJECT_ROW if len(colors) else None)

@@ -3,23 +3,18 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from .arrays import Array
 from .geometry import Part, RenderedMask
 from .smear import Smear
 from .style import Style
 from .view import View
 
-RAMP_ALPHAS = np.linspace(0, 1, 33, dtype=np.float32)
-
-# (colours (n, 3), whether to match the swatch) -> (n, len(RAMP_ALPHAS), 3): the premultiplied RGB
-# that the overlay holds for each colour at each alpha. Colour management enters here and only here.
+# (colours (n, 3), whether to match the swatch) -> the colours to draw with.
 Paint = Callable[[Array, bool], Array]
 
 
 def plain_paint(colors: Array, match_swatch: bool) -> Array:
-    return colors[:, None, :] * RAMP_ALPHAS[:, None]
+    return colors
 
 
 @dataclass(frozen=True, eq=False)

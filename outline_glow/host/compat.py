@@ -1,9 +1,6 @@
 """Every difference between the supported Blender versions, 4.2 to 5.3."""
 
-import contextlib
-import ctypes
 import traceback
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -21,21 +18,8 @@ def set_file_format(settings: Any, file_format: str) -> None:
     settings.file_format = file_format
 
 
-def white_point(view_settings: Any) -> tuple[float, float, float] | None:
-    """The colour that white balance turns white, if it is on. It came with 4.3."""
-    is_on = VERSION >= (4, 3) and view_settings.use_white_balance
-    return view_settings.white_balance_whitepoint[:] if is_on else None
-
-
-@contextlib.contextmanager
-def temp_data() -> Iterator[Any]:
-    """Scratch data that is no part of the user's file."""
-    data: Any
-    with bpy.data.temp_data() as data:
-        if VERSION < (5, 2):
-            # These release one reference more than they take, and crash some time later.
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(data))
-        yield data
+HAS_WHITE_BALANCE = VERSION >= (4, 3)
+HAS_CONVERT_TO_DISPLAY = VERSION >= (5, 0)
 
 
 def material_nodes(material: Any) -> Any:

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from ..data import groups
-from ..data.curves import is_animated
+from ..data.curves import Keyed, is_animated
 from ..data.style_properties import StyleSettings
 from ..effect.arrays import Array
 from ..effect.frame import Tile
@@ -41,16 +41,23 @@ def has_outline(source: LayerRef) -> bool:
     return source.layer in layers and bool(groups.saved_groups(layers[source.layer]))
 
 
+def styles_of(source: LayerRef) -> list[StyleSettings]:
+    """Name an evaluated scene to get animated values."""
+    saved = groups.saved_groups(source.scene.original.view_layers[source.layer])
+    return [style for group in saved if (style := groups.find_style(source.scene, group))]
+
+
+def may_match(source: LayerRef) -> bool:
+    """Whether a style has Match Swatch on any frame."""
+    keyed = Keyed()
+    return any(keyed.may_differ(style, "match_swatch", False) for style in styles_of(source))
+
+
 def channels_for(source: LayerRef, by_hand: Iterable[LayerRef]) -> list[Channel]:
     """The fewest that serve, since each costs the compositor a full-size picture."""
-    scene = source.scene
-    styles = [
-        groups.find_style(scene, group)
-        for group in groups.saved_groups(scene.view_layers[source.layer])
-    ]
-    adds_light = any(map(_may_add_light, filter(None, styles)))
+    adds_light = any(map(_may_add_light, styles_of(source)))
     channels = [Channel.OVERLAY]
-    if adds_light and scene.render.film_transparent:
+    if adds_light and source.scene.render.film_transparent:
         channels.append(Channel.BACKING)
     if source in by_hand:
         channels.append(Channel.MASK)

@@ -7,18 +7,20 @@ from enum import Enum, auto
 from typing import Any, Protocol
 
 import numpy as np
-from bpy.types import Depsgraph, Scene
+from bpy.types import Depsgraph
 
 from ..effect.arrays import Array
 from ..effect.frame import draw_frame
 from ..effect.limits import OutlineError
-from ..effect.shot import Paint, Shot, plain_paint
+from ..effect.shot import Shot, plain_paint
 from ..host import compat, devices, main_thread, messages
 from ..scene.camera import FrameFormat
-from ..scene.color import paint
+from ..scene.color.paint import RenderPaint
 from .blur.shutter import shutter_times
 from .capture import Capture
-from .channels import Channel, pixels_of
+from .channels import Channel, pixels_of, styles_of
+from .compositor.analysis import LayerRef
+from .compositor.grading import Grading
 from .masks.mask_scene import MaskScene
 
 # A window that is this slow to answer may be waiting for the render to end. numpy needs no window.
@@ -50,7 +52,7 @@ class Frame:
     time: float
     format: FrameFormat
     capture: Capture
-    paint: Paint = plain_paint
+    paint: RenderPaint | None = None
     state: State = State.RECORDED
     evaluations: list[float] = field(default_factory=list)  # in frames after `time`
 
@@ -61,7 +63,7 @@ class LayerOutline:
     layer: str
     target: Target
     device: str  # the user's choice
-    graded_by: Scene | None  # whose view transform the picture gets; None for exact colours
+    grading: Grading | None  # None leaves the colours as they were picked
     mask_scenes: list[MaskScene]
     frame: Frame | None = None  # from the layer's first evaluation to the end of the frame
     failures: int = 0
@@ -100,16 +102,17 @@ class LayerOutline:
 
     def _record(self, depsgraph: Depsgraph) -> None:
         frame = self.frame
-        if self.graded_by and len(frame.evaluations) == 1:
-            is_own = self.graded_by.session_uid == self.scene_uid
-            frame.paint = paint.render_paint(depsgraph.scene_eval if is_own else self.graded_by)
+        if self.grading and len(frame.evaluations) == 1:
+            styles = styles_of(LayerRef(depsgraph.scene_eval, self.layer))
+            is_matched = any(style.match_swatch for style in styles)
+            frame.paint = self.grading.paint(depsgraph.scene_eval, is_matched)
         if frame.capture.record(depsgraph):
             frame.state = State.RECORDED
 
     def _draw(self, with_glsl: bool) -> None:
         frame = self.frame
         for eye in frame.format.eyes:
-            shots = frame.capture.shots(self.layer, eye, frame.paint)
+            shots = frame.capture.shots(self.layer, eye, frame.paint or plain_paint)
             pictures = self._draw_with_glsl(shots) if with_glsl and shots else None
             self.target.store(frame.number, eye, pictures or self._draw_with_numpy(shots))
         frame.state = State.DRAWN
@@ -144,6 +147,8 @@ class LayerOutline:
         pictures = {channel: np.zeros(shape, self.target.dtype) for channel in self.target.channels}
         brightest = np.finfo(self.target.dtype).max
         for tile in draw_frame(shots, devices.get(kind), frame_format.window, extras):
+            if self.frame.paint:
+                self.frame.paint.finish(tile.overlay)
             for channel, picture in pictures.items():
                 place = picture[tile.rect.within(frame_format.picture)]
                 np.minimum(pixels_of(tile, channel), brightest, out=place)

@@ -15,7 +15,7 @@ from ..host import events, main_thread, messages
 from ..host.main_thread import TICK_SECONDS, with_write_access
 from ..scene.camera import frame_format
 from . import handler_edits, kept_result, session, strips
-from .compositor import splice
+from .compositor import exact_output, splice
 from .session import Session
 from .wired_scene import WiredScene
 
@@ -189,11 +189,13 @@ def on_save_pre(*_args: object) -> None:
     # During a render, our data-blocks are left out of the file, and our nodes do nothing alone.
     if not is_rendering():
         with_write_access(splice.disconnect_all)
+        with_write_access(exact_output.release)
 
 
 def on_save_post(*_args: object) -> None:
     if is_rendering():
         return
+    with_write_access(exact_output.resume)
     if _ended and _ended[0].kept_links:
         with_write_access(_ended[0].reconnect)
     else:
@@ -208,13 +210,14 @@ def on_file_replaced(*_args: object) -> None:
     for each in _take_all():
         each.close_files()
     stop()
+    with_write_access(exact_output.resume)
     start_ticking()
 
 
 def shut_down() -> None:
     main_thread.refuse()
     if not is_rendering():
-        stop()
+        _leave()
         return
     sessions = _take_all()
     for each in sessions:
@@ -227,12 +230,17 @@ def shut_down() -> None:
     if main_thread.is_render_job_running():
         events.start_timer(_clear_up, outlives_addon=True)
     else:
-        events.after_this_render(stop)
+        events.after_this_render(_leave)
 
 
 def _clear_up() -> float | None:
     messages.announce()
     if main_thread.is_render_job_running():
         return TICK_SECONDS  # The render goes on, and still needs its scenes.
-    stop()
+    _leave()
     return None
+
+
+def _leave() -> None:
+    stop()
+    with_write_access(exact_output.release)

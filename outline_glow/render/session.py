@@ -12,11 +12,12 @@ from ..effect import limits
 from ..effect.rect import Rect
 from ..host import devices, main_thread, messages
 from ..scene.camera import FrameFormat, frame_format
-from ..scene.color import paint
+from ..scene.color import exact
 from . import hidden_scenes, local_camera, strips
 from .channels import Channel, channels_for, has_outline
-from .compositor import analysis, splice
+from .compositor import analysis, exact_output, splice
 from .compositor.analysis import LayerRef
+from .compositor.grading import Grading, grading_of, in_the_way
 from .compositor.layer_switch import shown_first
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
 from .sequences import SequenceSource
@@ -45,16 +46,24 @@ class Session:
 
     def wire(self) -> None:
         scene = self.scene
+        exact_output.note_render(scene, is_exact=False)
         if not is_in_render(scene):
             return
         if camera := local_camera.take():
             overrides.borrow(scene, "camera", camera)
-        self._wire(scene)
+        grading = grading_of(scene)
+        self._wire(scene, grading)
         for strip in strips.scene_strips(scene):
             if strip.scene.session_uid not in self.wired and is_in_render(strip.scene):
                 strips.borrow_hardest_camera(scene, strip.scene)
-                self._wire(strip.scene)
+                self._wire(strip.scene, grading)
                 strips.give_camera_back(strip.scene)
+        if self.wired and grading.is_exact:
+            exact_output.note_render(scene, is_exact=True)
+        elif self.wired and exact.is_wanted(scene):
+            messages.report(
+                f'Exact Colors is not used, because "{in_the_way(scene)}" is in the way'
+            )
 
     def begin_strip(self, wired: WiredScene) -> None:
         wired.format = frame_format(wired.scene)
@@ -100,7 +109,7 @@ class Session:
         for images in self.images:
             images.close()
 
-    def _wire(self, scene: Scene) -> None:
+    def _wire(self, scene: Scene, grading: Grading) -> None:
         first = next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
         shown = LayerRef(scene, script_layer(scene) or first.name)
         survey = analysis.survey(scene, shown)
@@ -108,14 +117,14 @@ class Session:
         sources = list(filter(has_outline, shown_first(shown) if may_switch else survey.sources))
         if not sources:
             return
-        wired = WiredScene(scene, shown, survey.runs_nodes)
+        wired = WiredScene(scene, shown, survey.runs_nodes, grading)
         limits.check_frame_size(wired.format.size)
         self.wired[scene.session_uid] = wired
-        paint.prepare(self.scene)
+        grading.prepare()
         kind = ImagesOnDisk if self.is_job else ImagesInMemory
         for source in sources:
             self.images.append(images := kind(channels_for(source, survey.by_hand), wired.format))
-            wired.add_outline(source, images, self.scene)
+            wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)
         if may_switch:
             wired.layer_choice = kind([Channel.OVERLAY], ONE_PIXEL)

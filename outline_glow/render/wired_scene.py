@@ -12,6 +12,7 @@ from . import hidden_scenes, route
 from .channels import Channel
 from .compositor import splice
 from .compositor.analysis import LayerRef
+from .compositor.grading import Grading
 from .compositor.layer_switch import shown_first
 from .compositor.output import add_render_layers
 from .compositor.trees import compositor_trees
@@ -25,7 +26,10 @@ SKIPPED = "Blender renders no masks along with a single layer, so triangles stan
 
 
 class WiredScene:
-    def __init__(self, scene: Scene, shown: LayerRef, runs_nodes: bool) -> None:
+    def __init__(
+        self, scene: Scene, shown: LayerRef, runs_nodes: bool, grading: Grading | None
+    ) -> None:
+        self.grading = grading
         self.scene, self.shown, self.runs_nodes = scene, shown, runs_nodes
         self.format: FrameFormat = frame_format(scene)
         self.outlines: list[LayerOutline] = []
@@ -46,17 +50,17 @@ class WiredScene:
         """In the order in which they must be rendered."""
         return [each.scene for each in self.mask_scenes] + [*filter(None, [self.overlay_scene])]
 
-    def add_outline(self, source: LayerRef, target: Target, graded_by: Scene | None) -> None:
+    def add_outline(self, source: LayerRef, target: Target) -> None:
         scene = source.scene
         masks = build_mask_scenes(scene, scene.view_layers[source.layer], self.format)
         device = scene.outline_glow.device
-        outline = LayerOutline(scene.session_uid, source.layer, target, device, graded_by, masks)
+        outline = LayerOutline(scene.session_uid, source.layer, target, device, self.grading, masks)
         self.outlines.append(outline)
 
     def connect(self, bypass: bool = False) -> None:
         """With `bypass`, the user's nodes do not run."""
         choice = self.layer_choice and SequenceSource(self.scene, self.layer_choice.images)
-        splice.connect(self.scene, self.shown, self.sources, bypass, choice)
+        splice.connect(self.scene, self.shown, self.sources, self.grading, bypass, choice)
         self._pull_in(self.hidden_scenes)
 
     def prepare_route(self) -> None:

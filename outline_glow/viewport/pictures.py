@@ -70,7 +70,7 @@ def draw(context: bpy.types.Context) -> None:
             device().resources.release_scratch()
         if canvas:
             size = (context.region.width, context.region.height)
-            presenter().draw(canvas.texture, canvas.rect, size)
+            presenter().draw(canvas.texture, canvas.rect, size, scenery.current(context).paint)
     except StillCompiling:
         events.start_timer(redraw_viewports)
     except Exception as error:

@@ -46,5 +46,5 @@ def show_unchanged(scene: Any, size: tuple[int, int]) -> None:
     scene.display_settings.display_device = scene.sequencer_colorspace_settings.name = "sRGB"
     view.view_transform, view.look, view.exposure, view.gamma = "Standard", "None", 0, 1
     view.use_curve_mapping = False
-    if compat.white_point(view):
+    if compat.HAS_WHITE_BALANCE:
         view.use_white_balance = False

@@ -6,11 +6,11 @@ from typing import Any
 
 import bpy
 
-from ..effect.shot import Paint, Shot, plain_paint
+from ..effect.shot import Shot
 from ..effect.style import Style
 from ..effect.view import View
 from ..host.windows import viewports
-from ..scene.color.paint import viewport_paint
+from ..scene.color.paint import ViewportPaint, viewport_paint
 from ..scene.groups import read_groups
 from ..scene.materials.visibility import VisibilityRules
 from .part_cache import PartCache
@@ -29,7 +29,7 @@ class Scenery:
     def __init__(self) -> None:
         self.cache = PartCache()
         self.styles: dict[int, Style] = {}
-        self.paint: Paint = plain_paint
+        self.paint: ViewportPaint | None = None
         self.is_stale = True
         self._settings: list[Any] = []
 

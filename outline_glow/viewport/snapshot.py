@@ -12,7 +12,8 @@ from ..effect.frame import draw_frame
 from ..effect.limits import OutlineError
 from ..effect.view import View
 from ..scene import camera
-from ..scene.color.paint import OVERLAY_GAMMA
+from ..scene.color.paint import OVERLAY_GAMMA, prepare
+from ..scene.color.view_transform import read_grade
 from . import pictures, scenery, views
 
 
@@ -36,12 +37,16 @@ def take(context: bpy.types.Context) -> Array:
     view = playblast_view(context)
     if max(view.size) > gpu.capabilities.max_texture_size_get():
         raise OutlineError("The output resolution is too large for the graphics card")
+    prepare(read_grade(context.scene))
     picture = draw_scene(context, view)
     shown = scenery.current(context)
     shots = [shown.shot(context, view)] if shown.styles else []
     for tile in draw_frame(shots, pictures.device(), view.rect, extras=True):
         behind = picture[tile.rect.within(view.rect)]
         alpha = behind[..., 3:] + (1 - behind[..., 3:]) * tile.alpha[..., None]
+        added = np.maximum(tile.overlay[..., :3] - tile.overlay[..., 3:], 0)
+        lit = np.nonzero(added.any(axis=2))
+        tile.overlay[*lit, :3] += shown.paint.light(added[lit]) - added[lit]
         light = behind[..., :3] ** OVERLAY_GAMMA * behind[..., 3:]
         light = light * (1 - tile.overlay[..., 3:]) + tile.overlay[..., :3]
         behind[..., :3] = np.clip(light / np.maximum(alpha, 1e-6), 0, 1) ** (1 / OVERLAY_GAMMA)

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from outline_glow.effect.shot import RAMP_ALPHAS
-from outline_glow.scene.color import paint, view_transform
+from outline_glow.scene.color import inverse, paint, view_transform
 
 from ..grades import GRADES, SWATCHES, srgb
 from . import kit
@@ -36,6 +35,14 @@ def displayed(scene, tmp_path):
     return save
 
 
+def solid(scene, colors, match_swatch=True):
+    """What the overlay holds for solid lines of these colours, as one row."""
+    chosen = paint.render_paint(view_transform.read_grade(scene), is_matched=match_swatch)
+    overlay = np.c_[chosen(colors, match_swatch), np.ones(len(colors))].astype(np.float32)[None]
+    chosen.finish(overlay)
+    return overlay[..., :3]
+
+
 def outlined_card(**style):
     """The line covers columns 20 to 30 of row 30."""
     kit.pixel_camera((80, 60))
@@ -46,7 +53,7 @@ def outlined_card(**style):
 
 def test_no_colour_displays_nearer_to_the_swatch(scene, grade, displayed):
     tries = 2 ** np.random.default_rng(1).uniform(-11, 5, (200, 200, 3))
-    ours = displayed(paint.render_paint(scene)(SWATCHES, True))[:, -1]
+    ours = displayed(solid(scene, SWATCHES))[0]
     if bpy.app.version >= (4, 3):
         # It would push some tries out of the working space, which a match stays within.
         scene.view_settings.use_white_balance = False
@@ -57,16 +64,15 @@ def test_no_colour_displays_nearer_to_the_swatch(scene, grade, displayed):
 
 def test_cyan_does_not_turn_blue_under_agx(scene, displayed):
     scene.view_settings.view_transform = "AgX"
-    _, green, blue = displayed(paint.render_paint(scene)(np.float32([(0, 1, 1)]), True))[0, -1]
+    _, green, blue = displayed(solid(scene, np.float32([(0, 1, 1)])))[0, 0]
     assert abs(green - blue) < 30
 
 
 @pytest.mark.parametrize("match_swatch", [True, False])
 def test_viewport_paint_is_what_the_render_displays(scene, grade, displayed, match_swatch):
-    render = displayed(paint.render_paint(scene)(SWATCHES, match_swatch))[:, -1]
+    render = displayed(solid(scene, SWATCHES, match_swatch))[0]
     viewport = paint.viewport_paint(scene)(SWATCHES, match_swatch)
-    assert np.abs(viewport[:, -1] ** (1 / 2.2) * 255 - render).max() <= 3
-    assert not viewport[:, 0].any()
+    assert np.abs(viewport ** (1 / 2.2) * 255 - render).max() <= 3
 
 
 @pytest.mark.parametrize("display", ["Display P3", "Rec.1886"])
@@ -75,7 +81,7 @@ def test_swatch_is_matched_on_other_displays(scene, displayed, display):
     scene.display_settings.display_device = display
     wanted = displayed(muted[None])[0]
     scene.view_settings.view_transform = "AgX"
-    assert np.abs(displayed(paint.render_paint(scene)(muted, True))[:, -1] - wanted).max() <= 2
+    assert np.abs(displayed(solid(scene, muted))[0] - wanted).max() <= 2
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="working spaces came with Blender 5.0")
@@ -84,33 +90,30 @@ def test_swatch_is_matched_in_another_working_space(scene, displayed):
     bpy.ops.wm.set_working_color_space(working_space="ACEScg")
     wanted = displayed(muted[None])[0]
     scene.view_settings.view_transform = "AgX"
-    assert np.abs(displayed(paint.render_paint(scene)(muted, True))[:, -1] - wanted).max() <= 2
+    assert np.abs(displayed(solid(scene, muted))[0] - wanted).max() <= 2
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(*[st.floats(0, 4, width=32)] * 3), min_size=1, max_size=4))
 def test_standard_leaves_any_colour_as_picked(scene, colors):
     colors = np.array(colors, np.float32)
-    ramps = paint.render_paint(scene)(colors, True)
-    np.testing.assert_allclose(ramps, colors[:, None] * RAMP_ALPHAS[:, None], atol=1e-6)
+    np.testing.assert_array_equal(solid(scene, colors)[0], colors)
 
 
 def test_a_colour_is_the_same_alone_and_among_thousands(scene):
     scene.view_settings.view_transform = "AgX"
-    transform = view_transform.read_grade(scene).transform
+    grade = view_transform.read_grade(scene)
+    paint.prepare(grade)
     colors = np.random.default_rng(2).random((2000, 3), np.float32)
-    together = paint.Matcher(transform, 1).ramps(colors)
-    np.testing.assert_allclose(paint.Matcher(transform, 1).ramps(colors[-1:])[0], together[-1])
+    alone, together = (inverse.Inverse(grade.transform, 1).inputs(e) for e in (colors[-1:], colors))
+    np.testing.assert_allclose(alone[0], together[-1], rtol=1e-5)
 
 
-def test_measuring_leaves_the_file_and_the_process_intact():
-    kit.run_script("""
-        from outline_glow.scene.color import paint
-        before = set(bpy.data.user_map())
-        for _ in range(50):
-            paint.viewport_paint(bpy.context.scene)(np.ones((1, 3), np.float32), False)
-        assert set(bpy.data.user_map()) == before
-    """)
+def test_measuring_leaves_nothing_in_the_file(scene):
+    scene.view_settings.view_transform = "AgX"
+    before = set(bpy.data.user_map())
+    paint.viewport_paint(scene)(np.float32([(0, 0.123, 1)]), True)
+    assert set(bpy.data.user_map()) == before
 
 
 @pytest.mark.main_path

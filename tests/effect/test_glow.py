@@ -96,20 +96,15 @@ def test_each_object_can_have_its_own_colour(device):
             assert pixel[3] > 0.2
 
 
-def paint(colors, match_swatch):
-    """As steep as the way back through a filmic view transform."""
-    alphas = np.linspace(0, 1, 33)[:, None]
-    return colors[:, None] * (16 * alphas**2 if match_swatch else alphas)
+def halved(colors, match_swatch):
+    return colors / 2
 
 
-def test_a_smear_is_painted_as_a_line_of_that_alpha(device):
-    style, view = line(7, color=WHITE), pixel_view(160, 20)
-    shots = [shot(view, style, [card(-9, -50, 60.5 + x, 99)], paint=paint) for x in range(32)]
-    assert picture(device, shots)[10, 78] == pytest.approx((1, 1, 1, 0.25), rel=0.03)
-
-
-def test_paint_shapes_the_line_but_not_the_glow(device):
-    style = glow(20, 6, color=WHITE, opacity=0.5)
-    overlay = draw(device, pixel_view(), style, [disc(80, 60, 25)], paint=paint)
-    assert overlay[60, 107] == pytest.approx((4, 4, 4, 0.5), rel=0.01)
-    assert overlay[60, 116, 0] == pytest.approx(overlay[60, 116, 3], rel=0.01)
+@pytest.mark.parametrize(("blend", "glow_level"), [("OVER", 0.5), ("ADD", 1)])
+def test_colour_management_changes_paint_but_not_light(device, blend, glow_level):
+    style, shapes = glow(20, 6, color=WHITE, opacity=0.5, blend=blend), [disc(80, 60, 25)]
+    plain = draw(device, pixel_view(), style, shapes)
+    overlay = draw(device, pixel_view(), style, shapes, paint=halved)
+    assert overlay[60, 107] == pytest.approx((0.25, 0.25, 0.25, 0.5), rel=0.01)
+    assert overlay[60, 116, 0] == pytest.approx(plain[60, 116, 0] * glow_level, rel=0.01)
+    assert plain[60, 116, 0] > 0.05

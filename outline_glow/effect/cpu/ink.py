@@ -9,7 +9,6 @@ import numpy as np
 from ..arrays import Array
 from ..layer import GroupDraw
 from ..palette import GLOW, HIDDEN_ROW, PLAIN_ROW
-from ..shot import RAMP_ALPHAS
 
 # Rows of `Ink.values`, after red, green and blue.
 ALPHA, LIGHT_ALPHA, NEARNESS, OBJECT = range(3, 7)
@@ -35,18 +34,11 @@ def palette_rows(layer: GroupDraw, ids: Array, is_visible: Array) -> Array:
 
 def tint(layer: GroupDraw, ink: int, coverage: Array, rows: Array | None = None) -> Array:
     """`Ink.values` for an ink at this coverage; `rows` picks each pixel's row of the palette."""
-    ramps = layer.palette.ramps[:, ink]
+    colors = layer.palette.colors[:, ink].T
     values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)
-    if rows is None and layer.palette.is_linear[ink]:
-        np.multiply(ramps[PLAIN_ROW, -1, :, None], coverage, out=values[:4])
-    else:
-        position = coverage * (len(RAMP_ALPHAS) - 1)
-        whole = np.minimum(np.floor(position), len(RAMP_ALPHAS) - 2)
-        fraction, knot = position - whole, whole.astype(np.intp)
-        if rows is not None:
-            knot += rows * len(RAMP_ALPHAS)
-        for channel, table in enumerate(np.ascontiguousarray(ramps.reshape(-1, 4).T)):
-            values[channel] = table[knot] + np.diff(table)[knot] * fraction
+    color = colors[:, PLAIN_ROW, None] if rows is None else colors.take(rows, axis=1)
+    np.multiply(color, coverage, out=values[:4])
+    np.minimum(values[ALPHA], 1, out=values[ALPHA])
     values[LIGHT_ALPHA] = values[ALPHA]
     values[NEARNESS:] = 0
     if ink == GLOW and layer.is_additive:

@@ -116,9 +116,9 @@ class GlslDevice:
         textures = {"overlay_image": canvas.texture}
         if metrics.is_classic:
             textures["recipe"] = self._run_recipe(layer)
-        ramps, rows = palette.ramps, palette.object_rows
-        textures["ramps"] = resources.uploaded(
-            ramps, "ramps", lambda: resources.table(ramps.reshape(-1, 4))
+        colors, rows = palette.colors, palette.object_rows
+        textures["colors"] = resources.uploaded(
+            colors, "colors", lambda: resources.table(colors.reshape(-1, 4))
         )
         if rows is not None:
             textures["object_rows"] = resources.uploaded(

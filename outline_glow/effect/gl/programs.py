@@ -5,7 +5,6 @@ from functools import cache
 from pathlib import Path
 
 from .. import layer, palette
-from ..shot import RAMP_ALPHAS
 from .parameters import accessors
 
 SHADERS = Path(__file__).parent.parent / "shaders"
@@ -46,7 +45,6 @@ CONSTANTS = {
     },
     **{f"EXTENSION_{name}": index for index, name in enumerate(EXTENSIONS)},
     **{f"SMEAR_{name}": index for index, name in enumerate(SMEAR_STEPS)},
-    "RAMP_KNOTS": len(RAMP_ALPHAS),
     "TABLE_WIDTH": TABLE_WIDTH,
     "WINDOW": layer.WINDOW,
 }
@@ -207,7 +205,7 @@ def recipe(is_box: bool) -> Program:
 
 @cache
 def shade(**switches: bool) -> Program:
-    textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe ramps"
+    textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe colors"
     return _page_pass(
         "seed nearest occlusion classic ink stroke shade",
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),

@@ -24,13 +24,9 @@ Ink tint(int kind, float coverage, float nearness, uint id, bool is_visible)
   }
   row = shows_hidden_color && !is_visible ? HIDDEN_ROW : row;
 #endif
-  float place = coverage * float(RAMP_KNOTS - 1);
-  int knot = clamp(int(place), 0, RAMP_KNOTS - 2);
-  int first = (row * 3 + kind) * RAMP_KNOTS + knot;
   Ink ink;
-  ink.color = mix(texelFetch(ramps, table_texel(first), 0),
-                  texelFetch(ramps, table_texel(first + 1), 0),
-                  place - float(knot));
+  ink.color = texelFetch(colors, table_texel(row * 3 + kind), 0) * coverage;
+  ink.color.a = min(ink.color.a, 1.0);
   ink.light_alpha = ink.color.a;
   ink.color.a = kind == GLOW && is_additive ? 0.0 : ink.color.a;
   ink.owner = vec2(nearness, float(id));

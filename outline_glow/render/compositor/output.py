@@ -8,7 +8,7 @@ from bpy.types import NodeSocket, NodeTree, Scene
 
 from ...data import overrides, tags
 from ...data.tags import Role, mark, role_of
-from .analysis import LayerRef
+from .analysis import LayerRef, flows
 from .trees import (
     COMPOSITOR,
     COMPOSITOR_OUTPUT,
@@ -60,6 +60,9 @@ def build_output(
         overrides.borrow(scene, "render.use_compositing", True)
         # One Alpha Over is quick anywhere, and the GPU compositor is fatal with no driver.
         overrides.borrow(scene, "render.compositor_device", "CPU")
+    if any(tree.library for tree in trees) and COMPOSITOR != "EMBEDDED":
+        _copy_linked(scene, shown)
+        trees = compositor_trees(scene)
     if COMPOSITOR == "EFFECTS":
         _add_effect(scene, shown, trees)
     elif COMPOSITOR == "GROUP":
@@ -77,17 +80,34 @@ def remove_output(scene: Scene) -> None:
             # Somebody has built on it, perhaps without the add-on, so it is theirs now.
             overrides.keep(scene, _SWITCHES)
             _forget(tree)
-        elif role_of(tree) == Role.SCAFFOLD and not tree.is_embedded_data:
+        elif role_of(tree) in (Role.SCAFFOLD, Role.COPY) and not tree.is_embedded_data:
             ours.append(tree)
         else:
             _restore(tree)
     if COMPOSITOR == "EFFECTS":
-        for effect in [each for each in scene.compositor_effects if each.node_group in ours]:
+        for effect in [
+            each for each in scene.compositor_effects if role_of(each.node_group) == Role.SCAFFOLD
+        ]:
             scene.compositor_effects.remove(effect)
     overrides.give_back(scene)
     for tree in ours:
         if not tree.users:  # A copy of the scene may still hold it.
             bpy.data.node_groups.remove(tree)
+
+
+def _copy_linked(scene: Scene, shown: LayerRef) -> None:
+    """Swap a local copy for each linked tree that an outline must go into."""
+    if not flows(scene, shown)[-1].result().settled:
+        return
+    if COMPOSITOR == "EFFECTS":
+        paths = {
+            each.path_from_id("node_group"): each.node_group for each in scene.compositor_effects
+        }
+    else:
+        paths = {"compositing_node_group": scene.compositing_node_group}
+    for path, tree in paths.items():
+        if tree and tree.library and not scene.library:
+            overrides.borrow(scene, path, mark(tree.copy(), Role.COPY))
 
 
 def _new_tree() -> tuple[NodeTree, NodeSocket]:

@@ -1,5 +1,6 @@
 """Puts our nodes into a scene's compositor, and takes them out again."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, Protocol
 
@@ -8,9 +9,10 @@ from bpy.types import NodeSocket, NodeTree, Scene
 
 from ...data import overrides, versioning
 from ...data.tags import Role, is_outline_node, role_of
-from ..channels import Channel
-from . import analysis
-from .analysis import LayerRef, Spot
+from ..channels import Channel, may_match
+from . import analysis, mixing
+from .analysis import LayerRef
+from .grading import Grading
 from .layer_switch import add_switch, shown_first
 from .output import add_node, build_output, feeding, remove_output
 from .trees import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs, compositor_trees
@@ -28,6 +30,7 @@ def connect(
     scene: Scene,
     shown: LayerRef,
     supplies: Mapping[LayerRef, OverlaySource],
+    grading: Grading | None,
     bypass: bool = False,
     layer_choice: OverlaySource | None = None,
 ) -> None:
@@ -49,21 +52,38 @@ def connect(
 
     def outputs(tree: Any, source: LayerRef) -> Mapping[Channel, NodeSocket]:
         if (tree, source) not in added:
-            added[tree, source] = supplies[source].add_nodes(tree)
+            added[tree, source] = supplies[source].add_nodes(tree) if source in supplies else {}
         return added[tree, source]
+
+    def mix(source: LayerRef, result: Any, picture: NodeSocket | None) -> NodeSocket:
+        given = outputs(result.id_data, source)
+        group = grading.mixing_nodes() if given and picture and may_match(source) else None
+        return _mix(group, result, picture, given) if group else result
+
+    def transform(picture: Any) -> NodeSocket:
+        if not grading.is_exact:
+            return picture
+        return _add_group(mixing.view_transform(grading.scene, grading.grade()), picture).outputs[0]
 
     by_hand, spots = analysis.outline_nodes(stack), analysis.automatic_spots(stack, shown)
     for node, source in by_hand:
-        if source in supplies:
-            for channel, output in outputs(node.id_data, source).items():
-                node.id_data.links.new(output, node.inputs[channel.value])
-    for spot in spots:
-        if spot.source in supplies:
-            _splice(spot, outputs(spot.socket.id_data, spot.source))
+        tree, targets = node.id_data, [link.to_socket for link in node.outputs[0].links]
+        for channel, output in outputs(tree, source).items():
+            tree.links.new(output, node.inputs[channel.value])
+        if targets and (picture := feeding(node.inputs[0])):
+            _link(transform(picture), [node.inputs[0]])
+            _link(mix(source, node.outputs[0], picture), targets)
+    for source in dict.fromkeys(spot.source for spot in spots):
+        by_picture = defaultdict(list)
+        for socket in [spot.socket for spot in spots if spot.source == source]:
+            by_picture[feeding(socket)].append(socket)
+        for picture, targets in by_picture.items():
+            result = lay_over(picture.id_data, transform(picture), outputs(picture.id_data, source))
+            _link(mix(source, result, picture), targets)
 
 
 def disconnect(scene: Scene) -> None:
-    for tree in compositor_trees(scene, even_if_off=True):
+    for tree in _all_trees(scene):
         _remove_nodes(tree)
     remove_output(scene)
 
@@ -73,7 +93,7 @@ def disconnect_all() -> None:
         trees = []  # They may hold wiring that we do not understand.
     else:  # A scene may have let go of a tree while it was wired.
         trees = [tree for tree in bpy.data.node_groups if tree.type == "COMPOSITING"]
-    for tree in trees:
+    for tree in [tree for tree in trees if role_of(tree) != Role.SPLICE]:
         _remove_nodes(tree)
     for scene in filter(is_connected, bpy.data.scenes):
         if not _is_newer(scene):
@@ -81,16 +101,15 @@ def disconnect_all() -> None:
 
 
 def is_connected(scene: Scene) -> bool:
-    trees = compositor_trees(scene, even_if_off=True)
-    return bool(scene.get(overrides.KEY)) or any(role_of(n) for tree in trees for n in tree.nodes)
+    nodes = (node for tree in _all_trees(scene) for node in tree.nodes)
+    return bool(scene.get(overrides.KEY)) or any(map(role_of, nodes))
 
 
 def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, NodeSocket]) -> Any:
     """Nodes that put the outline on a picture. Returns their output."""
     for channel, side in ((Channel.OVERLAY, 0), (Channel.BACKING, 1)):
         if channel in outputs:
-            node = add_node(tree, "CompositorNodeAlphaOver", Role.SPLICE)
-            node.location = picture.node.location.x + 60, picture.node.location.y + 50
+            node = _add_splice("CompositorNodeAlphaOver", picture)
             inputs = alpha_over_inputs(node)
             tree.links.new(picture, inputs[side])
             tree.links.new(outputs[channel], inputs[1 - side])
@@ -118,22 +137,57 @@ def _is_newer(scene: Scene) -> bool:
     return hasattr(Scene, "outline_glow") and versioning.is_newer(scene)
 
 
-def _splice(spot: Spot, outputs: Mapping[Channel, NodeSocket]) -> None:
-    tree: Any = spot.socket.id_data
-    tree.links.new(lay_over(tree, feeding(spot.socket), outputs), spot.socket)
+def _add_splice(kind: str, picture: Any) -> Any:
+    node = add_node(picture.id_data, kind, Role.SPLICE)
+    node.location = picture.node.location.x + 60, picture.node.location.y + 50
+    return node
+
+
+def _add_group(group: NodeTree, picture: NodeSocket) -> Any:
+    node = _add_splice("CompositorNodeGroup", picture)
+    node.node_tree = group
+    _link(picture, [node.inputs[0]])
+    return node
+
+
+def _mix(
+    group: NodeTree, result: NodeSocket, picture: NodeSocket, given: Mapping[Channel, NodeSocket]
+) -> Any:
+    node = _add_group(group, result)
+    _link(picture, [node.inputs["Picture"]])
+    for channel in given.keys() - {Channel.MASK}:
+        _link(given[channel], [node.inputs[channel.value]])
+    return node.outputs[0]
+
+
+def _link(output: Any, targets: list[NodeSocket]) -> None:
+    for target in targets:
+        if feeding(target) != output:
+            output.id_data.links.new(output, target)
+
+
+def _all_trees(scene: Scene) -> list[NodeTree]:
+    """Those that may hold our nodes, node groups included."""
+    trees = compositor_trees(scene, even_if_off=True)
+    for tree in trees:
+        groups = {node.node_tree for node in tree.nodes if node.type == "GROUP"}
+        trees += [group for group in groups if group and group not in trees and not role_of(group)]
+    return trees
 
 
 def _remove_nodes(tree: NodeTree) -> None:
     if role_of(tree) == Role.OUTLINE_NODE:
         return
     for node in [node for node in tree.nodes if role_of(node) in (Role.SPLICE, Role.SUPPLY)]:
+        group = node.node_tree if node.type == "GROUP" else None
         if role_of(node) == Role.SPLICE:
-            # What it feeds now, since the user may have rewired it.
-            targets = [link.to_socket for link in node.outputs[0].links]
-            picture = feeding(alpha_over_inputs(node)[node[_PICTURE_INPUT]])
-            for target in targets if picture else ():
-                tree.links.new(picture, target)
+            inputs = alpha_over_inputs(node) if node.type == "ALPHAOVER" else node.inputs
+            if inputs and (picture := feeding(inputs[node.get(_PICTURE_INPUT, 0)])):
+                # To what it feeds now, since the user may have rewired it.
+                _link(picture, [link.to_socket for link in node.outputs[0].links])
         tree.nodes.remove(node)
+        if role_of(group) == Role.SPLICE and not group.users:
+            bpy.data.node_groups.remove(group)
     for node in filter(is_outline_node, tree.nodes):
         for socket in node.inputs[1:]:
             if not socket.hide and not socket.is_linked:  # A link makes Blender show it.

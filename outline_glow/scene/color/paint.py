@@ -1,121 +1,139 @@
-"""What the overlay must hold for its colours to look right in a render and in the viewport."""
+"""What the overlay must hold for its colours to look right in a render and in the viewport.
 
-from dataclasses import dataclass, replace
-from functools import lru_cache
+The effect draws as if the view transform were Standard, so that all its mixing is that of a
+display. What is no brighter than its alpha is paint, and is then taken back through the scene's
+transform. The rest is light, and is scene-linear as it is.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import bpy
 import numpy as np
 
 from ...effect.arrays import Array
-from ...effect.shot import RAMP_ALPHAS, Paint, plain_paint
-from .table import Table
-from .view_transform import Grade, Transform, read_grade, srgb_decode, srgb_encode, table
+from ...host import main_thread
+from . import exact, measuring
+from .inverse import Inverse, inverse
+from .view_transform import Grade, read_grade
 
 # Blender blends what a draw handler outputs with the displayed picture raised to this power.
 OVERLAY_GAMMA = 2.2
 # It keeps that output in 8 bits, and this is the first step above black. Left to itself it rounds
 # even 4/255 down to black.
 DARKEST_SHOWN = 6.4 / 255
-REMEMBERED_COLORS = 30_000
-
-
-class Matcher:
-    """For swatches, the transform's inputs that display as they would under Standard.
-
-    Exposure and the like come before the transform, so animating them reuses these results.
-    """
-
-    def __init__(self, transform: Transform, gamma: float) -> None:
-        self.table = table(transform)
-        self.standard = _standard(transform)
-        self.gamma = gamma
-        self.known: dict[bytes, Array] = {}
-
-    def ramps(self, colors: Array) -> Array:
-        names = [color.tobytes() for color in colors]
-        known = self.known if len(self.known) < REMEMBERED_COLORS else {}
-        if new := {name: row for row, name in enumerate(names) if name not in known}:
-            known.update(zip(new, self._solve(colors[list(new.values())]), strict=True))
-        self.known = known
-        return np.array([known[name] for name in names])
-
-    def _solve(self, colors: Array) -> Array:
-        wanted = self.standard.look_up(colors) if self.standard else srgb_encode(colors)
-        full = self.table.nearest(wanted**self.gamma)
-        # White is about 16 under AgX, and a sliver of that already displays as white, which would
-        # make edges jagged. So each alpha gets the colour that displays as that share of the line.
-        reached = srgb_decode(self.table.look_up(full) ** (1 / self.gamma))
-        shares = srgb_encode(plain_paint(reached, False)[:, :-1]) ** self.gamma
-        partial = self.table.nearest(shares.reshape(-1, 3)).reshape(shares.shape)
-        return np.concatenate([partial, full[:, None]], axis=1, dtype=np.float32)
-
-
-def _standard(transform: Transform) -> Table | None:
-    """The table of Standard on the same display. None stands for plain sRGB."""
-    standard = replace(transform, view="Standard", look="None")
-    try:
-        return None if standard.is_srgb else table(standard)
-    except TypeError:  # A studio's own OpenColorIO configuration may have no such view.
-        return None
-
-
-@lru_cache(maxsize=4)
-def _matcher(transform: Transform, gamma: float) -> Matcher | None:
-    return None if transform.is_standard and gamma == 1 else Matcher(transform, gamma)
 
 
 @dataclass(frozen=True)
 class RenderPaint:
     grade: Grade
-    # Blender divides by alpha before the transform, so any ramp but a straight one has a fringe.
+    # Blender divides by alpha before the transform, so a colour must be the same at every alpha.
     keeps_alpha: bool
+    inverse: Inverse = field(compare=False, repr=False)
+    is_needed: bool = True  # if not, the overlay holds the picked values and mixes as light does
 
     def __call__(self, colors: Array, match_swatch: bool) -> Array:
-        if not match_swatch:
-            return plain_paint(colors, False)
+        """The colours to draw with: those that will be seen, so that edges fade evenly."""
         colors = np.nan_to_num(colors)
+        if not self.is_needed:
+            return colors
+        if not match_swatch:
+            return self.inverse.under_standard(self.shown(colors))
         # A swatch brighter than white is matched at white's level and keeps its strength.
         strengths = np.maximum(colors.max(axis=1, keepdims=True), 1)
         swatches = np.maximum(colors / strengths, 0)
-        matcher = _matcher(self.grade.transform, self.grade.gamma)
-        ramps = matcher.ramps(swatches) if matcher else plain_paint(swatches, False)
-        ramps = self.grade.from_transform(ramps * strengths[:, None])
+        if not self.inverse.is_standard:
+            swatches = self.inverse.under_standard(self.shown(self._scene_linear(swatches)))
+        return swatches * strengths
+
+    def finish(self, overlay: Array) -> None:
+        """Make a drawn overlay scene-linear, in place. Over black it then displays as drawn."""
+        if not self.is_needed:
+            return
+        covered = np.nonzero(overlay[..., 3] > 0)
+        pixels = overlay[covered]
+        colors, alphas = pixels[:, :3], pixels[:, 3:]
+        paint = np.clip(colors, 0, np.minimum(alphas, 1))
+        colors -= paint
         if self.keeps_alpha:
-            return plain_paint(ramps[:, -1], False)
-        return _clear_at_zero(ramps)
+            colors += self._scene_linear(paint / alphas) * alphas
+        else:
+            colors += self._scene_linear(paint)
+            if self.grade.curves:  # They can move black. The picture holds its share of that.
+                colors -= self._scene_linear(np.zeros((1, 3))) * (1 - alphas)
+        overlay[covered] = pixels
+
+    def shown(self, colors: Array) -> Array:
+        """What the display shows for colours (n, 3) of the composite, from 0 to 1."""
+        return self.inverse.shown(self.grade.to_transform(colors))
+
+    def _scene_linear(self, colors: Array) -> Array:
+        colors = self.grade.from_transform(self.inverse.inputs(colors))
+        return colors if self.grade.transform.may_be_negative else np.maximum(colors, 0)
 
 
 @dataclass(frozen=True)
 class ViewportPaint:
+    """What a draw handler must output to show the render's colours."""
+
     render: RenderPaint
+    answers: int  # so that colours are asked for again once more of them have been measured
 
     def __call__(self, colors: Array, match_swatch: bool) -> Array:
-        shown = self.render.grade.shown(self.render(colors, match_swatch))
+        shown = self.shown(colors, match_swatch)
         lifted = np.where(shown > 3.5 / 255, np.maximum(shown, DARKEST_SHOWN), shown)
-        ramps = lifted**OVERLAY_GAMMA
-        if self.render.keeps_alpha:
-            return plain_paint(ramps[:, -1], False)
-        return _clear_at_zero(ramps)
+        return lifted**OVERLAY_GAMMA
+
+    def shown(self, colors: Array, match_swatch: bool) -> Array:
+        """What solid lines of these colours display as in a render, from 0 to 1."""
+        render, grade = self.render, self.render.grade
+        if match_swatch:
+            solid = np.c_[render(colors, True), np.ones(len(colors))].astype(np.float32)
+            render.finish(solid)
+            colors = solid[:, :3]
+        colors = np.nan_to_num(colors)
+        shown = render.shown(colors)
+        # For the most saturated colours a transform bends too sharply for its table.
+        beyond = colors.min(axis=1) < 0.01 * colors.max(axis=1)
+        if beyond.any() and not grade.transform.is_standard:
+            measured = measuring.ask(grade.transform, grade.to_transform(colors[beyond]))
+            if measured is not None:
+                shown[beyond] = measured ** (1 / grade.gamma)
+        return shown
+
+    def light(self, colors: Array) -> Array:
+        """What to add to the screen for light (n, 3) that is added to a render."""
+        if self.render.grade.is_plain:
+            return colors
+        return np.maximum(self.render.shown(colors) ** OVERLAY_GAMMA - self._black, 0)
+
+    @cached_property
+    def _black(self) -> Array:
+        return self.render.shown(np.zeros((1, 3))) ** OVERLAY_GAMMA
 
 
-def _clear_at_zero(ramps: Array) -> Array:
-    """Curves can move black. The picture behind the overlay already holds its share of that."""
-    return ramps - ramps[:, :1] * (1 - RAMP_ALPHAS[:, None])
+def keeps_alpha(scene: bpy.types.Scene) -> bool:
+    return scene.render.film_transparent and scene.render.image_settings.color_mode == "RGBA"
 
 
-def render_paint(scene: bpy.types.Scene) -> RenderPaint:
-    """Holds plain values only. Pass the evaluated scene to follow an animated exposure."""
-    render = scene.render
-    keeps_alpha = render.film_transparent and render.image_settings.color_mode == "RGBA"
-    return RenderPaint(read_grade(scene), keeps_alpha)
+def prepare(grade: Grade) -> None:
+    """Measure its view transform, on the main thread."""
+    measuring.measure(grade.transform)
 
 
-def viewport_paint(scene: bpy.types.Scene) -> Paint:
-    """What a draw handler must output to show the render's colours. For the main thread."""
-    return ViewportPaint(render_paint(scene))
+def render_paint(grade: Grade, keeps_alpha: bool = False, is_matched: bool = True) -> RenderPaint:
+    """`is_matched` is whether any of the styles that will be drawn has Match Swatch."""
+    if not measuring.is_measured(grade.transform):  # A render's handler has changed it.
+        main_thread.run(lambda: prepare(grade))
+    is_needed = is_matched and not grade.is_plain
+    return RenderPaint(grade, keeps_alpha, inverse(grade.transform, grade.gamma), is_needed)
 
 
-def prepare(scene: bpy.types.Scene) -> None:
-    """Measure the view transform now, on the main thread, so that a render need not."""
+def viewport_paint(scene: bpy.types.Scene) -> ViewportPaint:
+    """For code that draws. It is that of Standard until the scene's transform has been measured."""
     grade = read_grade(scene)
-    _matcher(grade.transform, grade.gamma)
+    if exact.is_possible(scene):
+        grade = Grade(grade.transform.standard)
+    if measuring.ask(grade.transform) is None:
+        grade = Grade(measuring.SRGB)
+    return ViewportPaint(render_paint(grade), measuring.answer_count())

@@ -18,11 +18,13 @@ TOE = 511
 # By plain distance, the nearest that AgX has to cyan is a blue.
 HUE_WEIGHT = 0.3
 SEEDS = 13
-STEPS = 12
+STEPS = 16
 LONGEST_STEP = 6.0
 # Near enough. Going on would chase the last fraction of white far up a flat shoulder.
 TOLERANCE = 0.3 / 255
 BATCH = 8192
+CLIPPED = 0.5 / 255
+CLIPPED_SLOPE = 0.005
 
 CORNERS = np.array(list(np.ndindex(2, 2, 2)))
 STRIDES = np.array([KNOTS**2, KNOTS, 1])
@@ -32,26 +34,28 @@ def to_linear(positions: Array) -> Array:
     return (np.exp2(positions / KNOTS_PER_STOP) - 1) / TOE
 
 
-def cube() -> Array:
+def cube(axes: Array) -> Array:
     """The colours whose displayed values make a table, as (KNOTS ** 3, 3)."""
-    return to_linear(np.indices((KNOTS,) * 3, np.float32).reshape(3, -1).T)
+    return to_linear(np.indices((KNOTS,) * 3, np.float32).reshape(3, -1).T) @ axes
 
 
 class Table:
-    def __init__(self, shown: Array) -> None:
-        """`shown` is what the transform displays for `cube()`."""
-        self.shown = shown
+    def __init__(self, shown: Array, axes: Array) -> None:
+        """`shown` is what the transform displays for `cube(axes)`, whose rows are colours."""
+        self.shown, self.axes = _unclipped(shown), axes
+        self.to_axes = np.linalg.inv(axes)
         greys = np.maximum.accumulate(shown[:: STRIDES.sum()].mean(axis=1))
         self.greys, self.grey_knots = np.unique(greys, return_index=True)
 
     def look_up(self, colors: Array) -> Array:
-        positions = np.log2(1 + TOE * np.maximum(colors, 0)) * KNOTS_PER_STOP
-        return self._interpolate(np.minimum(positions, KNOTS - 1).T)[0].T
+        positions = np.log2(1 + TOE * np.maximum(colors @ self.to_axes, 0)) * KNOTS_PER_STOP
+        return self._interpolate(np.minimum(positions, KNOTS - 1).T)[0].T.clip(0)
 
     def nearest(self, wanted: Array) -> Array:
         """For displayed values (n, 3), the colours that come nearest."""
         batches = np.split(wanted.astype(np.float32), range(BATCH, len(wanted), BATCH))
-        return to_linear(np.concatenate([self._search(batch.T).T for batch in batches]))
+        positions = np.concatenate([self._search(batch.T).T for batch in batches])
+        return to_linear(positions) @ self.axes
 
     def _interpolate(self, positions: Array) -> tuple[Array, Array]:
         """At positions (3, n): the displayed values (3, n), and their slopes (axis, 3, n)."""
@@ -77,13 +81,20 @@ class Table:
 
     @cached_property
     def _seeds(self) -> Array:
-        """For a coarse grid of displayed values, the nearest of a coarse grid of positions."""
-        positions = np.indices((KNOTS // 3,) * 3).reshape(3, -1) * 3
-        shown = self.shown[STRIDES @ positions]
+        """For a coarse grid of displayed values, a knot that displays near each."""
+        knots = STRIDES @ (np.indices((KNOTS // 3,) * 3).reshape(3, -1) * 3)
+        shown = self.shown[knots]
         grid = np.indices((SEEDS,) * 3, np.float32).reshape(3, SEEDS, -1).T / (SEEDS - 1)
         offsets = np.square(shown).sum(axis=1) / 2
-        best = np.array([(offsets - row @ shown.T).argmin(axis=1) for row in grid])
-        return positions[:, best.T].reshape(3, SEEDS, SEEDS, SEEDS)
+        seeds = knots[[(offsets - row @ shown.T).argmin(axis=1) for row in grid]]
+        seeds = seeds.T.reshape(SEEDS, SEEDS, SEEDS)
+        # A channel rises so steeply from 0 that every third knot is too few where it reaches.
+        (knots,) = np.nonzero(self.shown.min(axis=1) >= 0)
+        places = self.shown[knots].clip(0, 1) * (SEEDS - 1)
+        cells = np.rint(places).astype(np.intp)
+        nearest_last = np.argsort(-np.square(places - cells).sum(axis=1), kind="stable")
+        seeds[*cells[nearest_last].T] = knots[nearest_last]
+        return np.array(np.unravel_index(seeds, (KNOTS,) * 3))
 
     def _first_guess(self, wanted: Array) -> Array:
         """Each channel taken as a grey, which keeps greys neutral, unless a seed is nearer."""
@@ -113,6 +124,18 @@ class Table:
             positions[:, at], errors[:, at] = tried[:, better], new_errors[:, better]
             slopes[..., at] = new_slopes[..., better]
         return positions
+
+
+def _unclipped(shown: Array) -> Array:
+    """Where a channel has reached 0 it goes on falling, so that a search finds its way back."""
+    values = shown.reshape(KNOTS, KNOTS, KNOTS, 3).copy()
+    for channel in range(3):
+        along = np.moveaxis(values[..., channel], channel, 0)
+        is_clipped = along < CLIPPED
+        # Counted in knots below the last one that is, on the channel's own axis.
+        depth = np.cumsum(is_clipped[::-1], axis=0, dtype=np.float32)[::-1] - 1
+        along -= depth * is_clipped * CLIPPED_SLOPE
+    return values.reshape(-1, 3)
 
 
 def _step(positions: Array, slopes: Array, errors: Array, damping: Array) -> Array:

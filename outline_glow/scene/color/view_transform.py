@@ -4,20 +4,22 @@ Blender shows `gamma(transform(white balance(exposure(curves(colour)))))`. The t
 from Blender itself. The other steps are arithmetic here, so animating them needs no new measuring.
 """
 
-import tempfile
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
 from mathutils import Color
 
+from ...data import overrides
 from ...effect.arrays import Array
 from ...host import compat
-from .table import Table, cube
+from .measuring import Transform
 
 Triple = tuple[float, ...]
+
+OUTPUT = "render.image_settings."
 
 CURVE_INPUTS = np.concatenate([np.linspace(0, 1, 129) ** 2, np.geomspace(1.05, 2**20, 48)])
 BRADFORD = np.array(
@@ -32,55 +34,6 @@ def srgb_encode(linear: Array) -> Array:
 
 def srgb_decode(shown: Array) -> Array:
     return np.where(shown < 0.04045, shown / 12.92, ((shown + 0.055) / 1.055) ** 2.4)
-
-
-@dataclass(frozen=True)
-class Transform:
-    display: str
-    view: str
-    look: str
-    red: Triple  # pure red in Rec. 709, which tells the working spaces of Blender 5 apart
-
-    @property
-    def is_standard(self) -> bool:
-        return self.view == "Standard" and self.look == "None"
-
-    @property
-    def is_srgb(self) -> bool:
-        return self.is_standard and self.display == "sRGB" and abs(self.red[0] - 1) < 1e-3
-
-    def apply(self, colors: Array) -> Array:
-        """Exactly what Blender displays for colours (n, 3). Main thread; about 2 ms."""
-        return srgb_encode(colors) if self.is_srgb else _measure(self, colors)
-
-
-@lru_cache(maxsize=4)
-def table(transform: Transform) -> Table:
-    return Table(transform.apply(cube()))
-
-
-def _measure(transform: Transform, colors: Array) -> Array:
-    """Saving an image is the one way to run the transform that every Blender has."""
-    side = int(len(colors) ** 0.5) + 1
-    pixels = np.ones((side * side, 4), np.float32)
-    pixels[: len(colors), :3] = colors
-    with compat.temp_data() as data, tempfile.TemporaryDirectory() as folder:
-        scene = data.scenes.new("Transform")
-        scene.display_settings.display_device = transform.display
-        scene.view_settings.view_transform = transform.view
-        scene.view_settings.look = transform.look
-        scene.render.dither_intensity = 0
-        settings = scene.render.image_settings
-        compat.set_file_format(settings, "TIFF")
-        settings.color_mode, settings.color_depth, settings.tiff_codec = "RGB", "16", "NONE"
-        path = str(Path(folder, "colors.tif"))
-        image = data.images.new("Colors", side, side, float_buffer=True)
-        image.pixels.foreach_set(pixels.ravel())
-        image.save_render(path, scene=scene)
-        image = data.images.load(path)
-        image.colorspace_settings.is_data = True
-        image.pixels.foreach_get(pixels.ravel())
-    return pixels[: len(colors), :3].copy()
 
 
 @dataclass(frozen=True)
@@ -115,7 +68,7 @@ def _read_curves(mapping: bpy.types.CurveMapping) -> tuple[tuple[float, ...], ..
 
 
 @lru_cache(maxsize=4)
-def _white_balance(white: Triple) -> Array:
+def white_balance(white: Triple) -> Array:
     """The matrix that turns `white` into (1, 1, 1) at the same luminance."""
     to_xyz = np.array([Color(axis.tolist()).from_scene_linear_to_xyz_d65() for axis in np.eye(3)]).T
     to_cones = BRADFORD @ to_xyz
@@ -128,14 +81,19 @@ class Grade:
     """Everything between the composite and the displayed picture."""
 
     transform: Transform
-    exposure: float
-    gamma: float
-    white: Triple | None
-    curves: tuple[tuple[float, ...], ...] | None
+    exposure: float = 0
+    gamma: float = 1
+    white: Triple | None = None
+    curves: tuple[tuple[float, ...], ...] | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is Standard and nothing more."""
+        return self == Grade(self.transform) and self.transform.is_standard
 
     @property
     def matrix(self) -> Array:
-        return (_white_balance(self.white) if self.white else np.eye(3)) * 2**self.exposure
+        return (white_balance(self.white) if self.white else np.eye(3)) * 2**self.exposure
 
     def to_transform(self, colors: Array) -> Array:
         """What the transform is given for colours (..., 3) of the composite."""
@@ -153,23 +111,31 @@ class Grade:
                 colors[..., channel] = np.interp(colors[..., channel], outputs, CURVE_INPUTS[first])
         return colors
 
-    def shown(self, colors: Array) -> Array:
-        """What the display shows for colours (..., 3) of the composite, from 0 to 1."""
-        values = self.transform.apply(self.to_transform(colors).reshape(-1, 3))
-        return values.reshape(colors.shape) ** (1 / self.gamma)
-
 
 def read_grade(scene: bpy.types.Scene) -> Grade:
-    """The colour management of the scene's output file, or else of the scene."""
-    output = scene.render.image_settings
-    overrides = output.color_management == "OVERRIDE" and not output.has_linear_colorspace
-    owner = output if overrides else scene
-    view = owner.view_settings
+    """The colour management that the user has given the scene's output file, or else the scene."""
+    owner = settings_path(scene)
+    view = scene.path_resolve(f"{owner}view_settings")
+
+    def setting(name: str) -> Any:
+        return overrides.theirs(scene, f"{owner}view_settings.{name}", overrides.EXACT_KEY)
+
+    display = scene.path_resolve(f"{owner}display_settings").display_device
     red = Color((1, 0, 0)).from_scene_linear_to_rec709_linear()
+    has_curves = setting("use_curve_mapping")
+    may_be_negative = not (has_curves or scene.render.image_settings.has_linear_colorspace)
+    is_balanced = compat.HAS_WHITE_BALANCE and setting("use_white_balance")
     return Grade(
-        Transform(owner.display_settings.display_device, view.view_transform, view.look, red[:]),
-        view.exposure,
-        max(view.gamma, 0.01),
-        compat.white_point(view),
-        _read_curves(view.curve_mapping) if view.use_curve_mapping else None,
+        Transform(display, setting("view_transform"), setting("look"), red[:], may_be_negative),
+        setting("exposure"),
+        max(setting("gamma"), 0.01),
+        view.white_balance_whitepoint[:] if is_balanced else None,
+        _read_curves(view.curve_mapping) if has_curves else None,
     )
+
+
+def settings_path(scene: bpy.types.Scene) -> str:
+    """What comes before "view_settings" in the data path of those that count."""
+    choice = overrides.theirs(scene, f"{OUTPUT}color_management", overrides.EXACT_KEY)
+    is_own = choice == "OVERRIDE" and not scene.render.image_settings.has_linear_colorspace
+    return OUTPUT if is_own else ""

@@ -1,0 +1,62 @@
+"""Decides, once for a render, how its outlines get through the view transform."""
+
+from dataclasses import dataclass, replace
+
+from bpy.types import NodeTree, Scene
+
+from ...scene.color import exact, paint
+from ...scene.color.view_transform import Grade, read_grade
+from . import analysis, mixing
+from .analysis import LayerRef, Survey
+
+
+@dataclass(frozen=True)
+class Grading:
+    scene: Scene  # whose colour management the picture gets
+    is_exact: bool  # the view transform runs in the compositor, ahead of the outlines
+    reaches_files: bool  # through File Output nodes, which must get no negative values
+
+    def grade(self, scene: Scene | None = None) -> Grade:
+        grade = read_grade(scene or self.scene)
+        may_be_negative = grade.transform.may_be_negative and not self.reaches_files
+        return replace(grade, transform=replace(grade.transform, may_be_negative=may_be_negative))
+
+    def prepare(self) -> None:
+        """On the main thread, so that the render need not wait for it."""
+        if not self.is_exact:
+            paint.prepare(self.grade())
+
+    def paint(self, evaluated: Scene, is_matched: bool) -> paint.RenderPaint | None:
+        """For the frame that a layer's scene is at. None leaves the colours as they were picked."""
+        if self.is_exact:
+            return None
+        scene = evaluated if evaluated.original == self.scene else self.scene
+        return paint.render_paint(self.grade(scene), paint.keeps_alpha(scene), is_matched)
+
+    def mixing_nodes(self) -> NodeTree | None:
+        """None where Alpha Over is right, or is all that Blender's nodes can do."""
+        grade = self.grade()
+        if self.is_exact or grade.transform.is_standard or not exact.has_nodes(grade.transform):
+            return None
+        return mixing.display_mix(self.scene, grade, paint.keeps_alpha(self.scene))
+
+
+def grading_of(scene: Scene) -> Grading:
+    survey = _survey(scene)
+    is_exact = exact.is_wanted(scene) and not _in_the_way(scene, survey)
+    return Grading(scene, is_exact, survey.reaches_files)
+
+
+def in_the_way(scene: Scene) -> str | None:
+    """The name of a setting or node that keeps `exact_colors` from working."""
+    return _in_the_way(scene, _survey(scene))
+
+
+def _in_the_way(scene: Scene, survey: Survey) -> str | None:
+    node = "File Output" if survey.reaches_files else min(survey.recolored_by, default=None)
+    return exact.setting_in_the_way(scene) or node
+
+
+def _survey(scene: Scene) -> Survey:
+    layer = next((each for each in scene.view_layers if each.use), scene.view_layers[0])
+    return analysis.survey(scene, LayerRef(scene, layer.name))
