@@ -17,6 +17,7 @@ from bpy.types import ID, Scene, bpy_struct
 from ..data.curves import all_curves
 from ..host import attributes
 from ..host.attributes import uids
+from ..scene.color.view_transform import read_grade, settings_path
 
 # What cannot change an outline, as patterns for the names of properties, by their owner's type.
 _EVERYWHERE = r"""rna_type name select.* (\w+_)?active(_\w+)? show_expanded is_valid hide lock
@@ -118,9 +119,7 @@ def _special(scene: Any) -> Iterator[tuple[Key, object]]:
     )
     output = scene.render.image_settings
     yield ("", "has_alpha", 0), scene.render.film_transparent and output.color_mode
-    if output.color_management == "OVERRIDE":
-        for name in ("view_settings", "display_settings"):
-            yield from _settings(getattr(output, name), f"render.image_settings.{name}", set())
+    yield ("", "output_colors", 0), settings_path(scene) and read_grade(scene)
     yield from _custom(scene, "")
     for index, layer in enumerate(scene.view_layers):
         yield from _custom(layer, f"view_layers[{index}]")

@@ -144,11 +144,7 @@ class _Nodes:
     def _gamma(self, picture: NodeSocket, power: int) -> NodeSocket:
         if self.grade.gamma == 1 and "gamma" not in self.animated:
             return picture
-        kind = (
-            "CompositorNodeGamma"
-            if hasattr(bpy.types, "CompositorNodeGamma")
-            else "ShaderNodeGamma"
-        )
+        kind = "ShaderNodeGamma" if VERSION >= (5, 0) else "CompositorNodeGamma"
         return self.add(kind, picture, self.math("POWER", self._setting("gamma"), power)).outputs[0]
 
     def _setting(self, name: str) -> NodeSocket:
