@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import cast
 
 import bpy
 import numpy as np
@@ -89,7 +90,7 @@ def _overridden(made: list[Object], holders: list[ID], old: list[Object]) -> Pai
     """Make Library Override also replaces a collection's instance with overrides of its objects."""
     for obj in made:
         if obj.override_library:
-            yield obj, obj.override_library.reference
+            yield obj, cast(Object, obj.override_library.reference)
     for holder in holders:
         if isinstance(holder, Collection) and holder.override_library:
             for empty in old:
@@ -173,11 +174,11 @@ def _made_real(
         ]
     tree = KDTree(len(instances))
     for index, (_, position, _) in enumerate(instances):
-        tree.insert(position, index)
+        tree.insert(position[:], index)
     tree.balance()
     for result in results:
         position = result.matrix_world.translation
-        for _, index, _ in tree.find_range(position, SAME_SIZE * max(position.length, 1)):
+        for _, index, _ in tree.find_range(position[:], SAME_SIZE * max(position.length, 1)):
             name, _, owner = instances[index]
             if stem(name) == stem(result.name):
                 yield result, owner
@@ -185,7 +186,9 @@ def _made_real(
 
 def _instances(collection: Collection, matrix: Matrix) -> Iterator[tuple[str, Vector]]:
     for obj in collection.all_objects:
-        placed = matrix @ Matrix.Translation(-collection.instance_offset) @ obj.matrix_world
+        placed = (
+            matrix @ Matrix.Translation(collection.instance_offset[:]).inverted() @ obj.matrix_world
+        )
         yield obj.name, placed.to_translation()
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
             yield from _instances(obj.instance_collection, placed)

@@ -109,7 +109,7 @@ class SwitchedPanel(StylePanel):
     def is_keyed(cls, style: "StyleSettings") -> bool:
         """Whether an animation switches the look on, which the box could not undo."""
         scene, prefix = style.id_data, path_prefix(style)
-        curve_sets = filter(
+        curve_sets: Iterator[Any] = filter(
             None, [*map(compat.action_curves, action_users(scene)), drivers_of(scene)]
         )
         return any(

@@ -58,7 +58,7 @@ def reason(context: Context) -> Reason | None:
             message="Another group is solo",
             text="End",
             description="Draw all groups again",
-            cure=lambda: [setattr(other, "solo", False) for other in soloed],
+            cure=lambda: _end_solo(soloed),
         )
     if own.opacity <= 0:
         if (frame := _nearest_full_frame(own)) is None:
@@ -108,6 +108,11 @@ def _switch_on(owner: Any, name: str, *, message: str) -> Reason:
     )
 
 
+def _end_solo(groups: list[Any]) -> None:
+    for group in groups:
+        group.solo = False
+
+
 def _has_ink(style: Any) -> bool:
     if style.method != "DISTANCE":
         return True
@@ -129,7 +134,7 @@ def _nearest_full_frame(style: Any) -> int | None:
     return None if best is None else round(best.x)
 
 
-def _are_rendered(branch: LayerCollection, members: Array) -> Iterator[bool]:
+def _are_rendered(branch: LayerCollection, members: Array) -> Iterator[np.bool_]:
     if not branch.collection.hide_render:
         if not branch.exclude:
             objects = branch.collection.objects
