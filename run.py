@@ -26,7 +26,16 @@ BLENDERS = {
 }
 WHOLE_SUITE = ("4.5", "5.2")
 DEFAULT_BLENDER = "4.5" if sys.version_info[:2] == (3, 11) else "5.2"
-BENCHMARKS = ("render", "scaling", "rendered_mask", "viewport", "interface", "passes", "memory")
+BENCHMARKS = (
+    "render",
+    "scaling",
+    "rendered_mask",
+    "viewport",
+    "interface",
+    "passes",
+    "memory",
+    "video_memory",
+)
 
 
 def call(*command):

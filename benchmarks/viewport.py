@@ -169,7 +169,7 @@ def measure(title: str, build: Callable[[], Any], change: Callable[[int], None],
 
 def first_redraws() -> None:
     """Must come first, while no shader is compiled."""
-    kit.new_file()
+    kit.new_file().view_settings.view_transform = "AgX"
     kit.group(*ball_among(kit.card, (0, 0, -1), (30, 30))[0])
     with offscreen.viewport(), offscreen.canvas():
         orbit(0)

@@ -108,6 +108,15 @@ class PartCache:
             self._batches += make_batches(added)
             self._read([batch for batch in self._batches if batch.box is None], depsgraph)
 
+    def drop_guesses(self) -> bool:
+        """Have the next `refresh` read in full what was only guessed. Tells if there was any."""
+        guessed = [e for e in self._entries.values() if e.surfaces and e.surfaces[0].is_guessed]
+        for entry in guessed:
+            entry.surfaces, source = None, entry.source
+            self._updated.update({source.key.obj: source.obj, source.key.owner: source.owner})
+            self._reshaped.update(source.key[:2])
+        return bool(guessed)
+
     def reveal(self, depsgraph: Any, view: View, styles: Mapping[int, Style]) -> None:
         """Read the occluders that may matter in this view."""
         if self._unread and self._subjects:

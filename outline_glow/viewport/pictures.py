@@ -22,6 +22,8 @@ from .present import Presenter
 
 # What changes is drawn as a draft, and drawn again in full once it has rested this long.
 REST_SECONDS = 0.15
+# With the picture itself, this keeps the largest viewports under 200 MB of video memory.
+PAGE_SIDE = 1088
 # Each sample draws the geometry again, so beyond this many triangles half of them must do.
 MAX_FULLY_SAMPLED_TRIANGLES = 1_000_000
 
@@ -46,7 +48,7 @@ def backend() -> PacedBackend:
 
 @cache
 def device() -> GlslDevice:
-    return GlslDevice(backend())
+    return GlslDevice(backend(), PAGE_SIDE)
 
 
 @cache
@@ -65,12 +67,13 @@ def release() -> None:
 def draw(context: bpy.types.Context) -> None:
     try:
         with backend().redraw():
+            show = presenter().draw
             canvas = current_picture(context).canvas
         if _is_at_rest:
             device().resources.release_scratch()
         if canvas:
             size = (context.region.width, context.region.height)
-            presenter().draw(canvas.texture, canvas.rect, size, scenery.current(context).paint)
+            show(canvas.texture, canvas.rect, size, scenery.current(context).paint)
     except StillCompiling:
         events.start_timer(redraw_viewports)
     except Exception as error:
@@ -96,6 +99,8 @@ def current_picture(context: bpy.types.Context) -> Picture:
     if is_same and not (old.is_draft and _is_at_rest):
         return old
     _pictures[key] = Picture(viewpoint)
+    if is_same:
+        shown.make_exact(context)
     if shown.styles and (view := views.region_view(context)):
         shot = shown.shot(context, view)
         samples = full_samples(shot) if is_same else DRAFT_SAMPLES

@@ -51,6 +51,11 @@ class Scenery:
         new_styles = {group.key: group.style for group in groups}
         self.styles, self._settings = styles if styles == new_styles else new_styles, latest
 
+    def make_exact(self, context: bpy.types.Context) -> None:
+        """Read what was only guessed to save time."""
+        self.is_stale |= self.cache.drop_guesses()
+        self.refresh(context)
+
     def shot(self, context: bpy.types.Context, view: View) -> Shot:
         cache = self.cache
         cache.reveal(context.view_layer.depsgraph, view, self.styles)

@@ -40,6 +40,7 @@ def take(context: bpy.types.Context) -> Array:
     prepare(read_grade(context.scene))
     picture = draw_scene(context, view)
     shown = scenery.current(context)
+    shown.make_exact(context)
     shots = [shown.shot(context, view)] if shown.styles else []
     for tile in draw_frame(shots, pictures.device(), view.rect, extras=True):
         behind = picture[tile.rect.within(view.rect)]

@@ -8,10 +8,11 @@ import pytest
 
 from outline_glow.host import events
 from outline_glow.host.gpu_backend import BlenderBackend
+from outline_glow.scene.geometry import meshes
 from outline_glow.viewport import compiling, handler, pictures
 
 from ..video_memory import VideoMemory
-from . import kit, offscreen
+from . import kit, offscreen, subjects
 
 SMALL_TABLES = 0.02  # megabytes of colours and placeholders
 
@@ -89,3 +90,29 @@ def test_an_error_asks_for_no_further_redraws(viewport):
     kit.group(kit.box(), width=2000, glow_radius=2000)
     offscreen.redraw(at_rest=False)
     assert not bpy.app.timers.is_registered(pictures.come_to_rest)
+
+
+def test_a_deforming_mesh_keeps_its_triangles_until_the_view_is_at_rest(viewport, monkeypatch):
+    monkeypatch.setattr(meshes, "LEAST_GUESSED_TRIANGLES", 1)
+    quad = kit.mesh([(0, 0, 0), (9, 0, 0), (9, 9, 0), (0, 9, 0)], [range(4)])
+    kit.group(quad, width=0, glow_radius=0, fill_color=(1, 0, 0, 1))
+    whole = offscreen.redraw()[..., 3].sum()
+    quad.data.vertices[2].co.x = 18
+    assert offscreen.redraw(at_rest=False)[..., 3].sum() == pytest.approx(1.5 * whole, rel=0.02)
+    # Dented, the quad needs its other diagonal.
+    quad.data.vertices[2].co.x, quad.data.vertices[1].co = 9, (3, 6, 0)
+    assert offscreen.redraw(at_rest=False)[..., 3].sum() == pytest.approx(whole / 2, rel=0.03)
+    assert offscreen.redraw()[..., 3].sum() == pytest.approx(whole / 3, rel=0.03)
+
+
+def test_a_mesh_whose_vertices_are_renumbered_is_read_at_once(viewport, monkeypatch):
+    monkeypatch.setattr(meshes, "LEAST_GUESSED_TRIANGLES", 1)
+    ring = subjects.added(bpy.ops.mesh.primitive_torus_add, major_radius=6)
+    kit.group(ring, width=0, glow_radius=0, fill_color=(1, 0, 0, 1))
+    area = offscreen.redraw()[..., 3].sum()
+    faces = [face.vertices[:] for face in ring.data.polygons]
+    order = np.random.default_rng(0).permutation(len(ring.data.vertices))
+    points = [ring.data.vertices[index].co[:] for index in order.tolist()]
+    ring.data.clear_geometry()
+    ring.data.from_pydata(points, [], order.argsort()[faces].tolist())
+    assert offscreen.redraw(at_rest=False)[..., 3].sum() == pytest.approx(area, rel=0.01)

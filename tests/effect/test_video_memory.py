@@ -25,7 +25,7 @@ def test_pieces_leave_no_trace(glsl, seed, monkeypatch):
         scene = replace(scene, styles=styles)
     whole = picture(glsl, scene)
     monkeypatch.setattr(glsl, "page_side", 128)
-    monkeypatch.setattr(resources, "MAX_READ_TEXELS", 5000, raising=False)
+    monkeypatch.setattr(resources, "MAX_READ_TEXELS", 5000)
     assert_alike(picture(glsl, scene), whole)
 
 

@@ -132,6 +132,7 @@ class GlslDevice:
             is_classic=metrics.is_classic,
             is_world=metrics.is_world,
             has_field=_has_field(layer),
+            has_wide_line=metrics.is_world or metrics.line_reach > CLOSE_REACH,
             is_box=layer.style.method == "BOX",
         )
         rect = canvas.rect if is_first else layer.target

@@ -57,6 +57,7 @@ SWITCHES = (
     "IS_BOX",
     "IS_WORLD",
     "HAS_FIELD",
+    "HAS_WIDE_LINE",
     "HAS_ID_OFFSETS",
     "HAS_STENCIL",
 )
@@ -79,8 +80,8 @@ class Program:
 
 def _source(files: str, slot: str = "0", **switches: bool) -> str:
     """`slot` is the GLSL that tells whose parameters to read."""
-    values = CONSTANTS | {name: int(switches.get(name.lower(), False)) for name in SWITCHES}
-    values["SLOT"] = slot
+    values: dict[str, object] = {**CONSTANTS, "SLOT": slot}
+    values |= {name: int(switches.get(name.lower(), False)) for name in SWITCHES}
     defines = "".join(f"#define {name} {value}\n" for name, value in values.items())
     texts = ((SHADERS / f"{name}.glsl").read_text("utf-8") for name in ["common", *files.split()])
     return defines + accessors() + "\n".join(texts)
@@ -101,7 +102,13 @@ def _page_pass(
 @cache
 def copy() -> Program:
     vertex, attributes = _source("copy.vert"), (("vec3", "position"),)
-    return Program(_source("copy.frag"), ("source",), vertex=vertex, attributes=attributes)
+    return Program(
+        _source("copy.frag"),
+        ("source",),
+        (("float", "first_row"),),
+        vertex=vertex,
+        attributes=attributes,
+    )
 
 
 @cache

@@ -34,6 +34,7 @@ FORMATS = {
     **dict.fromkeys(("object_rows", "object_sizes", "unused_ids"), "R32F"),
     "depth": DEPTH_FORMAT,
 }
+MAX_READ_TEXELS = 1_500_000  # at a time
 
 
 def with_headroom(size: Size) -> Size:
@@ -132,16 +133,19 @@ class Resources:
         issue the one for sampling, so the texture is drawn into another, and that one is read.
         """
         backend = self.backend
-        target = backend.texture(size, format)
         corners = np.array([(-1, -1, 0.5), (3, -1, 0.5), (-1, 3, 0.5)], np.float32)
         batch = backend.batch(
             {"position": corners}, backend.indices(np.array([[0, 1, 2]], np.intc))
         )
-        with backend.drawing_into(None, [target], size):
-            backend.draw(
-                self.bind(programs.copy(), source=texture), batch, 1, [((0, 0, *size), {})]
-            )
-        return backend.read(target)
+        bands, rows = [], max(MAX_READ_TEXELS // size[0], 1)
+        for first in range(0, size[1], rows):
+            band = size[0], min(rows, size[1] - first)
+            target = backend.texture(band, format)
+            with backend.drawing_into(None, [target], band):
+                shader = self.bind(programs.copy(), source=texture)
+                backend.draw(shader, batch, 1, [((0, 0, *band), {"first_row": first})])
+            bands.append(backend.read(target))
+        return bands[0] if len(bands) == 1 else np.concatenate(bands)
 
     def _allocate(self, name: str, size: Size) -> None:
         self.textures[name] = self.backend.texture(size, FORMATS[name])

@@ -177,7 +177,8 @@ uint line_seed(Spot spot)
     return NO_SEED;
   }
 #  endif
-  if (reach > CLOSE_REACH) {
+  /* Left out where it is never needed, the far search cannot slow the first redraw's compiling. */
+  if (HAS_WIDE_LINE == 1 && reach > CLOSE_REACH) {
     for (int i = 0; i < 4; i++) {
       if (names[i] != NO_SEED) {
         search = consider(search, names[i]);

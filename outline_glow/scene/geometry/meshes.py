@@ -14,6 +14,9 @@ from ..materials.stencils import Stencils
 from ..materials.values import Sampler
 from ..materials.visibility import Visibility
 
+LEAST_GUESSED_TRIANGLES = 50_000
+CHECKED_TRIANGLES = 48
+
 
 class Slot(NamedTuple):
     """What a material makes of its faces."""
@@ -30,8 +33,7 @@ class Surface:
     visibility: Visibility
     placements: Array | None = None  # (copies, 4, 4) of the mesh within the geometry
     left_out: frozenset[int] = frozenset()
-    # Of a mesh that keeps changing: each corner's vertex, and each triangle's corners.
-    topology: tuple[Array, ...] = ()
+    is_guessed: bool = False  # its triangles are an earlier frame's; see `guess`
 
     @cached_property
     def uncut_mesh(self) -> Mesh:
@@ -51,13 +53,14 @@ def mesh_surfaces(
 
     `earlier` lends its triangle arrays where they are equal, which saves uploading them.
     """
+    if len(set(slots)) == 1 and not vertex_groups and (guessed := guess(data, slots[0], earlier)):
+        return [guessed]
     corners = attributes.read(data.loop_triangles, "loops", np.uintc, 3).view(np.int32)
     if len(corners) == 0:
         return []
     vertices, positions = corner_vertices(data), attributes.positions(data)
     surfaces = []
     for (seen, left_out), chosen in split(data, corners, vertices, slots, vertex_groups or {}):
-        topology: tuple[Array, ...] = ()
         # Python cannot read the UVs of what Geometry Nodes make of a mesh in Edit mode.
         stencil = stencils.get(seen.cutout) if seen.cutout and not data.is_editmode else None
         is_share = len(chosen) < len(corners)
@@ -69,10 +72,9 @@ def mesh_surfaces(
             used, triangles = compacted(vertices.take(chosen))
             points, triangles, uvs = positions[used], lent(triangles, earlier), None
         else:
-            points, uvs = positions, None
-            triangles, topology = vertex_triangles(vertices, chosen, earlier)
+            points, triangles, uvs = positions, lent(vertices.take(chosen), earlier), None
         mesh = Mesh(points, triangles, uvs, stencil, seen.backface_culling)
-        surfaces.append(Surface(mesh, seen._replace(cutout=None), None, left_out, topology))
+        surfaces.append(Surface(mesh, seen._replace(cutout=None), None, left_out))
     return surfaces
 
 
@@ -92,14 +94,26 @@ def face_slots(data: Any) -> Array:
     return attributes.numbers(data, "material_index", len(data.polygons), 0)
 
 
-def vertex_triangles(
-    vertices: Array, corners: Array, earlier: Sequence[Surface]
-) -> tuple[Array, tuple[Array, ...]]:
-    """The triangles and `Surface.topology`. Comparing is several times quicker than looking up."""
-    for old in earlier:
-        if old.topology and all(map(np.array_equal, old.topology, (vertices, corners))):
-            return old.mesh.triangles, old.topology
-    return lent(vertices.take(corners), earlier), (vertices, corners) if earlier else ()
+def guess(data: Any, slot: Slot, earlier: Sequence[Surface]) -> Surface | None:
+    """The earlier surface with the new positions, if some of its triangles say that it only moved.
+
+    Reading a large mesh's triangles takes most of a frame of playback. A viewport reads them once
+    it is at rest, in case a quad has flipped or an edit has kept all the counts.
+    """
+    if len(earlier) != 1 or (earlier[0].visibility, earlier[0].left_out) != slot:
+        return None
+    mesh, now = earlier[0].mesh, data.loop_triangles
+    count = len(mesh.triangles)
+    if mesh.stencil or count < LEAST_GUESSED_TRIANGLES or count != len(now):
+        return None
+    checked = np.linspace(0, count - 1, CHECKED_TRIANGLES, dtype=int).tolist()
+    # Either diagonal of a quad leaves two of each triangle's vertices as they were.
+    if any(len({*now[i].vertices} & {*mesh.triangles[i].tolist()}) < 2 for i in checked):
+        return None
+    positions = attributes.positions(data)
+    if len(positions) != len(mesh.positions):
+        return None
+    return replace(earlier[0], mesh=replace(mesh, positions=positions), is_guessed=True)
 
 
 def lent(triangles: Array, earlier: Sequence[Surface]) -> Array:
