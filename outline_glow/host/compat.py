@@ -1,6 +1,5 @@
 """Every difference between the supported Blender versions, 4.2 to 5.3."""
 
-import traceback
 from typing import Any
 
 import bpy
@@ -97,21 +96,6 @@ def all_strips(scene: Any) -> Any:
     if editor is None:
         return ()
     return editor.strips_all if VERSION >= (4, 4) else editor.sequences_all
-
-
-HIDES_SCRIPTED_LAYER = VERSION >= (5, 0)
-
-
-def scripted_render_layer() -> str:
-    """The `layer` that a running `bpy.ops.render.render` call was given, or "".
-
-    No handler is told of it. In 4.x the call passes through Python, so it is on the stack.
-    """
-    for frame, _ in traceback.walk_stack(None):
-        if frame.f_globals.get("__name__") == "bpy.ops" and frame.f_code.co_name == "__call__":
-            is_render = frame.f_locals["self"].idname_py() == "render.render"
-            return frame.f_locals["kw"].get("layer", "") if is_render else ""
-    return ""
 
 
 def strip_frames(strip: Any) -> range:

@@ -47,7 +47,7 @@ def take(context: bpy.types.Context) -> Array:
         alpha = behind[..., 3:] + (1 - behind[..., 3:]) * tile.alpha[..., None]
         added = np.maximum(tile.overlay[..., :3] - tile.overlay[..., 3:], 0)
         lit = np.nonzero(added.any(axis=2))
-        tile.overlay[*lit, :3] += shown.paint.light(added[lit]) - added[lit]
+        tile.overlay[..., :3][lit] += shown.paint.light(added[lit]) - added[lit]
         light = behind[..., :3] ** OVERLAY_GAMMA * behind[..., 3:]
         light = light * (1 - tile.overlay[..., 3:]) + tile.overlay[..., :3]
         behind[..., :3] = np.clip(light / np.maximum(alpha, 1e-6), 0, 1) ** (1 / OVERLAY_GAMMA)

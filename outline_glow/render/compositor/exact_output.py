@@ -30,12 +30,12 @@ def resume() -> None:
     for scene in bpy.data.scenes:
         if scene in exact:
             hold(scene)
-        elif EXACT_KEY in scene:
+        else:
             give_back(scene, key=EXACT_KEY)
     for image in _render_results():
         if is_shown:
             borrow(image, "use_view_as_render", False, EXACT_KEY)
-        elif EXACT_KEY in image:
+        else:
             give_back(image, key=EXACT_KEY)
 
 
@@ -50,8 +50,7 @@ def hold(scene: Scene) -> None:
 
 def release() -> None:
     for block in (*bpy.data.scenes, *_render_results()):
-        if EXACT_KEY in block:
-            give_back(block, key=EXACT_KEY)
+        give_back(block, key=EXACT_KEY)
 
 
 def _render_results() -> list[Image]:

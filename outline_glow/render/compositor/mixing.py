@@ -58,7 +58,7 @@ class _Nodes:
         self, scene: Scene, grade: Grade, has_alpha: bool, inputs: tuple[str, ...]
     ) -> None:
         self.scene, self.grade, self.has_alpha = scene, grade, has_alpha
-        self.view = scene.path_resolve(f"{settings_path(scene)}view_settings")
+        self.view: Any = scene.path_resolve(f"{settings_path(scene)}view_settings")
         self.animated = Keyed().names(self.view)
         self.tree = mark(bpy.data.node_groups.new(NAME, "CompositorNodeTree"), Role.SPLICE)
         for side, names in (("INPUT", inputs), ("OUTPUT", ("Image",))):

@@ -74,7 +74,7 @@ def connect(
             _link(transform(picture), [node.inputs[0]])
             _link(mix(source, node.outputs[0], picture), targets)
     for source in dict.fromkeys(spot.source for spot in spots):
-        by_picture = defaultdict(list)
+        by_picture: dict[Any, list[NodeSocket]] = defaultdict(list)
         for socket in [spot.socket for spot in spots if spot.source == source]:
             by_picture[feeding(socket)].append(socket)
         for picture, targets in by_picture.items():

@@ -7,6 +7,7 @@ main thread, and not while drawing.
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -138,8 +139,9 @@ def _displayed(transform: Transform, colors: Array) -> Array:
     side = int(len(colors) ** 0.5) + 1
     pixels = np.ones((side * side, 4), np.float32)
     pixels[: len(colors), :3] = colors
-    scene = bpy.data.scenes.new("~Outline Glow Colors")
-    made = [scene, image := bpy.data.images.new(scene.name, side, side, float_buffer=True)]
+    scene: Any = bpy.data.scenes.new("~Outline Glow Colors")
+    image: Any = bpy.data.images.new(scene.name, side, side, float_buffer=True)
+    made = [scene, image]
     try:
         scene.display_settings.display_device = transform.display
         scene.view_settings.view_transform = transform.view

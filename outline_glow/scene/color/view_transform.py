@@ -115,12 +115,13 @@ class Grade:
 def read_grade(scene: bpy.types.Scene) -> Grade:
     """The colour management that the user has given the scene's output file, or else the scene."""
     owner = settings_path(scene)
-    view = scene.path_resolve(f"{owner}view_settings")
+    settings: Any = scene.render.image_settings if owner else scene
+    view = settings.view_settings
 
     def setting(name: str) -> Any:
         return overrides.theirs(scene, f"{owner}view_settings.{name}", overrides.EXACT_KEY)
 
-    display = scene.path_resolve(f"{owner}display_settings").display_device
+    display = settings.display_settings.display_device
     red = Color((1, 0, 0)).from_scene_linear_to_rec709_linear()
     has_curves = setting("use_curve_mapping")
     may_be_negative = not (has_curves or scene.render.image_settings.has_linear_colorspace)
