@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .arrays import Array
+from .fades import split_fades
 from .geometry import Part, merge_small
 from .layer import GroupDraw
 from .layout import Placement, cut_layers, margin, place_groups
@@ -112,13 +113,14 @@ class _Sum:
         if (rect := self.reach(window)).is_empty:
             return None
         exposures = [
-            Exposure(layers, smears)
+            Exposure(picture, [replace(smear, weight=smear.weight * share) for smear in smears])
             for placements, smears in self._placed
             if (layers := cut_layers(placements, around(smear.needs(rect) for smear in smears)))
+            for picture, share in split_fades(layers)
         ]
         if not exposures:
             return None
-        if self._is_sharp:
+        if self._is_sharp and len(exposures) == 1:
             tile = device.draw_tile(exposures[0].layers, extras)
         else:
             tile = device.draw_sum(exposures, rect, extras)

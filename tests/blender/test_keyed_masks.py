@@ -134,7 +134,7 @@ def test_an_occluder_hides_the_line_once_it_has_faded_in(tmp_path, standing_on):
         key(output, "default_value", 0.1, 1)
         return output
 
-    subject, hider = kit.disc((1.2, 0, -2), 1.2), displaced(2)
+    subject, hider = kit.disc((1.6, 0.5, -7), 1.8), displaced(2)
     hider.location.x = -1.2
     truth.group(subject)
     shapes = truth.shape(subject), truth.shape(hider)
