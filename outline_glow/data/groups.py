@@ -120,6 +120,10 @@ def member_uids(group: "GroupSettings") -> frozenset[int]:
     return _members(*map(_packed_uids, (group.collection, group.included, group.excluded)))
 
 
+def ignored_uids(group: "GroupSettings") -> frozenset[int]:
+    return _members(_packed_uids(group.ignored), b"", b"")
+
+
 def _packed_uids(collection: Collection | None) -> bytes:
     if collection is None:
         return b""

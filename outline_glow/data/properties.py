@@ -14,11 +14,19 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import ID, Collection, Context, PropertyGroup, Scene, ViewLayer
+from bpy.types import ID, Collection, Context, Material, PropertyGroup, Scene, ViewLayer
 
 from ..host import events
 from . import styles, ticks, units
-from .groups import find_own_style, find_style, layer_of, saved_groups, scene_of, whole_style
+from .groups import (
+    find_own_style,
+    find_style,
+    layer_of,
+    member_uids,
+    saved_groups,
+    scene_of,
+    whole_style,
+)
 from .style_properties import UNITS, StyleSettings, changed
 
 MAX_FADE_FRAMES = 100_000
@@ -79,6 +87,12 @@ def _possible_leaders(group: "GroupSettings", _context: Context, _text: str) -> 
     return [other.name for other in _neighbours(group) if styles.can_follow(group, other)]
 
 
+def _vertex_groups(group: "GroupSettings", _context: Context, _text: str) -> list[str]:
+    members = member_uids(group)
+    objects = (obj for obj in bpy.data.objects if obj.session_uid in members)
+    return sorted({each.name for obj in objects for each in obj.vertex_groups})
+
+
 class GroupSettings(PropertyGroup):
     name: StringProperty(name="Name", description="Name of the group", update=_renamed)
     collection: PointerProperty(
@@ -92,6 +106,25 @@ class GroupSettings(PropertyGroup):
     # Ticks never edit a collection of the user's. They are kept here, as exceptions to it.
     included: PointerProperty(type=Collection, options={"HIDDEN"}, update=_picked)
     excluded: PointerProperty(type=Collection, options={"HIDDEN"}, update=_picked)
+    material: PointerProperty(
+        name="Material",
+        description="Outline only the faces with this material",
+        type=Material,
+        update=_picked,
+    )
+    vertex_group: StringProperty(
+        name="Vertex Group",
+        description="Outline only the faces with all their vertices in the group of this name",
+        search=_vertex_groups,
+        options=set(),
+        update=changed,
+    )
+    ignored: PointerProperty(
+        name="Ignore",
+        description="Objects that never hide this outline, such as grass, rain or a glass case",
+        type=Collection,
+        update=_picked,
+    )
     solo: BoolProperty(
         name="Solo",
         description="Draw only the soloed groups, in the viewport and in renders",

@@ -76,7 +76,8 @@ def remove(scenes: Iterable[Scene]) -> None:
     for scene in scenes:
         objects = [obj for obj in scene.collection.objects if role_of(obj) == Role.TEMPORARY]
         contents = [obj.data or obj.instance_collection for obj in objects]
-        blocks += [scene, scene.world, *objects, *contents]
+        trees = [getattr(each, "node_group", None) for obj in objects for each in obj.modifiers]
+        blocks += [scene, scene.world, *objects, *contents, *trees]
     # `scenes.remove` crashes on the command line, where the context has no window.
     if ours := [block for block in blocks if role_of(block) == Role.TEMPORARY]:
         bpy.data.batch_remove(ours)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from bpy.types import Scene, ViewLayer
 
 from ..data.color_link import drawn_color
-from ..data.groups import COLOR_NAMES, member_uids, saved_groups, whole_style
+from ..data.groups import COLOR_NAMES, ignored_uids, member_uids, saved_groups, whole_style
 from ..effect.style import Style
 
 if TYPE_CHECKING:
+    from ..data.properties import GroupSettings
     from ..data.style_properties import StyleSettings
 
 _SCALAR_NAMES = [field.name for field in fields(Style) if field.name not in COLOR_NAMES]
@@ -42,8 +43,15 @@ def read_groups(scene: Scene, view_layer: ViewLayer) -> list[Group]:
         settings = whole_style(scene, group)
         if settings and settings.enabled and (members := member_uids(group)):
             style = read_style(settings, scene)
-            groups.append(Group(group.style_index, group.name, style, settings.mask, members))
+            objects = members, ignored_uids(group), read_face_choice(group)
+            groups.append(Group(group.style_index, group.name, style, settings.mask, *objects))
     return groups
+
+
+def read_face_choice(group: "GroupSettings") -> FaceChoice | None:
+    if not (group.material or group.vertex_group):
+        return None
+    return FaceChoice(group.material and group.material.session_uid, group.vertex_group)
 
 
 def read_style(settings: "StyleSettings", scene: Scene) -> Style:

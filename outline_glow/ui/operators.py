@@ -1,11 +1,13 @@
 """Operators that tick objects and manage groups."""
 
+from typing import Any
+
 import bpy
 from bpy.app.translations import pgettext_rpt, pgettext_tip
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Collection, Context, Event, Object, Operator, OperatorProperties, ViewLayer
 
-from ..data import editing, styles, ticks
+from ..data import editing, face_ticks, styles, ticks
 from ..data.groups import member_uids, saved_groups
 from ..data.objects import can_show, tick_targets
 from ..data.properties import GroupSettings
@@ -41,6 +43,28 @@ def _tick(operator: Operator, context: Context, objects: list[Object], state: bo
         operator.report({"WARNING"}, "Nothing selected has a surface to outline")
 
 
+def _with_selected_faces(context: Context) -> list[Object]:
+    is_editing = context.mode == "EDIT_MESH" and getattr(context.area, "type", "") != "OUTLINER"
+    edited: Any = [obj for obj in context.view_layer.objects if is_editing and obj.mode == "EDIT"]
+    return [obj for obj in edited if obj.data.total_face_sel]
+
+
+def _faces_tip(context: Context) -> str:
+    if context.mode != "EDIT_MESH":
+        return ""
+    return pgettext_tip("Outline the selected faces. This makes a vertex group of them")
+
+
+def _tick_faces(operator: Operator, context: Context, objects: list[Object]) -> None:
+    group = context.view_layer.outline_glow.active
+    extra = face_ticks.tick(group, objects)
+    message = pgettext_rpt('The selected faces are now the vertex group "{}"')
+    operator.report({"INFO"}, message.format(group.vertex_group))
+    if extra:
+        message = pgettext_rpt("{} more faces are outlined, as all their vertices are in the group")
+        operator.report({"WARNING"}, message.format(extra))
+
+
 class OUTLINE_GLOW_OT_tick(EditsGroups, Operator):
     bl_idname = "outline_glow.tick"
     bl_label = "Outline Selected"
@@ -55,9 +79,9 @@ class OUTLINE_GLOW_OT_tick(EditsGroups, Operator):
     )
 
     @classmethod
-    def description(cls, _context: Context, properties: OperatorProperties) -> str:
+    def description(cls, context: Context, properties: OperatorProperties) -> str:
         if properties.state:
-            return pgettext_tip(cls.bl_description)
+            return _faces_tip(context) or pgettext_tip(cls.bl_description)
         return pgettext_tip("Take the selected objects out of the active group")
 
     def edit(self, context: Context) -> None:
@@ -66,7 +90,16 @@ class OUTLINE_GLOW_OT_tick(EditsGroups, Operator):
             if not self.state:
                 return
             editing.add_group(view_layer)
-        _tick(self, context, objects, self.state)
+        group, edited = view_layer.outline_glow.active, _with_selected_faces(context)
+        if edited and self.state:
+            # Other members would lose their lines, and a vertex group of the user's may deform.
+            if not face_ticks.has_own_faces(group) and (member_uids(group) or group.vertex_group):
+                add_group_like_active(view_layer, edited)
+            _tick_faces(self, context, edited)
+        elif edited and face_ticks.has_own_faces(group):
+            face_ticks.untick(group, edited)
+        else:
+            _tick(self, context, objects, self.state)
 
 
 class OUTLINE_GLOW_OT_tick_object(EditsGroups, Operator):
@@ -101,12 +134,19 @@ class OUTLINE_GLOW_OT_group_from_selected(EditsGroups, Operator):
     bl_description = "Add a group that holds the selected objects and looks like the active group"
     needs_group = False
 
+    @classmethod
+    def description(cls, context: Context, _properties: OperatorProperties) -> str:
+        return _faces_tip(context) or pgettext_tip(cls.bl_description)
+
     def edit(self, context: Context) -> None:
-        view_layer, objects = context.view_layer, selected_objects(context)
-        if not objects:
+        edited = _with_selected_faces(context)
+        if not (objects := edited or selected_objects(context)):
             raise OutlineError(pgettext_rpt("Select the objects to outline first"))
-        add_group_like_active(view_layer, objects)
-        _tick(self, context, objects, True)
+        add_group_like_active(context.view_layer, objects)
+        if edited:
+            _tick_faces(self, context, edited)
+        else:
+            _tick(self, context, objects, True)
 
 
 class OUTLINE_GLOW_OT_group_remove(EditsGroups, Operator):

@@ -99,7 +99,11 @@ class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
         row.operator("outline_glow.group_select", text="", icon="RESTRICT_SELECT_OFF")
         layout.use_property_split = True
         layout.use_property_decorate = False
-        layout.prop(context.view_layer.outline_glow.active, "collection")
+        group = context.view_layer.outline_glow.active
+        layout.prop(group, "collection")
+        layout.prop(group, "material")
+        layout.prop(group, "vertex_group", icon="GROUP_VERTEX")
+        layout.prop(group, "ignored")
 
 
 register, unregister = bpy.utils.register_classes_factory(

@@ -162,9 +162,7 @@ def test_a_fade_gives_its_alpha_on_each_frame_with_no_rendered_mask(scene, is_dr
     truth.group(card)
     for frame in (1, 3, 4):
         scene.frame_set(frame)
-        groups = read_groups(scene, bpy.context.view_layer)
-        (part,) = extract(bpy.context.evaluated_depsgraph_get(), groups, []).parts
-        assert part.alpha == pytest.approx(frame / 4)
+        assert only_part().alpha == pytest.approx(frame / 4)
         assert not masked()
 
 
@@ -226,3 +224,47 @@ def test_no_image_is_loaded_unless_it_can_matter(tmp_path):
     bpy.app.handlers.render_post.append(lambda *_: loaded.extend(i.has_data for i in images))
     kit.render()
     assert loaded[:2] == [False, False]
+
+
+def only_part():
+    groups = read_groups(bpy.context.scene, bpy.context.view_layer)
+    (part,) = extract(bpy.context.evaluated_depsgraph_get(), groups, []).parts
+    return part
+
+
+def test_a_fade_by_the_objects_colour_needs_no_rendered_mask():
+    card = kit.card()
+    subjects.cut_out(card, lambda tree: output(tree, "ObjectInfo", name="Alpha"))
+    card.color[3] = 0.3
+    truth.group(card)
+    assert (only_part().alpha, masked()) == (pytest.approx(0.3), set())
+
+
+@pytest.mark.parametrize("other_half", [0.3, 1])
+def test_a_pane_that_its_image_makes_faint_all_over(other_half):
+    image = bpy.data.images.new("Atlas", 8, 8, alpha=True)
+    image.pixels = [value for i in range(64) for value in (0, 0, 0, 0.3 if i < 32 else other_half)]
+    image.pack()
+    card = kit.card()
+    card.rotation_euler.z = 0.3
+    card.data.uv_layers[0].data.foreach_set("uv", (0.1, 0.1, 0.9, 0.1, 0.9, 0.4, 0.1, 0.4))
+    expected = truth.ring(truth.shape())
+    subjects.cut_out(card, lambda tree: output(tree, "TexImage", name="Alpha", image=image))
+    truth.group(card)
+    truth.assert_line(truth.line(), expected, crossings=True)
+    assert only_part().alpha == pytest.approx(0.3, abs=0.01)
+
+
+def test_a_one_sided_cut_out_needs_no_rendered_mask():
+    def alpha(tree):
+        ring = output(tree, "TexImage", name="Alpha", image=subjects.ring_image())
+        back = output(tree, "NewGeometry", name="Backfacing")
+        return output(tree, "Math", {0: ring, 1: back}, operation="SUBTRACT")
+
+    cards = [kit.card((x, 0, 0), (2.4, 2.4)) for x in (-1.25, 1.25)]
+    cards[0].rotation_euler.x = np.pi
+    for card in cards:
+        subjects.cut_out(card, alpha)
+    truth.group(*cards)
+    assert not masked()
+    truth.assert_fits(within=0.3)

@@ -1,8 +1,8 @@
-"""What a stage rendered, in the two forms that the effect takes."""
+"""What a mask scene rendered, in the two forms that the effect takes."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ...effect.geometry import Mesh, Part, RenderedMask, Stencil
 from ...effect.view import View
 from ...scene.geometry.extract import Geometry
 from ..blur.motion import Track
+from .share import Share
 
 SHEET_CELLS = 6000
 
@@ -19,17 +20,14 @@ SHEET_CELLS = 6000
 class MaskPicture:
     view: View
     plates: list[RenderedMask]
-    owners: Array  # `session_uid` of the objects that it stands in for
+    share: Share
     flow: Array | None  # (height, width, 2, 2): pixels to the previous frame and to the next
 
     def remainder(self, part: Part, geometry: Geometry) -> Part:
-        """The part without the copies that the plates replace."""
-        if not part.groups and any(plate.groups for plate in self.plates):
+        """What is left to triangles."""
+        if not part.groups and any(plate.groups for plate in self.plates) and self.share.is_plain:
             return part  # Holdout faces of a ticked object have no alpha, and still hide things.
-        stays = ~np.isin(geometry.owners[part.ids], self.owners)
-        if stays.all():
-            return part
-        return replace(part, matrices=part.matrices[stays], ids=part.ids[stays])
+        return self.share.remainder(part, geometry)
 
     def tracks(self, times: Sequence[float]) -> list[Track]:
         """The plates as geometry, which can move and be seen from across the lens."""
@@ -58,9 +56,8 @@ class MaskPicture:
             id_offsets=grid.cells(plate.ids).max(axis=(1, 2)).repeat(4).astype(np.float32),
         )
         identity = np.eye(4, dtype=np.float32)[None]
-        part = Part(
-            mesh, identity, np.zeros(1, np.int32), plate.groups, plate.occludes, plate.alpha
-        )
+        role = plate.groups, plate.occludes, plate.alpha, plate.ignored_by
+        part = Part(mesh, identity, np.zeros(1, np.int32), *role)
         moves = np.abs(flow).max() > 1e-2
         return Track(part, positions=[positions(time) for time in times] if moves else None)
 

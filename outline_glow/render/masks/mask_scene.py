@@ -1,4 +1,4 @@
-"""A private scene in which the main scene's engine renders one cast alone, as cheaply as it can."""
+"""A private scene in which the user's engine renders one mask set alone, as cheaply as it can."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,12 +14,14 @@ from ...effect.view import View
 from ...host import attributes, compat, devices
 from ...scene.camera import Camera, FrameFormat, eye_camera, has_spherical_stereo, scene_cameras
 from ...scene.materials import needs_render
-from ...scene.materials.visibility import VisibilityRules
+from ...scene.materials.visibility import INCLUDE_FILTERS, VisibilityRules
 from ..blur.motion import blend_matrices
 from ..blur.shutter import shutter_times
 from ..hidden_scenes import NAME, new_scene, own
+from .chosen_faces import with_chosen_faces
 from .framing import Framing
 from .render_result import ensure_image
+from .scene_properties import SceneProperties, find_scene_properties
 from .sets import MaskSet, find_mask_sets, has_alpha
 
 LAYER_NAME = "Outline Glow Mask"
@@ -62,11 +64,13 @@ class MaskScene:
     scene: Scene
     camera: Object  # `scene.camera` may be the user's, if a frame handler sets it
     eye: str
-    cast: MaskSet
+    mask_set: MaskSet
+    properties: SceneProperties
+    originals: dict[int, int]  # the `session_uid` of what each stand-in was made from
     # These two hold for the current frame.
     owners: Array = field(init=False)  # `session_uid` of each object that it stands in for
     occludes: bool = field(init=False)
-    # World matrices that the stage cannot work out itself, by time and by `session_uid`.
+    # World matrices that the mask scene cannot work out itself, by time and by `session_uid`.
     places: dict[float, dict[int, Array]] = field(default_factory=dict)
     frame: float = 0.0
     is_rendered: bool = False
@@ -83,12 +87,12 @@ class MaskScene:
         self.places, self.is_rendered = {}, False
 
     def follow(self, depsgraph: Depsgraph) -> None:
-        """Learn what the cast is like on the main scene's frame."""
+        """Learn what the mask set is like on the main scene's frame."""
         rules = VisibilityRules(depsgraph.scene_eval, depsgraph.view_layer_eval)
-        evaluated = (obj.evaluated_get(depsgraph) for obj in self.cast.objects)
+        evaluated = (obj.evaluated_get(depsgraph) for obj in self.mask_set.objects)
         drawn = [obj for obj in evaluated if has_alpha(obj, rules)]
         self.owners = np.array([obj.original.session_uid for obj in drawn], np.int64)
-        self.occludes = self.cast.occludes and any(
+        self.occludes = self.mask_set.occludes and any(
             needs_render.occludes(obj, rules) for obj in drawn
         )
 
@@ -104,7 +108,7 @@ class MaskScene:
         else:
             aspect = set_projection(lens, framing.stage_view(camera.view))
         if not has_spherical_stereo(main, source):
-            # The stage's camera is already where the eye is.
+            # The mask scene's camera is already where the eye is.
             lens.stereo.interocular_distance, lens.stereo.use_spherical_stereo = 0, False
         scene.render.pixel_aspect_x, scene.render.pixel_aspect_y = (
             max(aspect, 1),
@@ -129,7 +133,8 @@ class MaskScene:
         objects = depsgraph.objects
         matrices = attributes.read(objects, "matrix_world", np.float32, 16).reshape(-1, 4, 4)
         for row, obj in enumerate(objects):
-            if (start := self.places[0].get(uid := obj.original.session_uid)) is not None:
+            uid = self.originals.get(obj.original.session_uid, obj.original.session_uid)
+            if (start := self.places[0].get(uid)) is not None:
                 end = self.places[known].get(uid, start)
                 matrices[row] = blend_matrices(start[None], end[None], share)[0].T
         objects.foreach_set("matrix_world", matrices.ravel())
@@ -138,14 +143,19 @@ class MaskScene:
 def build_mask_scenes(main: Scene, layer: ViewLayer, frame_format: FrameFormat) -> list[MaskScene]:
     """One for each eye and each mask set that any frame may need."""
     sets = find_mask_sets(main, layer)
-    built = [build_mask_scene(main, layer, eye, each) for each in sets for eye in frame_format.eyes]
+    if not sets:
+        return []
+    eyes, properties = frame_format.eyes, find_scene_properties()
+    built = [build_mask_scene(main, layer, eye, each, properties) for each in sets for eye in eyes]
     for each in built:
         ensure_image()
         each.scene.render.resolution_x, each.scene.render.resolution_y = frame_format.size
     return built
 
 
-def build_mask_scene(main: Scene, layer: ViewLayer, eye: str, cast: MaskSet) -> MaskScene:
+def build_mask_scene(
+    main: Scene, layer: ViewLayer, eye: str, mask_set: MaskSet, properties: SceneProperties
+) -> MaskScene:
     scene = new_scene(new_lens(main.camera))
     scene.world = black_world()
     for path, names in SHARED_SETTINGS.items():
@@ -167,16 +177,25 @@ def build_mask_scene(main: Scene, layer: ViewLayer, eye: str, cast: MaskSet) -> 
     formats = scene.render.image_settings
     compat.set_file_format(formats, "OPEN_EXR_MULTILAYER")
     formats.exr_codec, formats.color_depth = "NONE", "16"
-    set_passes(scene.view_layers[0], cast, bool(shutter_times(main, layer)))
+    set_passes(scene.view_layers[0], mask_set, bool(shutter_times(main, layer)))
     if not has_data_passes(main):
         scene.view_layers[0].use_pass_z = scene.view_layers[0].use_pass_vector = False
-    scene.view_layers[0].material_override = layer.material_override
+    for name in ("material_override", *INCLUDE_FILTERS.values()):
+        setattr(scene.view_layers[0], name, getattr(layer, name))
+    properties.copy(main, layer, scene)
 
-    for obj in cast.objects:
-        scene.collection.objects.link(without_holdout(obj) if obj in cast.holdouts else obj)
+    originals = {}
+    for obj in mask_set.objects:
+        if mask_set.faces:
+            shown = with_chosen_faces(obj, *mask_set.faces)
+            if obj.type != "EMPTY":  # whose stand-in stays at the origin
+                originals[shown.session_uid] = obj.session_uid
+        else:
+            shown = without_holdout(obj) if obj in mask_set.holdouts else obj
+        scene.collection.objects.link(shown)
     # 5.2 and later crash on a layer whose objects were never listed.
     len(scene.view_layers[0].objects)
-    return MaskScene(scene, scene.camera, eye, cast)
+    return MaskScene(scene, scene.camera, eye, mask_set, properties, originals)
 
 
 def has_hair_settings(scene: Scene) -> bool:
@@ -191,13 +210,14 @@ def has_data_passes(scene: Scene) -> bool:
     return devices.prefers_gpu("AUTO", has_context=True)
 
 
-def set_passes(layer: ViewLayer, cast: MaskSet, with_motion: bool) -> None:
+def set_passes(layer: ViewLayer, mask_set: MaskSet, with_motion: bool) -> None:
     layer.name = LAYER_NAME
     layer.use_pass_z, layer.pass_alpha_threshold = True, DEPTH_ALPHA
     layer.use_pass_vector = with_motion
-    first = cast.objects[0]
-    is_one = len(cast.objects) == 1 and first.instance_type == "NONE" and not first.modifiers
-    layer.use_pass_cryptomatte_object = cast.is_ticked and not is_one
+    first = mask_set.objects[0]
+    is_one = len(mask_set.objects) == 1 and first.instance_type == "NONE" and not first.modifiers
+    # A stand-in has another name than its object.
+    layer.use_pass_cryptomatte_object = mask_set.needs_ids and not is_one and not mask_set.faces
     layer.pass_cryptomatte_depth = 2
 
 

@@ -1,4 +1,4 @@
-"""Turns the passes that a stage rendered into plates."""
+"""Turns the passes that a mask scene rendered into plates."""
 
 import math
 from collections import defaultdict
@@ -19,44 +19,45 @@ from .framing import Framing
 from .mask import MaskPicture
 from .mask_scene import MaskScene
 from .render_result import read_passes
+from .share import Share
 
-Kind = tuple[frozenset[int], bool]  # a plate's `groups` and `occludes`
+Kind = tuple[frozenset[int], bool, frozenset[int]]  # `groups`, `occludes` and `ignored_by`
 # Glass and fog are faint without fading out, so they count as at least this opaque.
 FULL_LINE_ALPHA = 0.1
 
 
 def read_mask(
-    stage: MaskScene,
+    mask_scene: MaskScene,
     camera: Camera,
     framing: Framing,
     parts: Sequence[Part],
+    share: Share,
     geometry: Geometry,
     groups: Sequence[Group],
 ) -> MaskPicture:
-    passes = {name: framing.crop(plane) for name, plane in read_passes(stage.scene).items()}
+    passes = {name: framing.crop(plane) for name, plane in read_passes(mask_scene.scene).items()}
     if camera.image_circle:
         passes = carry_past_circle(passes, camera.image_circle, framing.covered)
     alpha = framing.mean(passes["Combined.A"].astype(np.float32))
     depth = passes.get("Depth.Z", np.zeros_like(passes["Combined.A"], np.float32))
-    has_depth = (depth > 0) & (depth < empty_depth(depth, stage.lens.clip_end))
+    has_depth = (depth > 0) & (depth < empty_depth(depth, mask_scene.lens.clip_end))
     nearness = np.where(has_depth, camera.view.nearness(depth).clip(1e-20, 1), 0)
     nearness = framing.pick(nearness.astype(np.float32))
     is_hit = nearness > 0
     # The first sample alone gives depth, and may have missed what later ones met.
     nearness = fill_in(nearness, 3)
 
-    kinds: dict[Kind, list[int]] = {(frozenset(), stage.occludes): []}
+    kinds = kinds_by_id(parts) or {(frozenset(), mask_scene.occludes, share.ignored_by): []}
     ids = np.zeros(alpha.shape, np.int32)
-    if parts and stage.cast.is_ticked:
+    if len(kinds) > 1 or any(part.groups for part in parts):
         hashes = np.zeros(alpha.shape, np.uint32)
         if "CryptoObject00.r" in passes:
             hashes = framing.pick(passes["CryptoObject00.r"].view("<u4"))
         view = None if camera.is_panoramic else framing.summed_view(camera.view)
         each_matters = any(g.style.separate or g.style.use_object_color for g in groups)
         ids = identify(view, parts, geometry.names, (alpha, nearness, hashes), each_matters)
-        kinds = kinds_by_id(parts)
 
-    is_cycles = stage.scene.render.engine == "CYCLES"
+    is_cycles = mask_scene.scene.render.engine == "CYCLES"
     coverage, peaks = silhouette.clean(alpha, ids, is_hit if is_cycles else None)
     if (lacks_depth := (coverage > 0) & (nearness == 0)).any():
         nearness = np.where(lacks_depth, centre_nearness(camera, parts, geometry)[ids], nearness)
@@ -67,18 +68,18 @@ def read_mask(
         coverage, nearness = silhouette.sharpen(coverage), fill_in(nearness, 1)
     nearness, ids = framing.restore(nearness, wraps), framing.restore(ids, wraps)
     plates = []
-    for (keys, occludes), members in kinds.items():
+    for (keys, occludes, ignored_by), members in kinds.items():
         own = coverage * np.isin(ids, members) if len(kinds) > 1 else coverage
         if own.any():
             peak = float(peaks[ids[own > 0]].max())
-            if keys and (stage.cast.is_glassy or not occludes):
+            if keys and (mask_scene.mask_set.is_glassy or not occludes):
                 peak = max(peak, FULL_LINE_ALPHA)
-            role = keys, occludes and peak > 0.5, peak
+            role = keys, occludes and peak > 0.5, peak, ignored_by
             plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *role))
     flow = read_flow(passes, has_depth, framing, wraps)
-    if flow is not None and compat.mirrors_motion_vectors(stage.lens):
+    if flow is not None and compat.mirrors_motion_vectors(mask_scene.lens):
         flow[..., 0] *= -1
-    return MaskPicture(camera.view, plates, stage.owners, flow)
+    return MaskPicture(camera.view, plates, share, flow)
 
 
 def carry_past_circle(
@@ -107,8 +108,8 @@ def kinds_by_id(parts: Sequence[Part]) -> dict[Kind, list[int]]:
     by_id: dict[int, Kind] = {}
     for part in parts:
         for copy_id in part.ids.tolist():
-            keys, occludes = by_id.get(copy_id, (part.groups, False))
-            by_id[copy_id] = (keys or part.groups, occludes or part.occludes)
+            keys, occludes, _ = by_id.get(copy_id, (part.groups, False, None))
+            by_id[copy_id] = (keys or part.groups, occludes or part.occludes, part.ignored_by)
     kinds = defaultdict(list)
     for copy_id, kind in by_id.items():
         kinds[kind].append(copy_id)

@@ -5,16 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from bpy.types import Object, Scene, ViewLayer
+from bpy.types import Material, Object, Scene, ViewLayer
 
 from ...data import groups
 from ...data.curves import Keyed
 from ...data.objects import can_show, family_of
 from ...host import compat
 from ...scene.camera import is_panoramic, scene_cameras
+from ...scene.geometry.ticks import NONE, keys_by_uid
+from ...scene.groups import read_face_choice
 from ...scene.layers import layer_objects
 from ...scene.materials import needs_render
 from ...scene.materials.visibility import VisibilityRules
+from .chosen_faces import can_choose_faces
 
 
 class MaskCondition(NamedTuple):
@@ -32,54 +35,93 @@ class MaskCondition(NamedTuple):
 class MaskSet:
     """Objects in the same groups, so that none hides a silhouette that another group needs."""
 
+    groups: frozenset[int]
+    ignored_by: frozenset[int]
     occludes: bool  # on some frame
-    condition: MaskCondition | None = None  # None if it is needed on every frame
+    condition: MaskCondition | None  # None if it is needed on every frame
+    # The material and vertex group, if the picture is of one group's chosen faces.
+    faces: tuple[Material | None, str] | None = None
     objects: list[Object] = field(default_factory=list)
     holdouts: set[Object] = field(default_factory=set)  # on some frame
     displaces: bool = False  # its geometry does not say where it will be in the picture
     uses_window: bool = False  # its alpha may depend on the place in the frame
     is_glassy: bool = False  # its alpha may depend on the angle of view
-    is_ticked: bool = False
+    needs_ids: bool = False  # its objects, or their instances, must be told apart
 
 
 def find_mask_sets(scene: Scene, layer: ViewLayer) -> list[MaskSet]:
     """The sets for every frame to come, the same whichever frame the file stands on."""
-    rules = VisibilityRules(scene, layer)
-    keyed, users = rules.keyed, needs_render.InexactObjects(rules)
-    members, styles = {}, {}
-    for group in groups.saved_groups(layer):
-        if style := groups.find_style(scene, group):
-            members[group.style_index], styles[group.style_index] = groups.member_uids(group), style
-    undecided = {key for key, style in styles.items() if "mask" in keyed.names(style)}
-    wishes = {style.mask for style in styles.values()}
-    is_forced = any(may_be_panoramic(scene, camera, keyed) for camera in scene_cameras(scene))
-    if not styles or not (
-        is_forced or undecided or "RENDERED" in wishes or ("AUTO" in wishes and users.inexact)
-    ):
-        return []
-    sets: dict[tuple[frozenset[int], bool, MaskCondition | None], MaskSet] = {}
-    for family in families(layer_objects(scene, layer)):
-        lead, uids = family[0], [obj.session_uid for obj in family]
-        keys = frozenset(key for key in members if not members[key].isdisjoint(uids))
-        condition = None if is_forced else MaskCondition(keys, not users.inexact.isdisjoint(family))
-        if condition and keys.isdisjoint(undecided):
-            if not condition.is_given(scene):
-                continue
+    finder = SetFinder(scene, layer)
+    for family in families(layer_objects(scene, layer)) if finder.may_find_any else ():
+        finder.add(family)
+    return list(finder.sets.values())
+
+
+class SetFinder:
+    def __init__(self, scene: Scene, layer: ViewLayer) -> None:
+        self.sets: dict[tuple[Any, ...], MaskSet] = {}
+        self._rules = VisibilityRules(scene, layer)
+        self._users, keyed = needs_render.InexactObjects(self._rules), self._rules.keyed
+        saved = [group for group in groups.saved_groups(layer) if groups.find_style(scene, group)]
+        self._styles = {group.style_index: groups.find_style(scene, group) for group in saved}
+        self._members = keys_by_uid((g.style_index, groups.member_uids(g)) for g in saved)
+        self._ignored = keys_by_uid((g.style_index, groups.ignored_uids(g)) for g in saved)
+        self._faces = {
+            g.style_index: (g.material, g.vertex_group) for g in saved if read_face_choice(g)
+        }
+        self._undecided = {key for key, each in self._styles.items() if "mask" in keyed.names(each)}
+        self._is_forced = any(may_be_panoramic(scene, each, keyed) for each in scene_cameras(scene))
+
+    @property
+    def may_find_any(self) -> bool:
+        wishes = {style.mask for style in self._styles.values()}
+        is_asked = self._is_forced or self._undecided or "RENDERED" in wishes
+        return bool(wishes and (is_asked or ("AUTO" in wishes and self._users.inexact)))
+
+    def add(self, family: list[Object]) -> None:
+        keys, ignored_by = (
+            NONE.union(*(by_uid.get(obj.session_uid, NONE) for obj in family))
+            for by_uid in (self._members, self._ignored)
+        )
+        is_inexact = not self._users.inexact.isdisjoint(family)
+        if not (keys or is_inexact or self._is_forced):
+            return
+        lead, rules, whole = family[0], self._rules, keys.difference(self._faces)
+        if not (has_alpha(lead, rules) or needs_render.has_keyed_switch(lead, rules.keyed)):
+            return
+        shows = needs_render.may_show(lead, rules)
+        occludes = needs_render.may_occlude(lead, rules) and len(ignored_by) < len(self._styles)
+        if occludes or (shows and whole):
+            self._join(family, is_inexact, whole, (keys, ignored_by, occludes))
+        for key in keys - whole if shows and can_choose_faces(lead) else ():
+            material = self._faces[key][0]
+            is_cut = is_inexact and not (material and rules.of_material(material).is_exact)
+            own = frozenset([key])
+            self._join(family, is_cut, own, (own, NONE, False), self._faces[key])
+
+    def _join(
+        self,
+        family: list[Object],
+        is_inexact: bool,
+        asking: frozenset[int],
+        role: tuple[frozenset[int], frozenset[int], bool],
+        faces: tuple[Material | None, str] | None = None,
+    ) -> None:
+        """Put the family in a set, if it needs a mask. `asking` are the groups that have a say."""
+        styles = frozenset(groups.style_chain(self._rules.scene, key)[-1] for key in asking)
+        condition = None if self._is_forced else MaskCondition(styles, is_inexact)
+        if condition and asking.isdisjoint(self._undecided):
+            if not condition.is_given(self._rules.scene):
+                return
             condition = None
-        if not needs_render.may_show(lead, rules):
-            keys = frozenset()
-        occludes = needs_render.may_occlude(lead, rules)
-        may_have_alpha = has_alpha(lead, rules) or needs_render.has_keyed_switch(lead, keyed)
-        if (keys or occludes) and may_have_alpha:
-            found = sets.setdefault(
-                (keys, occludes, condition), MaskSet(occludes, condition, is_ticked=bool(keys))
-            )
-            found.objects += family
-            found.holdouts.update(o for o in family if keyed.may_differ(o, "is_holdout", False))
-            found.displaces |= not users.displacing.isdisjoint(family)
-            found.is_glassy |= not users.glassy.isdisjoint(family)
-            found.uses_window |= not users.using_window.isdisjoint(family)
-    return list(sets.values())
+        found = self.sets.setdefault((*role, condition, faces), MaskSet(*role, condition, faces))
+        keyed, users = self._rules.keyed, self._users
+        found.objects += family
+        found.holdouts.update(obj for obj in family if keyed.may_differ(obj, "is_holdout", False))
+        found.displaces |= not users.displacing.isdisjoint(family)
+        found.is_glassy |= not users.glassy.isdisjoint(family)
+        found.uses_window |= not users.using_window.isdisjoint(family)
+        found.needs_ids = bool(asking or self._ignored)
 
 
 def may_be_panoramic(scene: Scene, camera: Any, keyed: Keyed) -> bool:

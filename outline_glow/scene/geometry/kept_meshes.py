@@ -36,11 +36,11 @@ class KeptMeshes:
     ) -> list[Surface]:
         if len(data.polygons) < MIN_FACES or any(slot.visibility.cutout for slot in slots):
             return mesh_surfaces(data, slots, stencils)
+        arrays: tuple[Array, ...]
         arrays = attributes.positions(data), corner_vertices(data), face_starts(data)
         arrays += (face_slots(data),) if len(set(slots)) > 1 else ()
         kept = self._earlier.get(label)
         if not (kept and kept.slots == slots and all(map(np.array_equal, kept.arrays, arrays))):
-            earlier = kept.surfaces if kept else ()
-            kept = Kept(slots, arrays, mesh_surfaces(data, slots, stencils, earlier=earlier))
+            kept = Kept(slots, arrays, mesh_surfaces(data, slots, stencils))
         self._store[label] = kept
         return kept.surfaces

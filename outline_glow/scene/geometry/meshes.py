@@ -10,7 +10,7 @@ import numpy as np
 from ...effect.arrays import Array
 from ...effect.geometry import Mesh
 from ...host import attributes
-from ..materials.stencils import Stencils
+from ..materials.stencils import Cut, Stencils
 from ..materials.values import Sampler
 from ..materials.visibility import Visibility
 
@@ -62,19 +62,21 @@ def mesh_surfaces(
     surfaces = []
     for (seen, left_out), chosen in split(data, corners, vertices, slots, vertex_groups or {}):
         # Python cannot read the UVs of what Geometry Nodes make of a mesh in Edit mode.
-        stencil = stencils.get(seen.cutout) if seen.cutout and not data.is_editmode else None
+        cut = stencils.get(seen.cutout) if seen.cutout and not data.is_editmode else Cut()
         is_share = len(chosen) < len(corners)
-        if seen.cutout and stencil:
+        if seen.cutout and cut.stencil:
             used, triangles = compacted(chosen) if is_share else (slice(None), chosen)
             points, triangles = positions[vertices[used]], lent(triangles, earlier)
             uvs = texture_coordinates(data, points, used, seen.cutout.sampler)
+            cut = cut.on(uvs, triangles)
         elif is_share:
             used, triangles = compacted(vertices.take(chosen))
             points, triangles, uvs = positions[used], lent(triangles, earlier), None
         else:
             points, triangles, uvs = positions, lent(vertices.take(chosen), earlier), None
-        mesh = Mesh(points, triangles, uvs, stencil, seen.backface_culling)
-        surfaces.append(Surface(mesh, seen._replace(cutout=None), None, left_out))
+        mesh = Mesh(points, triangles, uvs, cut.stencil, seen.backface_culling)
+        whole = seen._replace(cutout=None, alpha=seen.alpha * cut.alpha)
+        surfaces.append(Surface(mesh, whole, None, left_out))
     return surfaces
 
 

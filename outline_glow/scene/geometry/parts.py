@@ -50,7 +50,7 @@ def gather(all_copies: Iterable[Copies]) -> list[tuple[Surface, Part]]:
 
 def roles(surface: Surface, obj: Visibility, membership: Membership) -> Iterator[tuple[Mesh, Role]]:
     """What a surface does as the camera sees it, and for the groups that show it regardless."""
-    material, alpha = surface.visibility, obj.alpha * surface.visibility.alpha
+    material, alpha = surface.visibility, surface.visibility.alpha_on(obj)
     groups = membership.groups - surface.left_out
     ghosts = groups & membership.shown_invisible
     seen_in = groups - ghosts if obj.shows and material.shows else NONE

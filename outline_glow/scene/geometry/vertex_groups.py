@@ -18,12 +18,18 @@ def group_vertices(obj: Any, data: Any, name: str) -> Array:
     if not weights.any():  # Geometry Nodes can turn a vertex group into an attribute.
         weights = attributes.numbers(data, name, count, 0.0)
     original = obj.original
-    given = original.vertex_groups.get(name) if original.type == "MESH" else None
-    if given is None or count == len(original.data.vertices):
+    if original.type != "MESH" or count == len(original.data.vertices):
         return weights > 0
-    # Subdividing spreads fainter weights than were ever given over the faces around the group.
-    assigned = read_weights(original.data, given.index)
-    return weights >= assigned[assigned > 0].min(initial=1.0) * (1 - ROUNDING)
+    return weights >= least_weight(original, name)
+
+
+def least_weight(original: Any, name: str) -> float:
+    """Subdividing spreads fainter weights than were ever given over the faces around a group."""
+    group = original.vertex_groups.get(name) if original.type == "MESH" else None
+    if group is None:
+        return ROUNDING
+    given = read_weights(original.data, group.index)
+    return float(given[given > 0].min(initial=1.0)) * (1 - ROUNDING)
 
 
 def read_weights(data: Any, index: int) -> Array:

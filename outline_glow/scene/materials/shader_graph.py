@@ -16,6 +16,7 @@ from .values import (
     BACKFACING,
     LEVELS,
     LUMINANCE,
+    OBJECT_ALPHA,
     ONE,
     ZERO,
     Needs,
@@ -167,7 +168,9 @@ class Graph:
             case "LIGHT_PATH" if output.identifier not in RAY_MEASURES:
                 return Value(float(output.identifier == "Is Camera Ray"))
             case "NEW_GEOMETRY" if output.identifier == "Backfacing":
-                return Value(LEVELS, variable=BACKFACING)
+                return BACKFACING
+            case "OBJECT_INFO" if output.identifier == "Alpha":
+                return Value(LEVELS, Needs.SETTING | Needs.KEYS, OBJECT_ALPHA)
             case "SEPARATE_COLOR" if node.mode == "RGB":
                 color, image, inner = self.links.origin(node.inputs[0], scope)
                 if (

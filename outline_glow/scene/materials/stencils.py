@@ -1,7 +1,7 @@
 """Images that cut surfaces out, as the effect's stencils."""
 
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,10 +9,33 @@ from ...effect.arrays import Array
 from ...effect.geometry import Stencil
 from ..color.view_transform import srgb_decode
 from .values import LEVELS, LUMINANCE, Cutout, Sampler
+from .visibility import FAINTEST
 
 CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
 # Repeating the texels of a small "Closest" image makes bilinear sampling give its square corners.
 CRISP_SIDE = 1024
+PROBED_TRIANGLES = 200
+PROBES = np.array([(1, 1, 1), (4, 1, 1), (1, 4, 1), (1, 1, 4)]) / np.array([[3], [6], [6], [6]])
+
+
+class Cut(NamedTuple):
+    """What an image leaves of a surface: all that is at least half as opaque as it gets."""
+
+    stencil: Stencil | None = None  # None if that is everything, or the image is missing
+    alpha: float = 1.0  # as a share of what the material's nodes could give at most
+    texels: Array | None = None
+    table: Array | None = None
+
+    def on(self, uvs: Array, triangles: Array) -> "Cut":
+        """Panes of glass often share an image with opaque parts, and would be cut away whole."""
+        if self.texels is None or not self.stencil or self.stencil.extension != "REPEAT":
+            return self
+        corners = uvs[triangles[:: len(triangles) // PROBED_TRIANGLES + 1]]
+        probes = np.nan_to_num(PROBES @ corners).reshape(-1, 2) % 1
+        columns, rows = (probes * np.subtract(self.texels.shape[::-1], 1)).round().astype(int).T
+        shares = np.interp(self.texels[rows, columns], LEVELS, self.table)
+        is_faint = shares.min() > FAINTEST and shares.max() <= self.alpha / 2
+        return Cut(alpha=float(shares.max())) if is_faint else self
 
 
 class Stencils:
@@ -27,13 +50,14 @@ class Stencils:
     def holds(self, image_uid: int) -> bool:
         return any(key[0] == image_uid for key in self._store)
 
-    def get(self, cutout: Cutout) -> Stencil | None:
-        """None if the image is missing."""
+    def get(self, cutout: Cutout) -> Cut:
         sampler = cutout.sampler
         key = (sampler.image.session_uid, sampler.channel, sampler.interpolation)
         if key not in self._store:
+            texels = read_texels(sampler)
+            levels = (texels.min(), texels.max()) if texels is not None else (0, 1)
             # An animated threshold asks for another stencil on every frame.
-            self._store[key] = lru_cache(maxsize=8)(partial(make_stencil, read_texels(sampler)))
+            self._store[key] = lru_cache(maxsize=8)(partial(make_cut, texels, levels))
         return self._store[key](cutout)
 
 
@@ -63,16 +87,26 @@ def read_texels(sampler: Sampler) -> Array | None:
     return np.ascontiguousarray(texels, np.float32)
 
 
-def make_stencil(texels: Array | None, cutout: Cutout) -> Stencil | None:
+def make_cut(texels: Array | None, levels: tuple[float, float], cutout: Cutout) -> Cut:
+    """`levels` are those of the darkest and the brightest texel."""
     if texels is None:
-        return None
-    extension: Any = cutout.sampler.extension
-    is_there = cutout.table > 0.5
+        return Cut()
+    extension = cutout.sampler.extension
+    met = LEVELS.clip(0 if extension == "CLIP" else levels[0], levels[1])
+    shares = np.interp(met, LEVELS, cutout.table)
+    peak = float(shares.max())
+    if shares.min() >= peak / 2:
+        return Cut(alpha=peak)
+    return Cut(make_stencil(texels, cutout.table / peak, extension), peak, texels, cutout.table)
+
+
+def make_stencil(texels: Array, table: Array, extension: Any) -> Stencil:
+    is_there = table > 0.5
     steps = np.flatnonzero(np.diff(is_there))
     if len(steps) != 1:
         # A stencil reads 0 beyond a clipped image, which must mean what a black texel does.
-        shift = float(cutout.table[0])
-        shares = np.interp(texels, LEVELS, cutout.table - shift).astype(np.float32)
+        shift = float(table[0])
+        shares = np.interp(texels, LEVELS, table - shift).astype(np.float32)
         return Stencil(shares, 0.5 - shift, extension)
     # The engine interpolates before it compares, so a single threshold must stay a threshold.
     cutoff = float(LEVELS[steps[0] : steps[0] + 2].mean())

@@ -33,7 +33,7 @@ class Sampler:
 
 @dataclass(frozen=True, eq=False)
 class Cutout:
-    """A surface is there where its table, with a value for each of `LEVELS`, is over 0.5."""
+    """A surface's alpha, as a share of its highest, at each of an image's `LEVELS`."""
 
     sampler: Sampler
     table: Array
@@ -58,14 +58,15 @@ class Needs(Flag):
     VIEW = auto()  # the angle from which the surface is seen
 
 
-BACKFACING = "Backfacing"
+OBJECT_ALPHA = "Object Alpha"
 
 
 class Value(NamedTuple):
     # With a `variable`, the value at each of its `LEVELS`. If it needs the engine, two bounds.
+    # If it hangs on the side that is seen, a row of those values for the front and for the back.
     table: Any
     needs: Needs = Needs.NOTHING
-    variable: Sampler | str | None = None  # an image, or `BACKFACING`
+    variable: Sampler | str | None = None  # an image, or `OBJECT_ALPHA`
 
     @property
     def is_constant(self) -> bool:
@@ -80,6 +81,12 @@ class Value(NamedTuple):
     def high(self) -> float:
         return self.table if self.is_constant else float(self.table.max())
 
+    def on_side(self, side: int) -> "Value":
+        if np.ndim(self.table) < 2:
+            return self
+        row = self.table[side]
+        return self._replace(table=row if self.variable else float(row[0]))
+
     def is_always(self, other: "Value") -> bool:
         """Whether the two are equal everywhere, and on every frame."""
         is_steady = self.is_constant and Needs.KEYS not in self.needs | other.needs
@@ -87,6 +94,7 @@ class Value(NamedTuple):
 
 
 ZERO, ONE = Value(0.0), Value(1.0)
+BACKFACING = Value(np.array([[0.0], [1.0]]))
 
 
 def unknown(*values: Value, needs: Needs = Needs.NOTHING) -> Value:
@@ -100,8 +108,8 @@ def combine(function: Callable[..., Any], *values: Value, is_monotonic: bool = T
     variables = [value.variable for value in values if value.variable]
     with np.errstate(all="ignore"):
         if Needs.ENGINE not in needs and all(each is variables[0] for each in variables):
-            table = np.nan_to_num(function(*(value.table for value in values)) * 1.0)
-            return Value(table, needs, variables[0]) if variables else Value(float(table), needs)
+            table = np.nan_to_num(np.asarray(function(*(value.table for value in values)), float))
+            return Value(table if table.ndim else float(table), needs, *variables[:1])
         if not is_monotonic:
             return unknown(*values)
         corners = function(*np.ix_(*((value.low, value.high) for value in values))) * 1.0

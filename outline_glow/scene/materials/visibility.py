@@ -10,7 +10,7 @@ from ...data.curves import Keyed
 from ...host import compat
 from .links import Scope
 from .shader_graph import Graph, Shares
-from .values import BACKFACING, ONE, ZERO, Cutout, Needs, Sampler, combine
+from .values import OBJECT_ALPHA, ONE, ZERO, Cutout, Needs, Sampler, combine
 
 # A surface fainter than this is not there at all.
 FAINTEST = 0.01
@@ -26,10 +26,18 @@ class Visibility(NamedTuple):
     alpha: float = 1.0  # where it is most opaque; an upper bound unless `is_exact`
     cutout: Cutout | None = None
     backface_culling: bool = False
+    color_alpha: float = 1.0  # of an object's Color
+    fade: tuple[float, ...] = ()  # a material's alpha as that goes from 0 to 1, if it hangs on it
     is_exact: bool = True  # triangles and the cut-out give the engine's silhouette
     has_alpha: bool = True  # False if it only adds light, which a rendered mask would not show
     displaces: bool = False
     needs: Needs = Needs.NOTHING
+
+    def alpha_on(self, obj: "Visibility") -> float:
+        """Of this material on that object."""
+        if not self.fade:
+            return self.alpha * obj.alpha
+        return float(np.interp(obj.color_alpha, np.linspace(0, 1, len(self.fade)), self.fade))
 
 
 UNSEEN = Visibility(shows=False, occludes=False)
@@ -82,12 +90,11 @@ class VisibilityRules:
         is_holdout = obj.is_holdout or owner.is_holdout
         is_holdout = is_holdout or bool(layer and owner.holdout_get(view_layer=layer))
         if self.engine == compat.EEVEE:
-            return Visibility(shows=not is_holdout)
+            return Visibility(shows=not is_holdout, color_alpha=owner.color[3])
         if not is_holdout and layer and owner.indirect_only_get(view_layer=layer):
             return UNSEEN
-        return Visibility(
-            shows=not (is_holdout or obj.is_shadow_catcher or owner.is_shadow_catcher)
-        )
+        is_catcher = obj.is_shadow_catcher or owner.is_shadow_catcher
+        return Visibility(shows=not (is_holdout or is_catcher), color_alpha=owner.color[3])
 
     def of_material(self, material: bpy.types.Material | None) -> Visibility:
         if material not in self._materials:
@@ -142,6 +149,18 @@ class VisibilityRules:
 
 
 def surface_visibility(shares: Shares) -> Visibility:
+    if max(np.ndim(shares.shown.table), np.ndim(shares.clear.table)) < 2:
+        return side_visibility(shares)
+    front, back = (side_visibility(Shares(*(v.on_side(side) for v in shares))) for side in (0, 1))
+    is_culled = back.alpha <= FAINTEST
+    if not (is_culled or front == back):
+        alpha = max(front.alpha, back.alpha)
+        return Visibility(alpha=alpha, is_exact=False, needs=front.needs)
+    is_exact = front.is_exact and Needs.KEYS not in front.needs
+    return front._replace(backface_culling=is_culled, is_exact=is_exact)
+
+
+def side_visibility(shares: Shares) -> Visibility:
     shown, glass, clear = shares
     needs = shown.needs | glass.needs | clear.needs
     opacity = 1 - clear.low
@@ -158,10 +177,8 @@ def surface_visibility(shares: Shares) -> Visibility:
         is_exact = sampler.coordinates != "Generated" and sampler.interpolation == "Linear"
         cutout = Cutout(sampler, (1 - clear.table) / opacity) if opacity > FAINTEST else None
         return seen._replace(cutout=cutout, is_exact=is_exact)
-    if clear.variable == shown.variable == BACKFACING:
-        is_culled = clear.table[-1] > 1 - FAINTEST and shown.table[-1] < FAINTEST
-        is_exact = bool(is_culled) and Needs.KEYS not in needs
-        return seen._replace(backface_culling=bool(is_culled), is_exact=is_exact)
+    if clear.variable == OBJECT_ALPHA and Needs.ENGINE not in shown.needs:
+        return seen._replace(fade=tuple(np.maximum(shown.table, 1 - clear.table)[::4].tolist()))
     return seen._replace(is_exact=False)
 
 
