@@ -1,7 +1,6 @@
 """Finds the groups that a file stores, with their styles and objects. Only reads."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -9,16 +8,12 @@ import numpy as np
 from bpy.types import Collection, Scene, ViewLayer, bpy_struct
 
 from ..effect.limits import MAX_GROUPS
-from ..effect.style import Style
 from ..host.attributes import uids
 from . import versioning
 
 if TYPE_CHECKING:
     from .properties import GroupSettings
     from .style_properties import StyleSettings
-
-
-COLOR_NAMES = [field.name for field in fields(Style) if isinstance(field.default, tuple)]
 
 
 def scene_of(part: bpy_struct) -> Scene:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from bpy.types import Scene, ViewLayer
 
 from ..data.color_link import drawn_color
-from ..data.groups import COLOR_NAMES, ignored_uids, member_uids, saved_groups, whole_style
-from ..effect.style import Style
+from ..data.groups import ignored_uids, member_uids, saved_groups, whole_style
+from ..effect.style import VECTOR_NAMES, Style
 
 if TYPE_CHECKING:
     from ..data.properties import GroupSettings
-    from ..data.style_properties import StyleSettings
+    from ..data.style_properties import VECTOR_NAMES, StyleSettings
 
-_SCALAR_NAMES = [field.name for field in fields(Style) if field.name not in COLOR_NAMES]
+_SCALAR_NAMES = [field.name for field in fields(Style) if field.name not in VECTOR_NAMES]
 
 
 class FaceChoice(NamedTuple):
@@ -56,7 +56,7 @@ def read_face_choice(group: "GroupSettings") -> FaceChoice | None:
 
 def read_style(settings: "StyleSettings", scene: Scene) -> Style:
     values = {name: getattr(settings, name) for name in _SCALAR_NAMES}
-    values.update((name, drawn_color(settings, name)) for name in COLOR_NAMES)
+    values.update((name, drawn_color(settings, name)) for name in VECTOR_NAMES)
     if settings.pulse_depth:
         seconds = (scene.frame_float - 1) * scene.render.fps_base / scene.render.fps
         dip = math.sin(math.pi * settings.pulse_speed * seconds) ** 2

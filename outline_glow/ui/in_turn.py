@@ -74,7 +74,8 @@ def _make_way(context: Context, objects: list[Object], former: int) -> None:
     for index in range(former):
         group = groups[index]
         keyed = {c.data_path.rpartition(".")[2] for c in curves_of(styles.own_style(group), curves)}
-        if not (any(map(is_timing, keyed)) or wanted.isdisjoint(member_uids(group))):
+        stays = any(map(is_timing, keyed)) or group.material or group.vertex_group
+        if not (stays or wanted.isdisjoint(member_uids(group))):
             ticks.set_ticked(group, objects, False)
 
 
@@ -148,6 +149,7 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
             start += self.stagger
             if number:
                 group = editing.add_group(view_layer, part.name)
+                group.ignored = settings.groups[first].ignored
                 styles.follow(group, settings.groups[first])
                 if self.fade_out:
                     previous = styles.own_style(settings.groups[-2])

@@ -28,10 +28,11 @@ def selected_objects(context: Context) -> list[Object]:
 
 def add_group_like_active(view_layer: ViewLayer, objects: list[Object]) -> GroupSettings:
     """An empty group that is named for these objects."""
-    look = view_layer.outline_glow.active.style.look if saved_groups(view_layer) else {}
+    model = view_layer.outline_glow.active if saved_groups(view_layer) else None
+    look, ignored = (model.style.look, model.ignored) if model else ({}, None)
     active = view_layer.objects.active
     group = editing.add_group(view_layer, (active if active in objects else objects[0]).name)
-    group.style.look = look
+    group.style.look, group.ignored = look, ignored
     return group
 
 

@@ -97,9 +97,20 @@ class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
         ticks.operator("outline_glow.tick", text="Tick")
         ticks.operator("outline_glow.tick", text="Untick").state = False
         row.operator("outline_glow.group_select", text="", icon="RESTRICT_SELECT_OFF")
-        layout.use_property_split = True
-        layout.use_property_decorate = False
-        group = context.view_layer.outline_glow.active
+
+
+class OUTLINE_GLOW_PT_source(GroupPanel, Panel):
+    bl_label = "Collection & Faces"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw_header_preset(self, context: Context) -> None:
+        group = active_group(context)
+        if group.material or group.vertex_group:  # Otherwise nothing would explain the gaps.
+            self.layout.label(icon="MATERIAL" if group.material else "GROUP_VERTEX")
+
+    def draw(self, context: Context) -> None:
+        layout, group = self.layout, active_group(context)
+        layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(group, "collection")
         layout.prop(group, "material")
         layout.prop(group, "vertex_group", icon="GROUP_VERTEX")
@@ -107,5 +118,5 @@ class OUTLINE_GLOW_PT_objects(GroupPanel, Panel):
 
 
 register, unregister = bpy.utils.register_classes_factory(
-    (OUTLINE_GLOW_PT_main, OUTLINE_GLOW_PT_objects)
+    (OUTLINE_GLOW_PT_main, OUTLINE_GLOW_PT_objects, OUTLINE_GLOW_PT_source)
 )
