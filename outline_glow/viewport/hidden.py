@@ -7,7 +7,10 @@ import bpy
 
 from ..effect.frame import draw_frame
 from ..effect.shot import Shot
+from ..host import events
 from . import pictures
+from .compiling import StillCompiling
+from .handler import redraw_viewports
 
 SHRINK = 4
 FAINTEST = 0.002
@@ -16,7 +19,7 @@ _answers: WeakKeyDictionary[Shot, dict[int, bool]] = WeakKeyDictionary()
 
 
 def is_hidden(context: bpy.types.Context, key: int) -> bool | None:
-    """None until the viewport is at rest. Call from a draw handler."""
+    """None until the viewport is at rest and has the shaders. Call from a draw handler."""
     picture = pictures._pictures.get(pictures.picture_key(context))
     if picture is None or picture.is_draft or (shot := picture.shot) is None:
         return None
@@ -24,9 +27,15 @@ def is_hidden(context: bpy.types.Context, key: int) -> bool | None:
     if key not in answers:
         answers[key] = False  # After a fault it is not tried again.
         if (style := shot.styles.get(key)) and style.occlusion != "XRAY":
-            answers[key] = not _shows(shot, key, style.occlusion) and _shows(shot, key, "XRAY")
+            try:
+                with pictures.backend().redraw():
+                    is_shown = _shows(shot, key, style.occlusion)
+                    answers[key] = not is_shown and _shows(shot, key, "XRAY")
+            except StillCompiling:
+                del answers[key]
+                events.start_timer(redraw_viewports)
             pictures.device().resources.release_scratch()
-    return answers[key]
+    return answers.get(key)
 
 
 def _shows(shot: Shot, key: int, occlusion: str) -> bool:
