@@ -11,10 +11,20 @@ import numpy as np
 
 from ..arrays import Array, chunks, expand
 from ..rect import Rect
-from .raster import SAMPLES, SPANS_AT_ONCE, Pixels, Scanlines
-from .triangles import Triangles
+from ..samples import SAMPLE_OFFSETS
+from .raster import (
+    AT_SAMPLES,
+    PIXELS_AT_ONCE,
+    SAMPLES,
+    SPANS_AT_ONCE,
+    Pixels,
+    first_column_from,
+    first_row_from,
+)
+from .triangles import HIGH, LOW, Triangles
 
-LOW, HIGH = np.array([0, 1, 0]), np.array([1, 2, 2])  # the corners at the ends of each edge
+# Each sample has a scanline of its own within the pixel; they count from the bottom.
+SAMPLE_LINES = (SAMPLE_OFFSETS[:, 1:] * SAMPLES).astype(np.int8)
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 # An edge this close to a pixel's border counts for both sides, since either may hold its seed.
 GRAZE = 0.125
@@ -24,7 +34,7 @@ GRAZE = 0.125
 class Contours:
     starts: Array  # (3, n) x, y and nearness of each edge's lower end
     ends: Array
-    turns: Array  # 1 where a triangle begins to the right of the edge, -1 where one ends
+    turns: Array  # how many more triangles begin to the right of the edge than end there
 
     @classmethod
     def joined(cls, parts: list["Contours"]) -> "Contours":
@@ -55,25 +65,48 @@ class Contours:
 
     def covered(self, region: Rect, pixels: Pixels | None = None) -> Array:
         """Which samples the triangles cover, in the layout of a `DepthBuffer`."""
-        lines = Scanlines(region, every_sample=bool(pixels))
-        first, stop = lines.first_from(self.starts[1]), lines.first_from(self.ends[1])
-        shape = (SAMPLES, len(pixels.index)) if pixels else (region.height, region.width)
-        places, turns = [np.array([0, shape[0] * shape[1]])], [np.zeros(2, np.int8)]
+        if pixels:
+            return self._covered_samples(pixels)
+        first, stop = first_row_from(self.starts[1], region), first_row_from(self.ends[1], region)
+        size = region.width * region.height
+        places, turns = [np.array([0, size])], [np.zeros(2, np.int16)]
         tall = np.flatnonzero(stop > first)
         for chunk in chunks((stop - first)[tall], SPANS_AT_ONCE):
             edge = tall[chunk]
             heights = stop[edge] - first[edge]
-            local = np.repeat(np.arange(len(edge)), heights)
-            line = expand(first[edge], heights)
-            row, sample = lines.split(line)
+            local, row = np.repeat(np.arange(len(edge)), heights), expand(first[edge], heights)
             ends = (*self.starts[:2, edge], *self.ends[:2, edge])
-            place = row * region.width + lines.crossing(ends, local, line, sample)
-            places.append(pixels.count_before[place] + sample * shape[1] if pixels else place)
+            places.append(row * region.width + first_column_from(ends, local, row, region))
             turns.append(self.turns[edge][local])
         # Every scanline leaves as many triangles as it enters, so one running sum serves for all.
-        events = np.sort(np.concatenate(places) * 4 + (np.concatenate(turns) + 1))
-        layers = np.cumsum((events & 3) - 1)
-        return np.repeat(layers[:-1] > 0, np.diff(events >> 2)).reshape(shape)
+        events = np.sort(np.concatenate(places) << 16 | np.concatenate(turns).view(np.uint16))
+        layers = np.cumsum(events.astype(np.int16), dtype=np.int16)
+        return np.repeat(layers[:-1] != 0, np.diff(events >> 16)).reshape(region.height, -1)
+
+    def _covered_samples(self, pixels: Pixels) -> Array:
+        (height, width), count = pixels.shape, len(pixels.index)
+        first, stop = (
+            np.ceil(y * SAMPLES - 0.5).clip(0, height * SAMPLES).astype(np.intp)
+            for y in (self.starts[1], self.ends[1])
+        )
+        tall = np.flatnonzero(stop > first)
+        first, stop, turns = first[tall], stop[tall], self.turns[tall]
+        (x0, y0), (x1, y1) = self.starts[:2, tall], self.ends[:2, tall]
+        slope, heights = (x1 - x0) / (y1 - y0), (stop - 1) // SAMPLES + 1 - first // SAMPLES
+        changes = np.zeros(SAMPLES * count + 1, np.int16)
+        first_slots = np.arange(SAMPLES)[:, None] * count
+        for chunk in chunks(heights, PIXELS_AT_ONCE):
+            edge = np.repeat(np.arange(chunk.start, chunk.stop), heights[chunk])
+            row = expand(first[chunk] // SAMPLES, heights[chunk])
+            low, high = ((v[edge] - row * SAMPLES).clip(0, SAMPLES) for v in (first, stop))
+            crosses = (low.astype(np.int8) <= SAMPLE_LINES) & (high.astype(np.int8) > SAMPLE_LINES)
+            planes = [np.full(len(row), -1), slope[edge], x0[edge] + slope[edge] * (row - y0[edge])]
+            x = AT_SAMPLES @ np.array(planes, np.float32)
+            places = np.ceil(x, out=x).clip(0, width, out=x).astype(np.intp)
+            places += row * width
+            slots = first_slots + pixels.count_before.take(places, mode="clip")
+            np.add.at(changes, slots.ravel(), (crosses * turns[edge]).ravel())
+        return (np.cumsum(changes[:-1], out=changes[:-1]) != 0).reshape(SAMPLES, count)
 
 
 def find_contours(triangles: Triangles) -> Contours:
@@ -83,7 +116,7 @@ def find_contours(triangles: Triangles) -> Contours:
     ends *= MIXER
     ends ^= ends >> np.uint64(32)
     low, high = ends[LOW], ends[HIGH]
-    turns = np.sign(triangles.area).astype(np.int8) * np.array([[-1], [-1], [1]], np.int8)
+    turns = triangles.turns
     # A level edge may be listed from either end, so the key is symmetric and the sign turns too.
     keys = ((low + high) * MIXER).ravel()
     signs = turns * (2 * (low < high).view(np.int8) - 1)
@@ -97,11 +130,14 @@ def find_contours(triangles: Triangles) -> Contours:
         edges = unmatched if edges is None else edges[unmatched]
         keys, weights = keys[unmatched], weights[unmatched]
     assert edges is not None
-    edge, triangle = np.divmod(edges, x.shape[1])
+    # A closed shape has two triangles on each edge of its silhouette.
+    _, distinct, alike = np.unique(keys, return_index=True, return_inverse=True)
+    sums = np.bincount(alike, turns.ravel()[edges]).astype(np.int16)
+    edge, triangle = np.divmod(edges[distinct], x.shape[1])
     starts, stops = (
         np.array([v[end[edge], triangle] for v in (x, y, nearness)]) for end in (LOW, HIGH)
     )
-    return Contours(starts, stops, turns.ravel()[edges])
+    return Contours(starts, stops, sums)
 
 
 def _cells(low: Array, high: Array, limit: int) -> tuple[Array, Array]:

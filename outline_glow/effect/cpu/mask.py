@@ -4,16 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, differs_from_neighbour
+from ..arrays import SIDE_X, SIDE_Y, Array, differs_from_neighbour, flat_index
+from ..geometry import Part
 from ..layer import GroupDraw
 from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
-from .obstruction import unobstructed
+from .cells import Cells
+from .obstruction import Reach, unobstructed
 from .raster import Pixels
 from .shapes import Shapes
 
 # A pixel takes the id of its first covered sample, in the order that the GPU draws them.
 DRAWING_ORDER = np.arange(len(SAMPLE_OFFSETS)).reshape(-1, SAMPLES_PER_ROUND)[::-1].ravel()
 SAMPLE_ARMS = ((SAMPLE_OFFSETS.T - 0.5) / len(SAMPLE_OFFSETS)).astype(np.float32)
+BITS = np.arange(8, dtype=np.uint8)[:, None]
+HALF_MOMENTS = [
+    arms @ (np.arange(256, dtype=np.uint8) >> BITS & 1) for arms in np.hsplit(SAMPLE_ARMS, 2)
+]
+# With fewer, sorting out the occluders takes longer than drawing them.
+FEW_TRIANGLES = 500
+# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
+EDGE_DOUBT = 8
 
 
 @dataclass(frozen=True)
@@ -40,18 +50,32 @@ class Mask:
 @np.errstate(all="ignore")
 def draw_mask(layer: GroupDraw) -> Mask:
     shape = layer.region.height, layer.region.width
-    occluders = Shapes(layer, layer.occluders)
+    only_id = _only_id(layer)
+    subjects = Shapes(layer, layer.subjects, layer.needs_ids and only_id is None)
+    reach = Reach(layer, subjects.batches, subjects.plates) if layer.occluders else None
+    is_crowded = (
+        sum(s.triangle_count for s in layer.occluders if isinstance(s, Part)) > FEW_TRIANGLES
+    )
+    occluders = Shapes(
+        layer, layer.occluders, sieve=reach.may_hide if reach and is_crowded else None
+    )
     others = occluders.draw().nearness if layer.occluders else None
-    is_plain = None if layer.needs_ids else unobstructed(layer.view, others, occluders.edges)
-    subjects = Shapes(layer, layer.subjects, layer.needs_ids, is_plain)
-    marks = np.zeros(shape, bool)
+    if not subjects.with_ids:
+        subjects.flatten(unobstructed(layer.view, others, occluders.edges))
     own, covered, seen = subjects.sample(others)
+
+    marks = np.zeros(shape, bool)
     if subjects.batches or subjects.plates:
         marks |= differs_from_neighbour(covered.view(np.uint8) + seen)
+        marks.ravel()[subjects.edges[0]] = True
+        subjects.mark_cut_outs(marks)
+        marks &= ~subjects.solid
+    marks.ravel()[subjects.plain_edges[0]] = True
+    if reach and others is not None:
+        hideable = covered & ~subjects.solid
+        _mark_occluders(marks, layer, occluders, reach, others, own.nearness, hideable)
     if layer.separates and own.ids is not None:
         marks |= differs_from_neighbour(own.ids)
-    subjects.mark_edges(marks)
-    occluders.mark_edges(marks)
 
     pixels = Pixels(shape, np.flatnonzero(marks))
     others_fine = occluders.draw(pixels).nearness if layer.occluders else None
@@ -77,10 +101,55 @@ def draw_mask(layer: GroupDraw) -> Mask:
         share = refined(covered, alike) if layer.separates else None
     on_edge = ~alike.all(axis=0) | (seen_fine != seen_fine[0]).any(axis=0)
     own.nearness.ravel()[pixels.index[on_edge]] = own_fine.nearness.max(axis=0)[on_edge]
-    for index, nearness in subjects.plain_edges:
-        np.maximum.at(own.nearness.ravel(), index, nearness)
-    of_cover, of_visible = map(np.float32, layer.shape_weights)
+    np.maximum.at(own.nearness.ravel(), *subjects.plain_edges)
     moments = np.zeros((2, *shape), np.float32)
-    outlined = of_cover * covered_fine + of_visible * seen_fine
-    moments.reshape(2, -1)[:, pixels.index] = SAMPLE_ARMS @ outlined
-    return Mask(cover, visible, own.nearness, own.ids, share, samples, moments)
+    of_cover, of_visible = layer.shape_weights
+    outlined = (
+        (covered_fine & ~seen_fine if of_cover else seen_fine) if of_visible else covered_fine
+    )
+    moments.reshape(2, -1)[:, pixels.index] = _moments(outlined)
+    ids = own.ids if only_id is None else np.full(shape, only_id, np.int32)
+    return Mask(cover, visible, own.nearness, ids, share, samples, moments)
+
+
+def _only_id(layer: GroupDraw) -> int | None:
+    """The id of a lone subject, if that saves drawing ids and depth all over it."""
+    if not layer.needs_ids or layer.separates or layer.has_fill or layer.metrics.glows[1]:
+        return None
+    parts = [s for s in layer.subjects if isinstance(s, Part) and s.mesh.id_offsets is None]
+    if len(parts) < len(layer.subjects):
+        return None
+    ids = np.concatenate([part.ids for part in parts])
+    return int(ids[0]) if ids.min() == ids.max() else None
+
+
+def _mark_occluders(
+    marks: Array,
+    layer: GroupDraw,
+    occluders: Shapes,
+    reach: Reach,
+    others: Array,
+    own: Array,
+    hideable: Array,
+) -> None:
+    """Add the occluders' edges that show before a subject, or well before what `marks` outlines."""
+    index, nearness = occluders.edges
+    nearness = nearness + EDGE_DOUBT * layer.view.pixel_depth(nearness)
+    is_on_subject = hideable.take(index) & (nearness > own.take(index))
+    kept = np.flatnonzero(is_on_subject | ((nearness > reach.outline_limit) & layer.tests_depth))
+    index, nearness, is_on_subject = index[kept], nearness[kept], is_on_subject[kept]
+    row = index // marks.shape[1]
+    column = index - row * marks.shape[1]
+    is_marked = nearness >= others.take(flat_index(marks.shape, row + SIDE_Y, column + SIDE_X)).min(
+        axis=0
+    )
+    if not is_on_subject.all():
+        is_marked &= is_on_subject | Cells.of_image(marks).touch([column, row] * 2, reach.margin)
+    marks.ravel()[index[is_marked]] = True
+    occluders.mark_cut_outs(marks)
+
+
+def _moments(samples: Array) -> Array:
+    """(2, n) of (16, n) booleans, from a table for each half of the samples."""
+    halves = (samples.view(np.uint8).reshape(2, 8, -1) << BITS).sum(axis=1, dtype=np.uint8)
+    return HALF_MOMENTS[0].take(halves[0], axis=1) + HALF_MOMENTS[1].take(halves[1], axis=1)

@@ -1,18 +1,53 @@
-"""Finds the triangles that nothing can hide, which spares them the depth buffer."""
+"""Finds the occluders that can hide nothing, and the subjects' triangles that nothing can hide."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
+from ..geometry import RenderedMask
+from ..layer import COPLANAR, GroupDraw
 from ..view import View
+from .cells import Boxes, Cells
 from .triangles import Triangles
 
 FINEST_POOL = 3  # the smallest cells in which occluders are pooled are 2**3 pixels a side
 
+# An outline looks at the occluders this many pixels beyond where it or its subject is.
+LOOK_AROUND = 5
+
+
+class Reach:
+    """How near an occluder must be to hide any of a layer's subjects, or of their outline."""
+
+    def __init__(
+        self, layer: GroupDraw, batches: Sequence[Triangles], plates: Sequence[RenderedMask]
+    ) -> None:
+        self._layer, self._batches = layer, batches
+        self._plates = np.array([plate.bounds for plate in plates if plate.bounds]).reshape(-1, 6)
+        farthest = min([1.0, *(batch.values[0].min() for batch in batches), *self._plates[:, 5]])
+        pixel = float(layer.view.pixel_depth(np.array(max(farthest, 0))))
+        # With a little to spare, since slopes are read from the neighbouring pixels.
+        self.subject_limit = farthest - (COPLANAR + LOOK_AROUND) * pixel
+        self.outline_limit = farthest + (layer.metrics.clearances[0] - LOOK_AROUND) * pixel
+        self.margin = layer.metrics.reach + LOOK_AROUND
+
+    @cached_property
+    def _covered(self) -> Cells:
+        region = self._layer.region
+        plates = (self._plates[:, :4] - region[:2] * 2).T
+        boxes = [*(batch.boxes for batch in self._batches), plates]
+        return Cells.of_boxes((region.height, region.width), boxes)
+
+    def may_hide(self, boxes: Boxes, nearness: Array) -> Array:
+        is_before_outline = (nearness > self.outline_limit) & self._layer.tests_depth
+        margins = np.where(is_before_outline, self.margin, LOOK_AROUND)
+        return (nearness > self.subject_limit) & self._covered.touch(boxes, margins)
+
 
 def unobstructed(
-    view: View, others: Array | None, edges: Sequence[tuple[Array, Array]]
+    view: View, others: Array | None, edges: tuple[Array, Array]
 ) -> Callable[[Triangles], Array]:
     """A test for triangles that are nearer than the far plane and than every occluder near them.
 
@@ -21,12 +56,14 @@ def unobstructed(
     if others is None:
         return lambda triangles: triangles.values[0].min(axis=0) >= view.far_nearness
     cell = 2**FINEST_POOL
-    rows = np.maximum.reduceat(others, range(0, len(others), cell), axis=0)
-    pool = np.maximum.reduceat(rows, range(0, others.shape[1], cell), axis=1)
-    for index, nearness in edges:
-        np.maximum.at(
-            pool, tuple(axis // cell for axis in np.divmod(index, others.shape[1])), nearness
-        )
+    whole = len(others) // cell * cell
+    rows = [others[:whole].reshape(-1, cell, others.shape[1]).max(axis=1), others[whole:]]
+    rows[1] = rows[1].max(axis=0, keepdims=True, initial=0)
+    pool = np.maximum.reduceat(np.vstack(rows), range(0, others.shape[1], cell), axis=1)
+    index, nearness = edges
+    row = index // others.shape[1]
+    column = index - row * others.shape[1]
+    np.maximum.at(pool.ravel(), row // cell * pool.shape[1] + column // cell, nearness)
     # Level n has cells of 2**n pixels, each with the highest nearness in it and its 8 neighbours.
     levels = []
     while True:
@@ -43,8 +80,8 @@ def unobstructed(
 
     def test(triangles: Triangles) -> Array:
         height, width = others.shape
-        left, right = (x.clip(0, width - 1).astype(np.intp) for x in triangles.x_range)
-        bottom, top = (y.clip(0, height - 1).astype(np.intp) for y in triangles.y[::2])
+        left, right = (x.clip(0, width - 1).astype(np.intp) for x in triangles.boxes[::2])
+        bottom, top = (y.clip(0, height - 1).astype(np.intp) for y in triangles.boxes[1::2])
         # Two pixels to spare, since the occluders were sampled at one point of each.
         radius = np.maximum(right - left, top - bottom) // 2 + 2
         level = (np.frexp(radius.astype(np.float32))[1] - FINEST_POOL).clip(0, len(levels) - 1)

@@ -1,4 +1,4 @@
-"""A scanline rasteriser with a depth buffer, for every pixel or for a chosen few."""
+"""A rasteriser with a depth buffer: one sample of every pixel, or all samples of a chosen few."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,14 +11,18 @@ from ..geometry import RenderedMask, Stencil
 from ..layer import DEPTH_DOUBT
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
-from .triangles import Triangles
+from .cells import Cells
+from .triangles import HIGH, LOW, Triangles
 
 SPANS_AT_ONCE = 30_000
 FRAGMENTS_AT_ONCE = 60_000
-COARSE = 4  # pixels a side in the table that finds triangles near the chosen pixels
+PIXELS_AT_ONCE = 3000
 SAMPLES = len(SAMPLE_OFFSETS)
-# Each sample has a scanline of its own within the pixel; this is their order from the bottom.
-SAMPLE_AT_LINE = np.argsort(SAMPLE_OFFSETS[:, 1])
+# Takes a plane's slopes and its value at a pixel's corner to its values at the samples.
+AT_SAMPLES = np.column_stack([SAMPLE_OFFSETS, np.ones(SAMPLES)]).astype(np.float32)
+FIRST_X, FIRST_Y = SAMPLE_OFFSETS[0].tolist()
+
+Fragments = tuple[Array, Sequence[Array], Array]  # slots in a buffer, values, and whose they are
 
 
 @dataclass(frozen=True)
@@ -34,49 +38,8 @@ class Pixels:
         return np.repeat(np.arange(len(gaps), dtype=np.int32), gaps)
 
     @cached_property
-    def summed_area(self) -> Array:
-        rows, columns = np.divmod(self.index, self.shape[1])
-        table = np.zeros([side // COARSE + 2 for side in self.shape], np.int32)
-        table[rows // COARSE + 1, columns // COARSE + 1] = 1
-        return table.cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
-
-    def near(self, triangles: Triangles) -> Triangles:
-        height, width = self.shape
-        left, right = (_cell(x, width) for x in triangles.x_range)
-        bottom, top = (_cell(y, height) for y in triangles.y[::2])
-        table, stride = self.summed_area.ravel(), self.summed_area.shape[1]
-        bottom, top, right = bottom * stride, (top + 1) * stride, right + 1
-        count = table[top + right] - table[top + left] - table[bottom + right]
-        return triangles.where(count + table[bottom + left] > 0)
-
-
-class Scanlines:
-    """The horizontal lines through sample 0 of each row, or through every sample."""
-
-    def __init__(self, region: Rect, every_sample: bool) -> None:
-        self.region = region
-        self.per_row = SAMPLES if every_sample else 1
-        self.phase = 0.5 if every_sample else float(SAMPLE_OFFSETS[0, 1])
-
-    def first_from(self, y: Array) -> Array:
-        line = np.ceil(y * self.per_row - self.phase)
-        return line.clip(0, self.region.height * self.per_row).astype(np.intp)
-
-    def split(self, line: Array) -> tuple[Array, Array]:
-        """The row and the sample of each line."""
-        if self.per_row == 1:
-            return line, np.zeros(1, np.intp)
-        return line // SAMPLES, SAMPLE_AT_LINE[line & (SAMPLES - 1)]
-
-    def crossing(self, ends: Sequence[Array], edge: Array, line: Array, sample: Array) -> Array:
-        """On each line, the first column whose sample is right of that `edge` of x0, y0, x1, y1."""
-        # From the lower end, so that the two triangles on an edge get the very same numbers.
-        x0, y0, x1, y1 = ends
-        slope = (x1 - x0) / (y1 - y0)
-        x = (x0 + slope * (self.phase / self.per_row - y0))[edge]
-        x += (slope / self.per_row)[edge] * line
-        x -= SAMPLE_OFFSETS[:, 0][sample]
-        return np.ceil(x, out=x).clip(0, self.region.width).astype(np.intp)
+    def cells(self) -> Cells:
+        return Cells.of_pixels(self.shape, self.index)
 
 
 class DepthBuffer:
@@ -90,9 +53,12 @@ class DepthBuffer:
 
     def draw_triangles(self, triangles: Triangles) -> None:
         if self.pixels:
-            triangles = self.pixels.near(triangles)
+            triangles = triangles.where(self.pixels.cells.touch(triangles.boxes))
+            fragments = _all_samples(triangles, self.pixels, self.ids is not None)
+        else:
+            fragments = _first_samples(triangles, self.region, self.ids is not None)
         buffer = self.nearness.ravel()
-        for slots, values, ids in self._fragments(triangles):
+        for slots, values, ids in fragments:
             nearness = values[0]
             if triangles.stencil is not None:
                 nearness *= _is_solid(triangles.stencil, *(uv / values[3] for uv in values[1:3]))
@@ -138,69 +104,116 @@ class DepthBuffer:
         if self.ids is not None:
             self.ids[window][hit] = plate.ids.take(texels[won])
 
-    def _fragments(self, triangles: Triangles) -> Iterator[tuple[Array, list[Array], Array]]:
-        """Slots in the buffer, with the triangles' values and ids there."""
-        width, pixels = self.region.width, self.pixels
-        gradients = _gradients(triangles)
-        for owner, sample, row, start, stop in _spans(
-            triangles, Scanlines(self.region, bool(pixels))
-        ):
-            first, counts = row * width + start, stop - start
-            if pixels:
-                first, last = pixels.count_before[first], pixels.count_before[first + counts]
-                counts = last - first
-            used = np.flatnonzero(counts > 0)
-            for chunk in chunks(counts[used], FRAGMENTS_AT_ONCE):
-                span = used[chunk]
-                count, source, line = counts[span], owner[span], row[span]
-                slots = expand(first[span], count)
-                place = pixels.index[slots] if pixels else slots
-                steps = (place - np.repeat(line * width + start[span], count)).astype(np.float32)
-                offset_x, offset_y = SAMPLE_OFFSETS.T[:, sample[span] if pixels else 0]
-                x = start[span] + offset_x - triangles.x[0][source]
-                y = line + offset_y - triangles.y[0][source]
-                values = []
-                for base, along_x, along_y in gradients.take(source, axis=-1):
-                    value = np.repeat(along_x.clip(-1e30, 1e30).astype(np.float32), count)
-                    value *= steps
-                    value += np.repeat((base + along_x * x + along_y * y).astype(np.float32), count)
-                    values.append(value)
-                if pixels:
-                    slots += np.repeat(sample[span] * len(pixels.index), count)
-                ids = triangles.ids[source]
-                yield slots, values, ids if self.ids is None else np.repeat(ids, count)
+
+def first_row_from(y: Array, region: Rect) -> Array:
+    """The first row whose first sample is not below `y`."""
+    return np.ceil(y - FIRST_Y).clip(0, region.height).astype(np.intp)
 
 
-def _spans(triangles: Triangles, lines: Scanlines) -> Iterator[tuple[Array, ...]]:
-    """Triangle, sample, row, first column and end column of each piece of scanline."""
+def first_column_from(ends: Sequence[Array], edge: Array, row: Array, region: Rect) -> Array:
+    """In each row, the first column whose first sample is right of its `edge` in `ends`."""
+    # From the lower end, so that the two triangles on an edge get the very same numbers.
+    x0, y0, x1, y1 = ends
+    slope = (x1 - x0) / (y1 - y0)
+    x = slope[edge] * row
+    x += (x0 - FIRST_X + slope * (FIRST_Y - y0))[edge]
+    return np.ceil(x, out=x).clip(0, region.width, out=x).astype(np.intp)
+
+
+def _first_samples(triangles: Triangles, region: Rect, with_ids: bool) -> Iterator[Fragments]:
+    planes = _value_planes(triangles)
+    for owner, row, start, stop in _spans(triangles, region):
+        counts = stop - start
+        used = np.flatnonzero(counts)
+        for chunk in chunks(counts[used], FRAGMENTS_AT_ONCE):
+            span = used[chunk]
+            count, source, x, y = counts[span], owner[span], start[span], row[span]
+            steps = expand(0 * count, count)
+            slots = steps + np.repeat(y * region.width + x, count)
+            steps, values = steps.astype(np.float32), []
+            for along_x, along_y, base in planes.take(source, axis=-1):
+                first = base + along_x * (x + FIRST_X) + along_y * (y + FIRST_Y)
+                value = np.repeat(along_x.clip(-1e30, 1e30).astype(np.float32), count)
+                value *= steps
+                value += np.repeat(first.astype(np.float32), count)
+                values.append(value)
+            yield slots, values, np.repeat(triangles.ids[source], count) if with_ids else source
+
+
+def _spans(triangles: Triangles, region: Rect) -> Iterator[tuple[Array, ...]]:
+    """Triangle, row, first column and end column of each piece of scanline."""
     x, y = triangles.x, triangles.y
-    first = lines.first_from(y)
+    first = first_row_from(y, region)
     for half in (0, 1):
         heights = first[half + 1] - first[half]
         tall = np.flatnonzero(heights)
         for chunk in chunks(heights[tall], SPANS_AT_ONCE):
             source = tall[chunk]
             local = np.repeat(np.arange(len(source)), heights[source])
-            line = expand(first[half][source], heights[source])
-            row, sample = lines.split(line)
+            row = expand(first[half][source], heights[source])
             long, short = (
-                lines.crossing([v[i][source] for i in ends for v in (x, y)], local, line, sample)
+                first_column_from([v[i][source] for i in ends for v in (x, y)], local, row, region)
                 for ends in ((0, 2), (half, half + 1))
             )
-            yield source[local], sample, row, np.minimum(long, short), np.maximum(long, short)
+            yield source[local], row, np.minimum(long, short), np.maximum(long, short)
 
 
-def _gradients(triangles: Triangles) -> Array:
-    """(k, 3, n): each value at the first corner, and its change along x and y."""
+def _all_samples(triangles: Triangles, pixels: Pixels, with_ids: bool) -> Iterator[Fragments]:
+    """Each pixel that a triangle touches is tested at all its samples in one product."""
+    planes = np.concatenate([_edge_planes(triangles), _value_planes(triangles)])
+    first_slots = np.arange(SAMPLES)[:, None] * len(pixels.index)
+    for owner, row, first, counts in _touched(triangles, planes[:3], pixels):
+        for chunk in chunks(counts, PIXELS_AT_ONCE):
+            source, y = (np.repeat(each[chunk], counts[chunk]) for each in (owner, row))
+            slot = expand(first[chunk], counts[chunk])
+            x, local = pixels.index[slot] - y * pixels.shape[1], planes.take(source, axis=-1)
+            local[:, 2] += local[:, 0] * x + local[:, 1] * y
+            sampled = AT_SAMPLES @ local.astype(np.float32)
+            hit = np.flatnonzero(sampled[:3].min(axis=0) >= 0)
+            ids = np.tile(triangles.ids[source], SAMPLES)[hit] if with_ids else source
+            yield (first_slots + slot).take(hit), [each.take(hit) for each in sampled[3:]], ids
+
+
+def _touched(triangles: Triangles, edges: Array, pixels: Pixels) -> Iterator[tuple[Array, ...]]:
+    """Triangle, row, first and number of the chosen pixels in each row that it touches."""
+    height, width = pixels.shape
+    left, bottom, right, top = (
+        side.clip(0, limit - 1).astype(np.intp)
+        for side, limit in zip(triangles.boxes, (width, height) * 2, strict=True)
+    )
+    heights, before = top + 1 - bottom, pixels.count_before
+    for chunk in chunks(heights, SPANS_AT_ONCE):
+        owner = np.repeat(np.arange(chunk.start, chunk.stop), heights[chunk])
+        row = expand(bottom[chunk], heights[chunk])
+        start, stop = left[owner], right[owner] + 1
+        used = np.flatnonzero(before[row * width + stop] > before[row * width + start])
+        owner, row, start, stop = (each[used] for each in (owner, row, start, stop))
+        for along_x, along_y, base in edges.take(owner, axis=-1):
+            # Where the edge leaves the row on its outer side.
+            x = np.floor((base + along_y * (row + (along_y > 0))) / -along_x)
+            start = np.fmax(start, np.where(along_x > 0, x, 0))
+            stop = np.fmin(stop, np.where(along_x < 0, x + 1, width))
+        first, last = (
+            before[row * width + x.clip(0, width).astype(np.intp)] for x in (start, stop)
+        )
+        yield owner, row, first, np.maximum(last - first, 0).astype(np.intp)
+
+
+def _edge_planes(triangles: Triangles) -> Array:
+    """(3, 3, n) as `_value_planes`, positive inside. Neighbours get exact opposites."""
+    x, y, turns = triangles.x, triangles.y, triangles.turns
+    along_x, along_y = (y[HIGH] - y[LOW]) * turns, (x[LOW] - x[HIGH]) * turns
+    return np.stack([along_x, along_y, -along_x * x[LOW] - along_y * y[LOW]], axis=1)
+
+
+def _value_planes(triangles: Triangles) -> Array:
+    """(k, 3, n): each value's change along x and y, and its value at the region's corner."""
     (x1, x2), (y1, y2) = (axis[1:] - axis[0] for axis in (triangles.x, triangles.y))
-    base = triangles.values[:, 0]
+    base, area = triangles.values[:, 0], triangles.area
     v1, v2 = triangles.values[:, 1] - base, triangles.values[:, 2] - base
-    area = triangles.area
-    return np.stack([base, (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area], axis=1)
-
-
-def _cell(position: Array, limit: int) -> Array:
-    return position.clip(0, limit - 1).astype(np.intp) // COARSE
+    along_x, along_y = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
+    at_corner = base - along_x * triangles.x[0] - along_y * triangles.y[0]
+    return np.stack([along_x, along_y, at_corner], axis=1)
 
 
 def _is_solid(stencil: Stencil, u: Array, v: Array) -> Array:

@@ -1,6 +1,6 @@
 """A layer's subjects or occluders on screen, ready to be sampled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,20 +9,21 @@ import numpy as np
 from ..arrays import Array, differs_from_neighbour
 from ..geometry import Part, RenderedMask
 from ..layer import COPLANAR, GroupDraw, Shape
+from .cells import Cells
 from .contours import Contours, find_contours
 from .raster import DepthBuffer, Pixels
-from .triangles import Triangles, project
+from .triangles import Sieve, Triangles, joined, project
+
+Edges = tuple[Array, Array]  # the pixels that contours pass through, and their nearness there
 
 
 class Shapes:
-    """Triangles that `is_plain` picks need no depth test, and are kept only as their contours."""
-
     def __init__(
         self,
         layer: GroupDraw,
         shapes: Sequence[Shape],
         with_ids: bool = False,
-        is_plain: Callable[[Triangles], Array] | None = None,
+        sieve: Sieve | None = None,
     ) -> None:
         self.view, self.region, self.with_ids = layer.view, layer.region, with_ids
         self.key = layer.key
@@ -31,24 +32,42 @@ class Shapes:
             for s in shapes
             if isinstance(s, RenderedMask) and not s.rect.overlap(self.region).is_empty
         ]
-        self.batches: list[Triangles] = []
-        contours = []
         parts = (shape for shape in shapes if isinstance(shape, Part))
-        for batch in (batch for part in parts for batch in project(part, self.view, self.region)):
-            plain = is_plain(batch) if is_plain and not batch.stencil else np.zeros(1, bool)
-            if plain.any():
-                contours.append(find_contours(batch.where(plain)))
-            if not plain.all():
-                self.batches.append(batch.where(~plain))
-        self.plain = Contours.joined(contours) if contours else None
+        self.batches = joined(b for p in parts for b in project(p, self.view, self.region, sieve))
+        self.plain: Contours | None = None
+        self.plain_edges = self._touched([])
+        self.solid = np.zeros((self.region.height, self.region.width), bool)  # all plain samples
+
+    def flatten(self, is_plain: Callable[[Triangles], Array]) -> None:
+        """Keep only the contours of the triangles that need no depth test."""
+        contours, rest = [], []
+        for batch in self.batches:
+            plain = np.zeros(1, bool) if batch.stencil else is_plain(batch)
+            contours += [find_contours(batch.where(plain))] if plain.any() else []
+            rest += [] if plain.all() else [batch.where(~plain)]
+        if not contours:
+            return
+        self.plain = Contours.joined(contours)
+        self.plain_edges, self._first_covered = (
+            self._touched([self.plain]),
+            self.plain.covered(self.region),
+        )
+        self.solid = self._first_covered.copy()
+        self.solid.ravel()[self.plain_edges[0]] = False
+        # The far side of a shape mostly lies behind its plain side, and adds nothing.
+        if rest:
+            open_cells = Cells.of_image(~self.solid)
+            rest = [batch.where(open_cells.touch(batch.boxes, 1)) for batch in rest]
+        self.batches = [batch for batch in rest if len(batch.ids)]
 
     @cached_property
-    def edges(self) -> list[tuple[Array, Array]]:
-        return [hit for batch in self.batches for hit in find_contours(batch).touched(self.region)]
+    def edges(self) -> Edges:
+        return self._touched(map(find_contours, self.batches))
 
-    @cached_property
-    def plain_edges(self) -> list[tuple[Array, Array]]:
-        return list(self.plain.touched(self.region)) if self.plain else []
+    def _touched(self, contours: Iterable[Contours]) -> Edges:
+        hits = [hit for each in contours for hit in each.touched(self.region)]
+        index, nearness = zip((np.zeros(0, np.intp), np.zeros(0, np.float32)), *hits, strict=True)
+        return np.concatenate(index), np.concatenate(nearness)
 
     def draw(self, pixels: Pixels | None = None) -> DepthBuffer:
         buffer = DepthBuffer(self.region, self.with_ids, pixels)
@@ -66,19 +85,18 @@ class Shapes:
         """The depth buffer, which samples are covered, and which of those `others` do not hide."""
         buffer = self.draw(pixels)
         covered = seen = buffer.nearness > 0
-        if others is not None:
-            own = buffer.nearness[covered]
-            seen = covered.copy()
-            seen[covered] = others[covered] <= own + COPLANAR * self.view.pixel_depth(own)
+        if others is not None and (self.batches or self.plates):
+            slope, constant = (COPLANAR * value for value in self.view.nearness_per_pixel)
+            seen = covered & (
+                others <= buffer.nearness * np.float32(1 + slope) + np.float32(constant)
+            )
         if self.plain:
-            plain = self.plain.covered(self.region, pixels)
+            plain = self.plain.covered(self.region, pixels) if pixels else self._first_covered
             covered, seen = covered | plain, seen | plain
         return buffer, covered, seen
 
-    def mark_edges(self, marks: Array) -> None:
-        """Mark the pixels where these shapes' samples may disagree."""
-        for index, _ in self.edges + self.plain_edges:
-            marks.ravel()[index] = True
+    def mark_cut_outs(self, marks: Array) -> None:
+        """Mark the pixels where samples may disagree though no contour passes."""
         if stencilled := [batch for batch in self.batches if batch.stencil]:
             uncut = DepthBuffer(self.region, with_ids=False)
             for batch in stencilled:

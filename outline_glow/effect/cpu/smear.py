@@ -12,6 +12,7 @@ from ..smear import Smear, around
 # Below this share of a picture's energy, or of its peak, there is only rounding.
 NEGLIGIBLE_ENERGY = 1e-5
 NEGLIGIBLE_VALUE = 2e-6
+ROWS_AT_ONCE = 32
 FAST_LENGTHS = np.unique([2**a * 3**b * 5**c for a, b, c in np.ndindex(16, 4, 3)])
 
 
@@ -25,23 +26,28 @@ def add_smeared(total: Tile, picture: Tile, smears: Sequence[Smear]) -> None:
     sums = np.zeros((len(planes), changed.height, changed.width), np.float32)
     for smear in smears:
         _add_one(sums, changed, planes, picture.rect, smear)
-    mixed = np.dot(sums.reshape(len(sums), -1).T, colors).reshape(*sums.shape[1:], -1)
     window = changed.within(total.rect)
-    total.overlay[window] += mixed[..., :4]
-    for index, plane in enumerate(total.planes[1:], start=4):
-        plane[window] += mixed[..., index] * (mixed[..., index] > NEGLIGIBLE_VALUE)
+    targets = [*np.moveaxis(total.overlay[window], 2, 0), *(p[window] for p in total.planes[1:])]
+    for first in range(0, changed.height, ROWS_AT_ONCE):
+        rows = slice(first, first + ROWS_AT_ONCE)
+        for target, shares in zip(targets, colors.T, strict=True):
+            if shares.any():
+                mixed = np.einsum("p,pyx->yx", shares, sums[:, rows])
+                if len(shares) > 1:  # Where colours cancel, rounding is left.
+                    mixed *= np.abs(mixed) > NEGLIGIBLE_VALUE
+                target[rows] += mixed
 
 
 def _factorised(channels: Array) -> tuple[Array, Array]:
     """As few planes as there are independent colours, mostly one or two, and those colours."""
-    flat = channels.reshape(-1, channels.shape[2])
+    # Row by row, since larger products start threads, which then wait on the renderer's cores.
     products = (channels.transpose(0, 2, 1) @ channels).sum(axis=0, dtype=np.float64)
     norms = np.sqrt(products.diagonal())
     inverse = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
     energies, axes = np.linalg.eigh(products * np.outer(inverse, inverse))
     axes = axes.T[energies > NEGLIGIBLE_ENERGY]
-    planes = (axes * inverse).astype(np.float32) @ flat.T
-    return planes.reshape(-1, *channels.shape[:2]), (axes * norms).astype(np.float32)
+    planes = (axes * inverse).astype(np.float32) @ channels.transpose(0, 2, 1)
+    return planes.swapaxes(0, 1), (axes * norms).astype(np.float32)
 
 
 def _add_one(sums: Array, target: Rect, planes: Array, picture: Rect, smear: Smear) -> None:

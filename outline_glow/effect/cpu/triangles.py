@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array
 from ..geometry import Part, Stencil
-from ..layout import boxes_within
+from ..layout import boxes_within, screen_boxes
 from ..rect import Rect
 from ..view import View
+from .cells import Boxes
 
-BATCH_TRIANGLES = 250_000
+BATCH_TRIANGLES = 80_000
+LOW, HIGH = np.array([0, 1, 0]), np.array([1, 2, 2])  # the corners at the ends of each edge
+
+# Which of some boxes on screen, each with its highest nearness, are worth drawing.
+Sieve = Callable[[Boxes, Array], Array]
 
 
 @dataclass(frozen=True)
@@ -31,16 +37,45 @@ class Triangles:
         if chosen.all():
             return self
         index = np.flatnonzero(chosen)
-        arrays = (self.x, self.y, self.values, self.area, self.ids)
-        x, y, values, area, ids = (array.take(index, axis=-1) for array in arrays)
+        x, y, values, area, ids = (array.take(index, axis=-1) for array in self.arrays)
         return Triangles(x, y, values, area, ids, self.stencil)
 
     @property
-    def x_range(self) -> tuple[Array, Array]:
-        return self.x.min(axis=0), self.x.max(axis=0)
+    def arrays(self) -> tuple[Array, ...]:
+        return self.x, self.y, self.values, self.area, self.ids
+
+    @cached_property
+    def boxes(self) -> Boxes:
+        return self.x.min(axis=0), self.y[0], self.x.max(axis=0), self.y[2]
+
+    @property
+    def turns(self) -> Array:
+        """(3, n): 1 where the triangle begins to the right of an edge, -1 where it ends."""
+        return np.sign(self.area).astype(np.int8) * np.array([[-1], [-1], [1]], np.int8)
 
 
-def project(part: Part, view: View, region: Rect) -> Iterator[Triangles]:
+def joined(batches: Iterable[Triangles]) -> list[Triangles]:
+    """Fewer and fuller batches, since each costs a few dozen calls in every pass."""
+    bins: list[list[Triangles]] = []
+    filled = 0
+    for batch in batches:
+        filled += len(batch.ids)
+        if not bins or filled > BATCH_TRIANGLES or batch.stencil is not bins[-1][0].stencil:
+            bins.append([])
+            filled = len(batch.ids)
+        bins[-1].append(batch)
+    return [some[0] if len(some) == 1 else _concatenated(some) for some in bins]
+
+
+def _concatenated(batches: Sequence[Triangles]) -> Triangles:
+    columns = zip(*(batch.arrays for batch in batches), strict=True)
+    x, y, values, area, ids = (np.concatenate(column, axis=-1) for column in columns)
+    return Triangles(x, y, values, area, ids, batches[0].stencil)
+
+
+def project(
+    part: Part, view: View, region: Rect, sieve: Sieve | None = None
+) -> Iterator[Triangles]:
     """The part's triangles that may touch `region`, in batches of a bounded size."""
     mesh = part.mesh
     if not part.triangle_count:
@@ -48,6 +83,11 @@ def project(part: Part, view: View, region: Rect) -> Iterator[Triangles]:
     to_region = view.world_to_raster.copy()
     to_region[:2] -= np.outer(region[:2], to_region[3])
     copies = np.flatnonzero(boxes_within(view, part.boxes, region))
+    if sieve:
+        *boxes, nearness = (screen_boxes(view, part.boxes[copies]) - (*region[:2] * 2, 0)).T
+        copies = copies[sieve(boxes, nearness) | np.isnan(nearness)]
+    if not len(copies):
+        return
     corners = np.ascontiguousarray(mesh.triangles.T, np.intp)
     count = len(mesh.positions)
     per_batch = max(BATCH_TRIANGLES // max(len(mesh.triangles), count), 1)
@@ -65,11 +105,11 @@ def project(part: Part, view: View, region: Rect) -> Iterator[Triangles]:
         if mesh.backface_culling:
             mirrored = np.linalg.det(part.matrices[batch, :3, :3]) < 0
             index = np.where(np.repeat(mirrored, corners.shape[1]), index[::-1], index)
-        yield from _on_screen(vertices, ids, index, region, part)
+        yield from _on_screen(vertices, ids, index, region, part, sieve)
 
 
 def _on_screen(
-    vertices: Array, ids: Array, index: Array, region: Rect, part: Part
+    vertices: Array, ids: Array, index: Array, region: Rect, part: Part, sieve: Sieve | None
 ) -> Iterator[Triangles]:
     x, y, nearness, w = vertices[:4]
     sides = (nearness > w, x < 0, x > w * region.width, y < 0, y > w * region.height, nearness < 0)
@@ -95,7 +135,12 @@ def _on_screen(
     rows = [2, 4, 5, 3] if len(screen) > 4 else [2]
     for first in range(0, index.shape[1], BATCH_TRIANGLES):
         batch = index[:, first : first + BATCH_TRIANGLES]
-        (x0, x1, x2), (y0, y1, y2) = screen[0][batch], screen[1][batch]
+        x, y = screen[0][batch], screen[1][batch]
+        if sieve:
+            boxes = x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)
+            kept = np.flatnonzero(sieve(boxes, screen[2][batch].max(axis=0)))
+            batch, x, y = (each.take(kept, axis=1) for each in (batch, x, y))
+        (x0, x1, x2), (y0, y1, y2) = x, y
         area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
         # NaN fails these comparisons too.
         drawn = ((area if part.mesh.backface_culling else np.abs(area)) > 0) & (area < np.inf)
