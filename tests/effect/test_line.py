@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from outline_glow.effect.smear import Smear
+
 from .scenes import (
     RED,
     card,
@@ -167,7 +169,7 @@ def test_sharp_tips_and_corners_leave_no_specks(device, seed):
 def test_shots_count_by_their_weights(device):
     places, weights = (30, 90), (1, 0.25)
     shots = [
-        shot(pixel_view(120, 60), line(6), [disc(x, 30, 10)], weight=weight)
+        shot(pixel_view(120, 60), line(6), [disc(x, 30, 10)], smears=[Smear(weight)])
         for x, weight in zip(places, weights, strict=True)
     ]
     alpha = picture(device, shots)[..., 3]

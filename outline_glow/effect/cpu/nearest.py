@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Array, chunks, expand
 
 CANDIDATES_AT_ONCE = 60_000
+RIVAL_STEPS = (1, 3)
 
 
 class Grid(NamedTuple):
@@ -40,8 +41,9 @@ def nearest(
     room = ((reach**2 - handicap[order]) * scale**2).astype(np.float32)
 
     half = np.sqrt(np.maximum(room, 0))
-    first = np.ceil((y - half) / row_step).clip(0, grid.height).astype(np.intp)
-    stop = np.ceil((y + half) / row_step).clip(0, grid.height).astype(np.intp)
+    lowest, highest = (y - half, y + half) if keys is not None else _rows_to_win(x, y, room, scale)
+    first = np.ceil(lowest / row_step).clip(0, grid.height).astype(np.intp)
+    stop = np.maximum(np.ceil(highest / row_step).clip(0, grid.height).astype(np.intp), first)
     starts, stops = (np.bincount(edge, minlength=grid.height + 1) for edge in (first, stop))
     per_row = np.cumsum(starts - stops)[:-1]
     points, winners = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
@@ -60,6 +62,25 @@ def nearest(
         points.append(expand(row[won].astype(np.intp) * grid.width + start, count))
         winners.append(np.repeat(order[seed[won]], count))
     return np.concatenate(points), np.concatenate(winners)
+
+
+def _rows_to_win(x: Array, y: Array, room: Array, pixel: float) -> tuple[Array, Array]:
+    """Beyond these heights a seed is out of reach, or another in its column is always nearer."""
+    order = np.argsort(np.floor(x / pixel).astype(np.float64) * 1e6 + y)
+    x, y, room = x[order], y[order], room[order]
+    half = np.sqrt(np.maximum(room, 0))
+    limits = np.array([y - half, y + half])
+    for step in RIVAL_STEPS:
+        below, above = slice(None, -step), slice(step, None)
+        rise, aside = y[above] - y[below], np.abs(x[above] - x[below])
+        rise[rise < 0.1 * pixel] = np.nan
+        middle, lead = (y[above] + y[below]) / 2, room[below] - room[above]
+        doubt = aside * (2 * np.maximum(half[below], half[above]) + aside) + 0.01
+        np.fmin(limits[1, below], middle + (lead + doubt) / (2 * rise), out=limits[1, below])
+        np.fmax(limits[0, above], middle + (lead - doubt) / (2 * rise), out=limits[0, above])
+    lowest, highest = np.empty_like(limits)
+    lowest[order], highest[order] = limits
+    return lowest, highest
 
 
 def _envelope(lane: Array, x: Array, slack: Array, width: int) -> tuple[Array, Array, Array]:

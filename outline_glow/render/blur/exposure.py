@@ -16,6 +16,7 @@ from ...effect import layout
 from ...effect.arrays import Array
 from ...effect.rect import Rect
 from ...effect.shot import Shot, plain_paint
+from ...effect.smear import Smear
 from ...effect.style import Style
 from ...scene.camera import Aperture
 from .clusters import find_clusters
@@ -32,6 +33,8 @@ TOLERATED_PIXELS = 0.4
 TOLERATED_SHARE = 0.05
 # Where a turning line breaks into pieces that slide, their ends show.
 SEAM_WEIGHT = 2.5
+# A line that laps a little over an occluder is hardly noticed.
+LAP_WEIGHT = 0.5
 # Blur that the eye cannot tell from anti-aliasing: the root mean square, in pixels.
 UNSEEN_BLUR = 0.2
 MAX_PROBES = 12_000
@@ -118,7 +121,7 @@ class Blur:
         flow = self.kinds.flow
         hiding = self._probed(within(occluders, flow.view, self.window))
         own = flow.own_error + self.kinds.error * [[SEAM_WEIGHT**2], [1]]
-        errors = np.maximum(own, flow.occluder_error(hiding))
+        errors = np.maximum(own, flow.occluder_error(hiding) * LAP_WEIGHT**2)
         size = np.sqrt(flow.squares(flow.blur).sum(axis=0))
         excess = (errors / (TOLERATED_PIXELS + TOLERATED_SHARE * size) ** 2)[:, flow.is_edge]
         # Squared once more, so that one pillar on a long outline still counts.
@@ -180,15 +183,15 @@ class Blur:
                     centre = patch.mean(axis=0)
                     seen = through_lens(view, centre, self.aperture.focus)
                     moves = (patch - centre) / view.pixel_aspect / max(self.aperture.radii)
-                smears = []
+                smears: list[Smear] = []
                 for span in itertools.pairwise(shares):
                     weight = shutter.weight(*span, view.size[1]) * len(patch) / len(self.lens)
                     smears += kinds.smears(shutter, span, moves, weight)
                 yield replace(shot, view=seen, parts=parts, smears=smears)
 
     def _kinds(self, span: tuple[float, float], patch: Array) -> Kinds:
-        times = map(self._time, (sum(span) / 2, *span))
-        moment = Moment(*times, self.aperture, patch.mean(axis=0))
+        time, opens, closes = map(self._time, (sum(span) / 2, *span))
+        moment = Moment(time, opens, closes, self.aperture, patch.mean(axis=0))
         draws_inside = any(style.separate for style in self.shot.styles.values())
         return Kinds(Flow(self.probes, moment, self.window, draws_inside))
 
