@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..frame import Tile, covering
+from ..frame import Exposure, Tile, covering
 from ..layer import CLOSE_REACH, GroupDraw
 from ..layout import cut_layers, place_groups
 from ..rect import Rect
@@ -18,6 +18,7 @@ from .mask import draw_masks
 from .pages import Page, Slot
 from .programs import Program
 from .resources import Resources, with_headroom
+from .smear import Picture, add_smeared, empty_sum
 from .tiling import plan_pages
 
 BLOCK, TILE = (8, 4), (32, 32)  # as in seed.glsl
@@ -71,13 +72,31 @@ class GlslDevice:
         return canvas
 
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
-        rect, resources = covering(layers), self.resources
-        size = rect.width, rect.height
-        canvas = self.new_canvas(rect, size)
+        return self._read(self._pictures(layers, extras), "RGBA16F")
+
+    def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
+        totals: list[Picture] = []
+        for layers, smears in exposures:
+            pictures = self._pictures(layers, extras)
+            totals = totals or [empty_sum(self.resources, rect) for _ in pictures]
+            for total, picture in zip(totals, pictures, strict=True):
+                add_smeared(self.resources, total, picture, smears)
+        return self._read(totals, "RGBA32F")
+
+    def _pictures(self, layers: Sequence[GroupDraw], extras: bool) -> list[Picture]:
+        """The overlay, and if asked for the extras, which last until the next draw."""
+        rect = covering(layers)
+        canvas = self.new_canvas(rect, (rect.width, rect.height))
         self.draw_layers(layers, canvas, len(SAMPLE_OFFSETS), extras)
-        tile = Tile(rect, resources.read(canvas.texture, size, "RGBA16F"))
+        textures = canvas.texture, self.resources.textures["extras"]
+        return [Picture(texture, rect) for texture in textures[: 1 + extras]]
+
+    def _read(self, pictures: Sequence[Picture], format: str) -> Tile:
+        (overlay, rect), *extras = pictures
+        size = rect.width, rect.height
+        tile = Tile(rect, self.resources.read(overlay, size, format))
         if extras:
-            planes = resources.read(resources.textures["extras"], size, "RGBA32F")
+            planes = self.resources.read(extras[0].texture, size, "RGBA32F")
             tile.alpha, tile.mask = (np.ascontiguousarray(planes[..., i]) for i in (0, 1))
         return tile
 
