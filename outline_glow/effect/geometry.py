@@ -20,6 +20,7 @@ from .rect import Rect
 SMALL_PART_TRIANGLES = 2000
 MERGED_TRIANGLES = 100_000
 FOLD = 1024
+CACHED_BOXES = 4096  # so many fit in a processor's cache
 CORNER_SIDES = np.array(list(itertools.product((0, 1), repeat=3)))
 
 
@@ -156,11 +157,18 @@ def finite_box(points: Array) -> Array:
 
 def transformed_boxes(boxes: Array, matrices: Array) -> Array:
     """World-space boxes around one box, or one box a matrix: (n, 2, 3)."""
-    low, high = boxes[..., 0, :, None], boxes[..., 1, :, None]
-    with np.errstate(invalid="ignore", over="ignore"):
-        centres = (matrices[:, :3, :3] @ ((low + high) / 2))[..., 0] + matrices[:, :3, 3]
-        halves = (np.abs(matrices[:, :3, :3]) @ ((high - low) / 2))[..., 0]
-        return np.stack([centres - halves, centres + halves], axis=1)
+    result = np.empty((len(matrices), 2, 3), np.result_type(boxes, matrices))
+    boxes = np.broadcast_to(boxes, result.shape)
+    # With the copies along the last axis, numpy runs long loops and not many short ones.
+    for start in range(0, len(result), CACHED_BOXES):
+        share = slice(start, start + CACHED_BOXES)
+        rows = np.ascontiguousarray(matrices[share, :3].transpose(1, 2, 0))
+        low, high = np.ascontiguousarray(boxes[share].transpose(1, 2, 0))
+        with np.errstate(invalid="ignore", over="ignore"):
+            centres = (rows[:, :3] * ((low + high) / 2)).sum(axis=1) + rows[:, 3]
+            halves = (np.abs(rows[:, :3]) * ((high - low) / 2)).sum(axis=1)
+            result[share, 0], result[share, 1] = (centres - halves).T, (centres + halves).T
+    return result
 
 
 def is_mergeable(part: Part) -> bool:

@@ -1,7 +1,7 @@
 """Copies one frame of a render out of Blender, and turns it into the effect's shots."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from bpy.types import Depsgraph
 
 from ..effect import layout
 from ..effect.arrays import Array
+from ..effect.geometry import Part
 from ..effect.limits import MAX_REACH, OutlineError
 from ..effect.shot import Paint, Shot
 from ..effect.view import View
@@ -179,10 +180,11 @@ def pose_of(geometry: Geometry, rendered: Sequence[MaskPicture], camera: Camera)
     """The parts that no rendered mask stands in for."""
     if camera.is_panoramic:
         return {}
-    pose = {}
+    pose: dict[Hashable, tuple[Part, Array]] = {}
     for key, part in zip(geometry.keys, geometry.parts, strict=True):
+        pieces = [part]
         for mask in rendered:
-            part = mask.remainder(part, geometry)
-        if len(part.ids):
-            pose[key] = (part, geometry.copy_keys[part.ids])
+            pieces = [rest for piece in pieces for rest in mask.remainder(piece, geometry)]
+        for index, piece in enumerate(pieces):
+            pose[key, index] = (piece, geometry.copy_keys[piece.ids])
     return pose

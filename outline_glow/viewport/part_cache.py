@@ -63,7 +63,6 @@ class PartCache:
     def refresh(self, context: bpy.types.Context, groups: Sequence[Group]) -> None:
         depsgraph = context.view_layer.depsgraph
         reader = self._reader = Reader(depsgraph, self._stencils, self._culls_backfaces)
-        earlier_ticks = self._ticks
         if is_reticked := not self._ticks.are_those_of(groups):
             self._ticks = Ticks(groups)
         updated = [each.evaluated_get(depsgraph) for each in existing(self._updated.values())]
@@ -71,14 +70,11 @@ class PartCache:
         restyled = self._restyled_materials(updated, reader)
         visible = self._visible_now(context, objects)
         gone: set[Entry] = set()
+        entries = self._entries.values() if is_reticked or restyled else ()
+        stale = [entry for entry in entries if self._is_split_anew(entry, restyled)]
         # Only a scan leads back to the geometry that an object made.
-        must_scan = is_reticked and (earlier_ticks.chooses_faces or self._ticks.chooses_faces)
-        if (
-            must_scan
-            or restyled
-            or visible is not self._visible
-            or any(map(self._affects_instances, objects))
-        ):
+        must_scan = any(entry.source.key.piece > 0 for entry in stale)
+        if must_scan or visible is not self._visible or any(map(self._affects_instances, objects)):
             self._visible = visible
             hidden = set(context.view_layer.objects).difference(visible)
             sources = [each for each in instances.scan(depsgraph) if each.owner not in hidden]
@@ -88,8 +84,8 @@ class PartCache:
         else:
             lone = map(instances.lone_source, objects)
             found = {source.key: source for source in lone if source.key in self._entries}
-            unmoved = self._entries.items() if is_reticked else ()
-            sources = list(({key: entry.source for key, entry in unmoved} | found).values())
+            unmoved = (entry.source for entry in (entries if is_reticked else stale))
+            sources = list(({source.key: source for source in unmoved} | found).values())
 
         added = []
         for source in sources:
@@ -154,6 +150,12 @@ class PartCache:
             del self._looks[uid]
         return restyled
 
+    def _is_split_anew(self, entry: Entry, restyled: set[int]) -> bool:
+        if not restyled.isdisjoint(entry.materials):
+            return True
+        may_differ = entry.membership.faces or self._ticks.chooses_faces
+        return bool(may_differ) and self._ticks.of(entry.source).faces != entry.membership.faces
+
     def _enter(
         self, source: Source, old: Entry | None, restyled: set[int], reader: Reader
     ) -> Entry:
@@ -165,8 +167,7 @@ class PartCache:
             is_reshaped = source.key.obj in self._reshaped or (
                 source.made and source.key.owner in self._reshaped
             )
-            is_split_anew = membership.faces != old.membership.faces
-            if is_reshaped or is_split_anew or not restyled.isdisjoint(old.materials):
+            if is_reshaped or self._is_split_anew(old, restyled):
                 entry.earlier = old.surfaces or old.earlier
             elif entry.is_placed_like(old):
                 entry = old

@@ -23,10 +23,10 @@ class MaskPicture:
     share: Share
     flow: Array | None  # (height, width, 2, 2): pixels to the previous frame and to the next
 
-    def remainder(self, part: Part, geometry: Geometry) -> Part:
+    def remainder(self, part: Part, geometry: Geometry) -> list[Part]:
         """What is left to triangles."""
         if not part.groups and any(plate.groups for plate in self.plates) and self.share.is_plain:
-            return part  # Holdout faces of a ticked object have no alpha, and still hide things.
+            return [part]  # Holdout faces of a ticked object have no alpha, and still hide things.
         return self.share.remainder(part, geometry)
 
     def tracks(self, times: Sequence[float]) -> list[Track]:

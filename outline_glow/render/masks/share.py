@@ -53,11 +53,14 @@ class Share:
                 parts.append(Part(part.mesh, part.matrices[rows], part.ids[rows], *role))
         return parts
 
-    def remainder(self, part: Part, geometry: Geometry) -> Part:
+    def remainder(self, part: Part, geometry: Geometry) -> list[Part]:
+        """What is left of a part for its triangles to do."""
         is_own = np.isin(geometry.owners[part.ids], self.owners)
         if not is_own.any() or not (self.occludes or part.groups & self.served):
-            return part
-        if is_own.all() and self.left:
-            ignored_by = part.ignored_by | self.served
-            return replace(part, groups=part.groups - self.served, ignored_by=ignored_by)
-        return replace(part, matrices=part.matrices[~is_own], ids=part.ids[~is_own])
+            return [part]
+        others, own = (
+            replace(part, matrices=part.matrices[rows], ids=part.ids[rows])
+            for rows in (~is_own, is_own)
+        )
+        own = replace(own, groups=own.groups - self.served, ignored_by=own.ignored_by | self.served)
+        return [each for each in (others, own)[: 1 + bool(self.left)] if len(each.ids)]

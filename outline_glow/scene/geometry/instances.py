@@ -123,15 +123,16 @@ class Census:
     def boxes(self) -> Array:
         """(rows, 2, 3) in world space."""
         shared = np.array([shape.box for shape in self._shapes], np.float32).reshape(-1, 2, 3)
-        boxes = np.concatenate([self._own_boxes, shared[self._shape_of[len(self._own_boxes) :]]])
+        instanced = shared.take(self._shape_of[len(self._own_boxes) :], axis=0)
+        boxes = np.concatenate([self._own_boxes, instanced])
         return transformed_boxes(boxes, self._rows.matrices.transpose(0, 2, 1))
 
     def sources(self, rows: Array) -> list[Source]:
+        keys = self._rows.owners[rows] * (len(self._shapes) + 1) + self._shape_of[rows] - OWN_DATA
+        order = np.argsort(keys, kind="stable")
+        rows, starts = rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
         owners, shape_of = self._rows.owners[rows], self._shape_of[rows]
-        order = np.lexsort((shape_of, owners))
-        rows, owners, shape_of = rows[order], owners[order], shape_of[order]
-        starts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(shape_of, prepend=OWN_DATA))
-        matrices = self._rows.matrices[rows].transpose(0, 2, 1)
+        matrices = self._rows.matrices.take(rows, axis=0).transpose(0, 2, 1)
         sources = []
         for start, end in zip(starts.tolist(), [*starts[1:].tolist(), len(rows)], strict=False):
             owner, index = self._objects[owners[start]], shape_of[start]
