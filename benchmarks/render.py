@@ -111,7 +111,7 @@ def profile(shot, options):
     with tempfile.TemporaryDirectory() as name:
         for _ in range(2):  # The first pays for imports and shaders.
             set_up(shot, "ours", options.card)
-            profiler = cProfile.Profile(time.thread_time)
+            profiler = cProfile.Profile(time.perf_counter if options.card else time.thread_time)
             profiler.runcall(render, shot.is_baked, Path(name))
     print(f"\n### {shot.title}")
     pstats.Stats(profiler).sort_stats("cumulative").print_stats("outline_glow", options.profile)
@@ -124,7 +124,7 @@ def main():
     add("--card", action="store_true", help="EEVEE, the GPU compositor and GLSL")
     add("--tick", action="append", metavar="OBJECT", help="what to outline in a file")
     add("--rounds", type=int, default=1 if QUICK else 3)
-    add("--profile", type=int, metavar="LINES", help="show where our CPU time goes")
+    add("--profile", type=int, metavar="LINES", help="show where our time goes")
     add("--quick", action="store_true", help="with tiny sizes")
     options = parser.parse_args()
     chosen = []
