@@ -29,7 +29,7 @@ SHADER_TYPES = {"NODETREE", "MATERIAL", "TEXTURE", "WORLD", "LIGHT", "SCENE"}
 OBJECT_TYPES = {"OBJECT", "ACTION", "KEY", "PARTICLE", "CAMERA", "VOLUME", *GEOMETRY_TYPES}
 # A window evaluates after each of the user's actions, but a script's edits come all at once.
 EDITS_COME_SINGLY = not bpy.app.background
-_ID_TYPES = Depsgraph.bl_rna.functions["id_type_updated"].parameters[0].enum_items.keys()  # type: ignore[attr-defined]
+_ID_TYPES = Depsgraph.bl_rna.functions["id_type_updated"].parameters[0].enum_items.keys()
 
 
 @dataclass(eq=False)

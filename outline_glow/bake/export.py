@@ -6,22 +6,38 @@ import numpy as np
 from bpy.types import Scene, ViewLayer
 from mathutils import Color
 
-from ..data.groups import saved_groups
+from ..data import overrides
+from ..data.groups import saved_groups, scene_of
 from ..effect.arrays import Array
 from ..render import image_files
 from ..render.channels import Channel
+from ..render.compositor.analysis import LayerRef
 from ..render.sequences import eye_tag, numbered
+from ..render.wired_scene import WiredScene
+from . import files
 from .job import FileRender, FrameWriter
+
+NAME = "outline"
 
 
 class Export(FileRender):
     is_graded = False
 
-    def __init__(self, scene: Scene, layer: ViewLayer, folder: Path, extension: str) -> None:
-        writer = _ExportWriter(scene, folder, "outline", extension)
-        super().__init__(
-            scene, {layer.name: writer} if saved_groups(layer) else {}, scene.frame_step
-        )
+    def __init__(self, layer: ViewLayer, folder: Path, extension: str, separate: bool) -> None:
+        scene, groups = scene_of(layer), saved_groups(layer)
+        names = [f"{NAME}_{name}" for name in files.distinct_names(each.name for each in groups)]
+        self.layer, self.keys = layer.name, [each.style_index for each in groups if separate]
+        writers = [
+            _ExportWriter(scene, folder, name, extension)
+            for name in (names if separate or not groups else [NAME])
+        ]
+        super().__init__(scene, writers, scene.frame_step)
+
+    def add_outlines(self, wired: WiredScene) -> None:
+        for layer in self.scene.view_layers:
+            overrides.borrow(self.scene, layer.path_from_id("use"), layer.name == self.layer)
+        wired.add_outline(LayerRef(self.scene, self.layer), self.writers[0])
+        wired.outlines[0].separate = dict(zip(self.keys, self.writers, strict=False))
 
 
 class _ExportWriter(FrameWriter):

@@ -5,7 +5,8 @@ So drivers, handlers and simulations do just what they do in the real one.
 """
 
 import os
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -51,13 +52,12 @@ class FrameWriter(SequenceWriter):
                 self.store(frame, eye, dict.fromkeys(self.channels, clear))
 
 
-class FileRender:
+class FileRender(ABC):
     """`start`, then `finish` once Blender is no longer rendering."""
 
     is_graded = True
 
-    def __init__(self, scene: Scene, writers: Mapping[str, FrameWriter], step: int) -> None:
-        """`writers` is by view layer."""
+    def __init__(self, scene: Scene, writers: Sequence[FrameWriter], step: int) -> None:
         if not writers:
             raise OutlineError("There is no outline group")
         if scene.camera is None:
@@ -68,7 +68,7 @@ class FileRender:
         self._shown_slot: int | None = None
 
     def start(self, as_job: bool) -> None:
-        for writer in self.writers.values():
+        for writer in self.writers:
             writer.folder.mkdir(parents=True, exist_ok=True)
             if not os.access(writer.folder, os.W_OK):
                 raise OutlineError(f'The folder "{writer.folder}" cannot be written to')
@@ -100,9 +100,12 @@ class FileRender:
 
     @property
     def progress(self) -> float:
-        writers = self.writers.values()
+        writers = self.writers
         wanted = sum(len(writer.channels) * len(writer.format.eyes) for writer in writers)
         return sum(len(writer.written) for writer in writers) / (wanted * len(self.frames))
+
+    @abstractmethod
+    def add_outlines(self, wired: WiredScene) -> None: ...
 
     def _spare_render_result(self) -> None:
         """Render into a slot of our own. Python can add one, but not remove it."""
@@ -117,7 +120,7 @@ class FileRender:
         scene = self.scene
         session = Session(scene)
         grading = grading_of(scene) if self.is_graded else None
-        wired = WiredScene(scene, LayerRef(scene, min(self.writers)), False, grading)
+        wired = WiredScene(scene, LayerRef(scene, scene.view_layers[0].name), False, grading)
         session.wired[scene.session_uid], self.outlines = wired, wired.outlines
         # Blender settles on the engine as the render starts. From then on the scene names the
         # user's again, because cameras, materials and blur differ from engine to engine.
@@ -126,12 +129,9 @@ class FileRender:
         overrides.borrow(scene, "render.use_lock_interface", True)
         for name in SWITCHED_OFF:
             overrides.borrow(scene, f"render.{name}", False)
-        for layer in scene.view_layers:
-            overrides.borrow(scene, layer.path_from_id("use"), layer.name in self.writers)
         if grading:
             grading.prepare()
-        for name, writer in self.writers.items():
-            wired.add_outline(LayerRef(scene, name), writer)
+        self.add_outlines(wired)
         wired.connect(bypass=True)
         wired.prepare_route()
         bpy.utils.register_class(StandInEngine)
@@ -152,24 +152,29 @@ class Bake(FileRender):
         # With a name of its own, no bake overwrites one that another file relies on.
         self.digest = os.urandom(6).hex()
         wanted = record.wanted_channels(scene)
-        writers = {
+        self.by_layer = {
             layer: FrameWriter(scene, folder, f"{name}_{self.digest}", wanted[layer])
             for layer, name in zip(wanted, files.distinct_names(wanted), strict=True)
         }
-        super().__init__(scene, writers, step=1)  # A farm can start a chunk on any frame.
+        # A farm can start a chunk on any frame, whatever the step.
+        super().__init__(scene, [*self.by_layer.values()], step=1)
+
+    def add_outlines(self, wired: WiredScene) -> None:
+        for layer, writer in self.by_layer.items():
+            wired.add_outline(LayerRef(self.scene, layer), writer)
 
     def finish(self) -> bool:
         is_whole = False
         try:
             is_whole = super().finish()
         finally:
-            for writer in () if is_whole else self.writers.values():
+            for writer in () if is_whole else self.writers:
                 for path in writer.written:
                     path.unlink(missing_ok=True)
         if is_whole:
             images = {
                 layer: writer.new_images(writer.format.eyes, self.frames[0])
-                for layer, writer in self.writers.items()
+                for layer, writer in self.by_layer.items()
             }
             record.store(self.scene, self.digest, images)
         return is_whole

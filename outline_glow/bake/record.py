@@ -1,4 +1,4 @@
-"""A scene's bake: its record, whether it is still right, and its place in a saved file."""
+"""A scene's bake: its record and whether it is still right."""
 
 from contextlib import suppress
 from enum import Enum
@@ -8,16 +8,14 @@ from typing import Any
 import bpy
 from bpy.types import Image, Scene
 
-from ..data import versioning
+from ..data.curves import Keyed
 from ..data.tags import BAKE_KEY, has_bake
 from ..host import messages
 from ..render.channels import Channel, channels_for, has_outline
-from ..render.compositor import analysis, exact_output, splice
+from ..render.compositor import analysis
 from ..render.compositor.analysis import LayerRef
 from ..render.compositor.grading import grading_of
-from ..render.compositor.trees import compositor_trees
-from ..render.sequences import SequenceSource, numbered
-from ..render.session import FRAME_SETTINGS
+from ..render.sequences import numbered
 from . import edits, files
 from .watch import Watch
 
@@ -37,9 +35,15 @@ class Status(Enum):
         return self not in (Status.NONE, Status.IN_USE)
 
 
+def rendered_layers(scene: Scene) -> list[LayerRef]:
+    """On any frame."""
+    layers = (layer for layer in scene.view_layers if layer.use or "use" in Keyed().names(layer))
+    return [LayerRef(scene, layer.name) for layer in layers]
+
+
 def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
     """For each view layer that a bake covers."""
-    sources = [LayerRef(scene, layer.name) for layer in scene.view_layers if layer.use]
+    sources = rendered_layers(scene)
     by_hand = analysis.survey(scene, sources[0]).by_hand if sources else ()
     return {each.layer: channels_for(each, by_hand) for each in sources if has_outline(each)}
 
@@ -52,9 +56,9 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
         for channel, by_eye in by_channel.items()
         for eye, image in by_eye.items()
     ]
-    earlier = _held_images(scene)
+    earlier = held_images(scene)
     scene[BAKE_KEY] = {"digest": digest, "images": entries, "is_exact": grading_of(scene).is_exact}
-    files.unsaved.update(map(_prefix, _held_images(scene)))
+    files.unsaved.update(map(_prefix, held_images(scene)))
     # Once saved, the file may have been copied, and it may yet be reverted to.
     for prefix in _release(earlier) & files.unsaved:
         with suppress(OSError):  # The new bake is whole, even if the old one lingers.
@@ -82,7 +86,7 @@ def forget_watches(*_args: object) -> None:
 
 def free(scene: Scene) -> bool:
     """Forget the bake and delete its files. False if they stay for another .blend's sake."""
-    images = _held_images(scene)
+    images = held_images(scene)
     scene.pop(BAKE_KEY, None)
     unused = _release(images)
     own = {prefix for prefix in unused if files.is_only_for(prefix, bpy.data.filepath)}
@@ -94,7 +98,7 @@ def free(scene: Scene) -> bool:
 def claim_all(blend_path: str) -> None:
     """Note beside each bake that this file holds it."""
     for scene in bpy.data.scenes:
-        for image in _held_images(scene):
+        for image in held_images(scene):
             files.add_user(_prefix(image), blend_path)
 
 
@@ -129,12 +133,6 @@ def status(scene: Scene) -> Status:
     return Status.IN_USE
 
 
-def is_wired(scene: Scene) -> bool:
-    trees = [*compositor_trees(scene), *bpy.data.node_groups]
-    nodes: list[Any] = [node for tree in trees if tree.type == "COMPOSITING" for node in tree.nodes]
-    return any(getattr(node, "image", None) in _held_images(scene) for node in nodes)
-
-
 def in_use() -> list[Scene]:
     """The scenes whose bakes are right. The user is told of the others."""
     fresh = []
@@ -149,43 +147,15 @@ def in_use() -> list[Scene]:
     return fresh
 
 
-def connect(fresh: list[Scene], blend_path: str) -> None:
-    """Wire in these scenes' bakes, with nothing but Blender's own nodes."""
-    for scene in bpy.data.scenes if fresh else ():
-        layers = [layer.name for layer in scene.view_layers if layer.use]
-        if not layers or scene.library or versioning.is_newer(scene):
-            continue
-        shown = LayerRef(scene, layers[0])
-        grading = grading_of(scene)
-        supplies = {
-            source: SequenceSource(scene, images)
-            for source in analysis.survey(scene, shown).sources
-            if source.scene in fresh and _frame(source.scene) == _frame(scene)
-            if source.scene.outline_glow.use_in_render
-            if source.scene[BAKE_KEY].get("is_exact", False) == grading.is_exact
-            if (images := _images(source))
-        }
-        if supplies:
-            splice.connect(scene, shown, supplies, grading)
-            if grading.is_exact:
-                exact_output.hold(scene)
-    for scene in filter(has_bake, bpy.data.scenes):
-        _make_relative(scene, blend_path)
-
-
 def _key(scene: Scene) -> tuple[int, str]:
     return scene.session_uid, scene[BAKE_KEY]["digest"]
-
-
-def _frame(scene: Scene) -> list[object]:
-    return [getattr(scene.render, name) for name in FRAME_SETTINGS]
 
 
 def _entries(scene: Scene) -> list[Any]:
     return list(scene[BAKE_KEY]["images"]) if has_bake(scene) else []
 
 
-def _images(source: LayerRef) -> dict[str, dict[str, Image]]:
+def images_of(source: LayerRef) -> dict[str, dict[str, Image]]:
     images: dict[str, dict[str, Image]] = {}
     for entry in _entries(source.scene):
         if entry["layer"] == source.layer:
@@ -198,7 +168,7 @@ def _prefix(image: Image) -> Path:
     return path.with_name(path.name.rpartition("_")[0])
 
 
-def _held_images(scene: Scene) -> set[Image]:
+def held_images(scene: Scene) -> set[Image]:
     return {entry["image"] for entry in _entries(scene) if entry.get("image")}
 
 
@@ -209,13 +179,13 @@ def _release(images: set[Image]) -> set[Path]:
         if not image.users and not image.library:
             prefixes.add(_prefix(image))
             bpy.data.images.remove(image)
-    return prefixes - {_prefix(image) for scene in bpy.data.scenes for image in _held_images(scene)}
+    return prefixes - {_prefix(image) for scene in bpy.data.scenes for image in held_images(scene)}
 
 
-def _make_relative(scene: Scene, blend_path: str) -> None:
+def make_relative(blend_path: str) -> None:
     """So that the project can move. Save As counts paths from the old place, if there is one."""
     start = bpy.data.filepath or blend_path
-    for image in _held_images(scene):
+    for image in (image for scene in bpy.data.scenes for image in held_images(scene)):
         if start and not image.library and not image.filepath_raw.startswith("//"):
             path = files.relative(Path(image.filepath_raw), files.absolute(start).parent)
             if not path.is_absolute():  # Unless it is on another drive.

@@ -9,7 +9,7 @@ import bpy
 from ..data.tags import BAKE_KEY, has_bake
 from ..host.main_thread import with_write_access
 from ..render import lifecycle
-from . import edits, record
+from . import edits, record, wiring
 
 SEAL_NAME = ".Outline Glow Bakes"
 
@@ -27,7 +27,8 @@ def _seal_and_connect(path: str) -> None:
     seal[BAKE_KEY] = [scene.name_full for scene in fresh]
     seal.use_fake_user, seal.use_extra_user = False, True
     if not lifecycle.is_rendering():
-        record.connect(fresh, path)
+        wiring.connect(fresh)
+        record.make_relative(path)
 
 
 def on_save_post(*_args: object) -> None:
@@ -37,7 +38,7 @@ def on_save_post(*_args: object) -> None:
 
 def _take_seal() -> list[str] | None:
     """The scenes that it lists, if the file has one."""
-    seals = [palette for palette in bpy.data.palettes if BAKE_KEY in palette]
+    seals = [palette for palette in bpy.data.palettes if palette.get(BAKE_KEY) is not None]
     names = [name for seal in seals for name in seal[BAKE_KEY]]
     if not seals:
         return None
@@ -48,7 +49,7 @@ def _take_seal() -> list[str] | None:
 def on_load(*_args: object) -> None:
     """Call while the file is still wired as it was saved."""
     sealed = _take_seal()
-    wired = {scene: record.is_wired(scene) for scene in filter(has_bake, bpy.data.scenes)}
+    wired = {scene: wiring.is_connected(scene) for scene in filter(has_bake, bpy.data.scenes)}
     lifecycle.stop()
     for scene, is_wired in wired.items():
         # Format 1 had no seal, and a library's does not come along.
@@ -63,5 +64,6 @@ def on_load(*_args: object) -> None:
 def on_disable() -> None:
     record.claim_all(bpy.data.filepath)  # We will not hear of the next save.
     if not lifecycle.is_rendering():
-        record.connect(record.in_use(), "")
+        wiring.connect(record.in_use())
+        record.make_relative("")
     record.forget_watches()

@@ -17,6 +17,7 @@ from bpy.types import ID, Scene, bpy_struct
 from ..data.curves import all_curves
 from ..host import attributes
 from ..host.attributes import uids
+from ..render.compositor.grading import grading_of
 from ..scene.color.view_transform import read_grade, settings_path
 
 # What cannot change an outline, as patterns for the names of properties, by their owner's type.
@@ -120,6 +121,8 @@ def _special(scene: Any) -> Iterator[tuple[Key, object]]:
     output = scene.render.image_settings
     yield ("", "has_alpha", 0), scene.render.film_transparent and output.color_mode
     yield ("", "output_colors", 0), settings_path(scene) and read_grade(scene)
+    transform = grading_of(scene).grade().transform
+    yield ("", "negative_colors", 0), transform.may_be_negative and not transform.is_standard
     yield from _custom(scene, "")
     for index, layer in enumerate(scene.view_layers):
         yield from _custom(layer, f"view_layers[{index}]")
@@ -137,7 +140,8 @@ def _settings(struct: Any, path: str, seen: set[bpy_struct]) -> Iterator[tuple[K
     if struct in seen:
         return
     seen.add(struct)
-    for name, kind in _properties(type(struct)):
+    owner: Any = type(struct)
+    for name, kind in _properties(owner):
         value, inner = getattr(struct, name), f"{path}.{name}".lstrip(".")
         if kind == "COLLECTION":
             for index, item in enumerate(value):
@@ -192,7 +196,7 @@ def _animated(block: ID) -> Iterator[object]:
             yield found
 
 
-def _resolve(block: ID, path: str, name: str, index: int) -> object:
+def _resolve(block: Any, path: str, name: str, index: int) -> object:
     """Paths are followed and not compared, as an item can go by its name or its index."""
     with suppress(ValueError, AttributeError):  # The path leads nowhere.
         return (block.path_resolve(path) if path else block).as_pointer(), name, index

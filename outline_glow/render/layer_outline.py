@@ -1,8 +1,8 @@
 """One view layer's outline on its way from the scene to a picture, frame after frame."""
 
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, Protocol
 
@@ -67,6 +67,8 @@ class LayerOutline:
     mask_scenes: list[MaskScene]
     frame: Frame | None = None  # from the layer's first evaluation to the end of the frame
     failures: int = 0
+    # If given, each group is drawn alone into a target of its own, by the group's key.
+    separate: Mapping[int, Target] = field(default_factory=dict)
 
     def record(self, depsgraph: Depsgraph, frame_format: FrameFormat) -> bool:
         """Call at each evaluation. Returns whether it may be the frame's last."""
@@ -88,6 +90,10 @@ class LayerOutline:
         if self.frame.state == State.DRAWN:
             self.frame.state = State.RECORDED
 
+    def forget(self, frame: int) -> None:
+        for target in self.separate.values() or [self.target]:
+            target.forget(frame)
+
     def _attempt(self, work: Callable[[], None]) -> None:
         frame = self.frame
         if frame.state == State.FAILED:
@@ -98,7 +104,7 @@ class LayerOutline:
             messages.report_error(f"frame {frame.number} has no outline", error)
             frame.state = State.FAILED
             self.failures += 1
-            self.target.forget(frame.number)
+            self.forget(frame.number)
 
     def _record(self, depsgraph: Depsgraph) -> None:
         frame = self.frame
@@ -113,8 +119,10 @@ class LayerOutline:
         frame = self.frame
         for eye in frame.format.eyes:
             shots = frame.capture.shots(self.layer, eye, frame.paint or plain_paint)
-            pictures = self._draw_with_glsl(shots) if with_glsl and shots else None
-            self.target.store(frame.number, eye, pictures or self._draw_with_numpy(shots))
+            jobs = [(target, _of_group(shots, key)) for key, target in self.separate.items()]
+            for target, own in jobs or [(self.target, shots)]:
+                pictures = self._draw_with_glsl(own) if with_glsl and own else None
+                target.store(frame.number, eye, pictures or self._draw_with_numpy(own))
         frame.state = State.DRAWN
 
     def _draw_with_glsl(self, shots: list[Shot]) -> dict[Channel, Array] | None:
@@ -153,6 +161,16 @@ class LayerOutline:
                 place = picture[tile.rect.within(frame_format.picture)]
                 np.minimum(pixels_of(tile, channel), brightest, out=place)
         return pictures
+
+
+def _of_group(shots: Sequence[Shot], key: int) -> list[Shot]:
+    own = [shot for shot in shots if key in shot.styles]
+    # Shots that share a foreground must go on sharing it.
+    fronts = {shot.foreground: tuple(_of_group(shot.foreground, key)) for shot in own}
+    return [
+        replace(shot, styles={key: shot.styles[key]}, foreground=fronts[shot.foreground])
+        for shot in own
+    ]
 
 
 def may_be_last(evaluations: list[float], depsgraph: Depsgraph) -> bool:

@@ -24,10 +24,6 @@ from .sequences import SequenceSource
 from .wired_scene import WiredScene
 
 ONE_PIXEL = FrameFormat((1, 1), 1, Rect(0, 0, 1, 1), Rect(0, 0, 1, 1), [""])
-FRAME_SETTINGS = (
-    *("resolution_x", "resolution_y", "resolution_percentage", "use_border", "use_crop_to_border"),
-    *("border_min_x", "border_min_y", "border_max_x", "border_max_y"),
-)
 
 
 class Session:

@@ -83,7 +83,7 @@ class WiredScene:
         used = [layer.name for layer in self.scene.view_layers if layer.use]
         for outline in self.outlines:  # Its Render Layers node is clear, and so must its image be.
             if outline.scene_uid == self.scene.session_uid and outline.layer not in used:
-                outline.target.forget(self.scene.frame_current)
+                outline.forget(self.scene.frame_current)
         if bpy.app.background:  # A long animation can come to repay the start of a GPU.
             self.prepare_route()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, Menu, Operator
 
 from ..bake import files
@@ -136,12 +136,17 @@ class OUTLINE_GLOW_OT_export(_RendersFiles, Operator):
             ("OPEN_EXR", "OpenEXR", "Linear with premultiplied alpha; keeps values above white"),
         ),
     )
+    separate_groups: BoolProperty(
+        name="Separate Groups",
+        description="Write each group to a sequence of its own",
+        options={"SKIP_SAVE"},
+    )
 
     def prepare(self, context: Context, folder: Path) -> "FileRender":
         from ..bake import export
 
         extension = "png" if self.file_format == "PNG" else "exr"
-        return export.Export(context.scene, context.view_layer, folder, extension)
+        return export.Export(context.view_layer, folder, extension, self.separate_groups)
 
 
 class OUTLINE_GLOW_OT_bake_free(Operator):

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import ndimage
 
 from outline_glow.bake import files, record
 from outline_glow.bake.record import Status
@@ -104,6 +105,11 @@ def add_border(scene, group):
     kit.assign(scene.render, use_border=True, border_min_x=0.3, border_max_y=0.6)
 
 
+def add_cropped_border(scene, group):
+    add_border(scene, group)
+    scene.render.use_crop_to_border = True
+
+
 def add_stereo(scene, group):
     scene.render.use_multiview = True
     kit.assign(scene.camera.data.stereo, interocular_distance=6, convergence_mode="PARALLEL")
@@ -170,7 +176,7 @@ def add_edit_in_progress(scene, group):
     [
         *(add_light_on_transparent_film, add_blur, add_border, add_stereo, add_rendered_mask),
         *(add_driver_on_the_frame, add_masked_scene_driver),
-        *(add_cycles_blur_steps, add_eevee_blur_steps),
+        *(add_cycles_blur_steps, add_eevee_blur_steps, add_edit_in_progress, add_cropped_border),
         pytest.param(add_blurred_scene_driver, marks=pytest.mark.main_path),
     ],
 )
@@ -184,6 +190,65 @@ def test_a_bake_gives_the_picture_that_the_addon_gives(scene, moving, setup, tmp
     reopen_without_addon(tmp_path / "shot.blend")
     assert live[0][..., 0].max() > 0.5
     np.testing.assert_allclose(stage.render_frames(tmp_path / "baked", 2, 2), live, atol=0.004)
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize(("border", "crop"), [(False, False), (True, False), (True, True)])
+def test_a_bake_fits_a_render_at_half_its_size(scene, moving, border, crop, tmp_path):
+    kit.assign(scene.render, border_min_x=0.25, border_max_y=0.75)
+    kit.assign(scene.render, use_border=border, use_crop_to_border=crop)
+    scene.render.resolution_percentage = 200
+    bake(tmp_path)
+    save(tmp_path / "shot.blend")
+    scene.render.resolution_percentage = 100
+    live = kit.render()
+    reopen_without_addon(tmp_path / "shot.blend")
+    bpy.context.scene.render.resolution_percentage = 100
+    baked = kit.render()
+    # The line's rim on the object is one pixel at either size, so it halves.
+    assert baked[..., 0].sum() == pytest.approx(live[..., 0].sum(), rel=0.1)
+    centres = [ndimage.center_of_mass(picture[..., 0]) for picture in (baked, live)]
+    np.testing.assert_allclose(*centres, atol=0.5)  # Scaling in 4.2 shifts by a quarter pixel.
+
+
+@pytest.mark.main_path
+def test_a_bake_follows_keyframes_on_use_for_rendering(scene, moving, tmp_path):
+    first, second = scene.view_layers[0], scene.view_layers.new("Second")
+    bpy.ops.outline_glow.groups_copy(view_layer="Second")
+    second.outline_glow.groups[0].style.color = stage.GREEN
+    for frame, uses in enumerate([(True, True), (False, True), (True, False)], start=1):
+        for layer, layer.use in zip((first, second), uses, strict=True):
+            layer.keyframe_insert("use", frame=frame)
+    scene.frame_set(2)
+    bake(tmp_path)
+    scene.frame_set(3)
+    reopen_without_addon(save(tmp_path / "shot.blend"))
+    pictures = stage.render_frames(tmp_path / "baked", 1, 3)
+    for picture, x, color in zip(
+        pictures, PLACES, (stage.RED, stage.GREEN, stage.RED), strict=True
+    ):
+        assert_ring(picture, (x, 24), color=color)
+
+
+def test_colours_baked_for_a_display_never_reach_a_linear_file(scene, moving, tmp_path):
+    scene.view_settings.view_transform, moving[1].style.color = "AgX", (0, 0.37, 1, 1)
+    bake(tmp_path)
+    assert kit.read_image(max(tmp_path.iterdir())).min() < 0
+    compat.set_file_format(scene.render.image_settings, "JPEG")
+    assert record.status(scene) == Status.IN_USE
+    compat.set_file_format(scene.render.image_settings, "OPEN_EXR")
+    assert record.status(scene) == Status.CHANGED
+
+
+def test_a_clean_plate_is_clean_without_the_addon_too(scene, moving, tmp_path):
+    scene.outline_glow.use_in_render = False
+    bake(tmp_path)
+    save(tmp_path / "clean.blend")
+    scene.outline_glow.use_in_render = True
+    reopen_without_addon(save(tmp_path / "outlined.blend"))
+    assert_ring(kit.render(), (22, 24))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "clean.blend"))
+    assert_plain(kit.render(), (22, 24))
 
 
 def test_a_bake_follows_a_rigid_body_that_was_only_played(scene, moving, tmp_path, capfd):
@@ -308,6 +373,25 @@ def test_layers_that_differ_only_in_case_get_files_of_their_own(scene, moving, t
     bpy.ops.outline_glow.groups_copy(view_layer="front")
     bake(tmp_path)
     assert len({path.name.lower() for path in tmp_path.iterdir()}) == 6
+
+
+@pytest.mark.parametrize("is_blurred", [False, True])
+def test_groups_exported_apart_stack_up_to_the_whole(scene, moving, is_blurred, tmp_path):
+    scene.render.use_motion_blur, scene.frame_start = is_blurred, 3
+    moving[1].name = "Part"
+    kit.group(kit.disc((30, 24, -5), 6), color=stage.GREEN, width=3, glow_radius=0).name = "part"
+    kit.group().name = "../Empty"
+    for separate in (False, True):
+        bpy.ops.outline_glow.export(
+            directory=str(tmp_path), file_format="OPEN_EXR", separate_groups=separate
+        )
+    found = {path.name[7:-9]: kit.read_image(path) for path in tmp_path.iterdir()}
+    assert found.keys() == {"", "_Part", "_part-2", "____Empty"}
+    red, green = found["_Part"], found["_part-2"]
+    assert red[..., 0].max() > 0.9 and green[..., 1].max() > 0.9
+    assert red[..., 1].max() == green[..., 0].max() == found["____Empty"].max() == 0
+    if not is_blurred:  # Where blurred groups cross, they are summed.
+        np.testing.assert_allclose(green + red * (1 - green[..., 3:]), found[""], atol=0.004)
 
 
 def test_export_follows_the_frame_step(scene, moving, tmp_path):

@@ -116,16 +116,17 @@ def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, Node
             # The default is white, which would cover the picture if that link were ever lost.
             inputs[1 - side].default_value = CLEAR
             node[_PICTURE_INPUT] = side
-            origin = outputs[channel].node
-            if MISSING_IMAGE_IS_OPAQUE and origin.type == "IMAGE" and side == 0:
-                tree.links.new(_is_not_empty(tree, origin), node.inputs["Fac"])
+            if MISSING_IMAGE_IS_OPAQUE and side == 0:
+                tree.links.new(_is_not_empty(tree, outputs[channel]), node.inputs["Fac"])
             picture = node.outputs[0]
     return picture
 
 
-def _is_not_empty(tree: NodeTree, image: Any) -> NodeSocket:
+def _is_not_empty(tree: NodeTree, overlay: NodeSocket) -> NodeSocket:
+    channels = add_node(tree, "CompositorNodeSeparateColor", Role.SUPPLY)
+    tree.links.new(overlay, channels.inputs[0])
     total, test = (add_node(tree, "CompositorNodeMath", Role.SUPPLY) for _ in range(2))
-    for output, socket in zip(image.outputs, total.inputs[:2], strict=False):
+    for output, socket in zip((overlay, channels.outputs["Alpha"]), total.inputs, strict=False):
         tree.links.new(output, socket)
     test.operation, test.inputs[1].default_value = "GREATER_THAN", 0
     tree.links.new(total.outputs[0], test.inputs[0])
