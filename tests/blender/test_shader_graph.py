@@ -6,6 +6,7 @@ import sys
 import bpy
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from outline_glow.render.masks.sets import find_mask_sets
 from outline_glow.scene.geometry.extract import extract
@@ -15,6 +16,7 @@ from outline_glow.scene.materials.visibility import VisibilityRules
 
 from . import kit, subjects, truth
 from .subjects import node
+from .test_rendered_masks import hoop
 
 
 @pytest.fixture(autouse=True)
@@ -92,16 +94,46 @@ def facing_by_vectors(tree):
     return output(tree, "Math", {0: 1, 1: cosine}, operation="SUBTRACT")
 
 
-@pytest.mark.parametrize("mask", ["AUTO", "RENDERED"])
-@pytest.mark.parametrize("angle", [facing, facing_by_vectors])
-def test_a_hologram(angle, mask):
+def ball_shown_where(angle, operation):
     ball = kit.sphere(radius=1.5, segments=32)
     ball.data.shade_smooth()
-    subjects.cut_out(
-        ball, lambda t: output(t, "Math", {0: angle(t), 1: 0.3}, operation="GREATER_THAN")
-    )
-    truth.group(ball, mask=mask)
+    subjects.cut_out(ball, lambda t: output(t, "Math", {0: angle(t), 1: 0.3}, operation=operation))
+    return ball
+
+
+@pytest.mark.parametrize(
+    ("angle", "operation", "mask"),
+    [
+        (facing, "GREATER_THAN", "RENDERED"),
+        (facing, "LESS_THAN", "AUTO"),
+        (facing_by_vectors, "GREATER_THAN", "AUTO"),
+    ],
+)
+def test_the_engine_says_what_shows_from_this_angle(angle, operation, mask):
+    truth.group(ball_shown_where(angle, operation), mask=mask)
     truth.assert_fits(within=0.3)
+
+
+@pytest.mark.parametrize("has_cut_out", [False, True])
+def test_a_hologram_has_one_line_around_its_rim(has_cut_out):
+    ball = ball_shown_where(facing, "GREATER_THAN")
+    shape = ndimage.binary_fill_holes(truth.shape())
+    if has_cut_out:
+        card = hoop((1.7, 0, 0), 1.8)
+        shape |= truth.shape(card)
+        kit.select(ball, card)
+        bpy.ops.object.join()
+    truth.group(ball)
+    truth.assert_line(truth.line(), truth.ring(shape), within=0.3, crossings=True)
+
+
+def test_a_ticked_pane_with_a_faint_reflection_has_a_clean_line():
+    pane = kit.card()
+    pane.rotation_euler.z = 0.3
+    expected = truth.ring(truth.shape())
+    subjects.cut_out(pane, lambda tree: output(tree, "Fresnel"))
+    truth.group(pane)
+    truth.assert_line(truth.line(), expected)
 
 
 @pytest.mark.parametrize("mask", ["AUTO", "RENDERED"])

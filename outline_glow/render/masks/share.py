@@ -20,6 +20,7 @@ class Share:
     owners: Array  # `session_uid` of the objects in the picture
     served: frozenset[int]  # the groups for which the picture replaces their triangles
     left: frozenset[int]  # all other groups
+    takes_rims: frozenset[int]  # those of `served` that draw rimmed surfaces from triangles
     ignored_by: frozenset[int]
     occludes: bool
 
@@ -36,7 +37,11 @@ class Share:
         if mask_set.faces:
             left |= keys - mask_set.groups
         ignored_by = left | mask_set.ignored_by
-        return cls(mask_scene.owners, keys - left, left, ignored_by, not mask_set.faces)
+        unasked = {g.key for g in groups if g.mask != "RENDERED" and not camera.is_panoramic}
+        served = keys - left
+        return cls(
+            mask_scene.owners, served, left, served & unasked, ignored_by, not mask_set.faces
+        )
 
     @property
     def is_plain(self) -> bool:
@@ -47,9 +52,10 @@ class Share:
         is_own = np.isin(geometry.owners, self.owners)
         parts = []
         for part in geometry.parts:
-            groups, occludes = part.groups & self.served, part.occludes and self.occludes
+            rims = self._rim_groups(part, geometry)
+            groups, occludes = (part.groups & self.served) - rims, part.occludes and self.occludes
             if (groups or occludes) and (rows := is_own[part.ids]).any():
-                role = groups, occludes, part.alpha, part.ignored_by | self.ignored_by
+                role = groups, occludes, part.alpha, part.ignored_by | self.ignored_by | rims
                 parts.append(Part(part.mesh, part.matrices[rows], part.ids[rows], *role))
         return parts
 
@@ -62,5 +68,10 @@ class Share:
             replace(part, matrices=part.matrices[rows], ids=part.ids[rows])
             for rows in (~is_own, is_own)
         )
-        own = replace(own, groups=own.groups - self.served, ignored_by=own.ignored_by | self.served)
-        return [each for each in (others, own)[: 1 + bool(self.left)] if len(each.ids)]
+        groups = (part.groups - self.served) | self._rim_groups(part, geometry)
+        own = replace(own, groups=groups, ignored_by=part.ignored_by | self.served)
+        pieces = [others, own] if groups or self.left else [others]
+        return [piece for piece in pieces if len(piece.ids)]
+
+    def _rim_groups(self, part: Part, geometry: Geometry) -> frozenset[int]:
+        return part.groups & self.takes_rims if part.mesh in geometry.rimmed else frozenset()

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
 
 from ...effect import layout
 from ...effect.arrays import Array
-from ...effect.geometry import Part
+from ...effect.geometry import Mesh, Part
 from ...effect.view import View
 from .. import render_cache
 from ..groups import Group
@@ -27,6 +26,7 @@ from .ticks import Ticks
 class Geometry:
     parts: list[Part]
     keys: list[Hashable]  # for each part; equal for the same part at another time
+    rimmed: set[Mesh]  # see `Visibility.has_rim`
     # The rest is indexed by `Part.ids`.
     object_colors: Array
     owners: Array  # `session_uid` of the original object that places the copy
@@ -59,7 +59,8 @@ def extract(
     if subjects and hidden and is_other.any():
         styles, boxes = {group.key: group.style for group in groups}, census.boxes()
         # A box with a NaN in it tells nothing about the finite vertices.
-        may_hide: Any = ~np.isfinite(boxes.reshape(-1, 6) @ np.ones(6, np.float32)) | (not views)
+        may_hide = np.full(len(boxes), not views)
+        may_hide[np.flatnonzero(~np.isfinite(boxes)) // 6] = True
         for view in views:
             may_hide |= layout.may_hide(view, styles, subjects, boxes)
         taken |= {each: read(each) for each in census.sources(np.flatnonzero(may_hide & is_other))}
@@ -93,4 +94,5 @@ def describe(
         repeats[key] += 1
         keys.append((*key, repeats[key]))
         parts.append(part)
-    return Geometry(parts, keys, colors, owners, names.tolist(), copy_keys)
+    rimmed = {surface.mesh for surface in labels if surface.visibility.has_rim}
+    return Geometry(parts, keys, rimmed, colors, owners, names.tolist(), copy_keys)

@@ -198,5 +198,5 @@ def within(parents: Rows, child: Child) -> Rows:
     if count == 1 and (child.matrices == IDENTITY).all():
         return parents._replace(paths=paths)
     with np.errstate(invalid="ignore", over="ignore"):
-        matrices = child.matrices.reshape(-1, 4) @ parents.matrices
+        matrices = child.matrices @ parents.matrices[:, None]
     return Rows(parents.owners.repeat(count), matrices.reshape(-1, 4, 4), paths)

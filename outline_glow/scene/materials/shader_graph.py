@@ -13,7 +13,7 @@ from mathutils import Euler, Matrix
 from ...data.curves import Keyed
 from .links import Links, Origin, Scope
 from .values import (
-    BACKFACING,
+    BY_SIDE,
     LEVELS,
     LUMINANCE,
     OBJECT_ALPHA,
@@ -79,10 +79,14 @@ def brightness(socket: Any) -> float:
 
 
 class Graph:
-    """One material's nodes, as a camera ray meets them."""
+    """One material's nodes, as a camera ray meets them.
 
-    def __init__(self, keyed: Keyed) -> None:
+    With `by_angle`, a value's two sides are not front and back, but face on and edge on.
+    """
+
+    def __init__(self, keyed: Keyed, by_angle: bool = False) -> None:
         self.keyed = keyed
+        self.by_angle = by_angle
         self.links = Links()
         self._known: dict[Origin, Any] = {}
 
@@ -168,7 +172,9 @@ class Graph:
             case "LIGHT_PATH" if output.identifier not in RAY_MEASURES:
                 return Value(float(output.identifier == "Is Camera Ray"))
             case "NEW_GEOMETRY" if output.identifier == "Backfacing":
-                return BACKFACING
+                return ZERO if self.by_angle else BY_SIDE
+            case kind if kind in VIEW_NODES and self.by_angle:
+                return BY_SIDE
             case "OBJECT_INFO" if output.identifier == "Alpha":
                 return Value(LEVELS, Needs.SETTING | Needs.KEYS, OBJECT_ALPHA)
             case "SEPARATE_COLOR" if node.mode == "RGB":

@@ -94,7 +94,7 @@ class Value(NamedTuple):
 
 
 ZERO, ONE = Value(0.0), Value(1.0)
-BACKFACING = Value(np.array([[0.0], [1.0]]))
+BY_SIDE = Value(np.array([[0.0], [1.0]]))
 
 
 def unknown(*values: Value, needs: Needs = Needs.NOTHING) -> Value:

@@ -28,6 +28,9 @@ class Visibility(NamedTuple):
     backface_culling: bool = False
     color_alpha: float = 1.0  # of an object's Color
     fade: tuple[float, ...] = ()  # a material's alpha as that goes from 0 to 1, if it hangs on it
+    # It clears toward its middle, as glass and holograms do. The triangles give its outer edge,
+    # where its alpha would have holes that wander as it turns.
+    has_rim: bool = False
     is_exact: bool = True  # triangles and the cut-out give the engine's silhouette
     has_alpha: bool = True  # False if it only adds light, which a rendered mask would not show
     displaces: bool = False
@@ -138,13 +141,18 @@ class VisibilityRules:
         traces = self.scene.eevee.use_raytracing and material.use_raytrace_refraction
         shares = graph.evaluate(output.inputs[0])
         seen = surface_visibility(shares if traces or not is_eevee else shares._replace(glass=ZERO))
+        if Needs.VIEW in seen.needs and not seen.is_exact:
+            shown = Graph(self.keyed, by_angle=True).evaluate(output.inputs[0]).shown
+            face_on, edge_on = shown.on_side(0), shown.on_side(1)
+            has_rim = edge_on.is_constant and edge_on.low >= max(face_on.high, FAINTEST)
+            seen = seen._replace(has_rim=has_rim)
         if graph.is_rewired:
             seen = seen._replace(is_exact=False, needs=seen.needs | Needs.KEYS)
         if volume and not shares.clear.is_always(ZERO):
             seen = seen._replace(shows=True, alpha=1.0, is_exact=False, has_alpha=True)
             seen = seen._replace(occludes=seen.occludes and shares.clear.low < 0.5)
         if displacement and self.keyed.may_differ(material, "displacement_method", "BUMP"):
-            seen = seen._replace(is_exact=False, displaces=True)
+            seen = seen._replace(is_exact=False, has_rim=False, displaces=True)
         return seen
 
 
