@@ -53,7 +53,7 @@ SHOTS = {
     "groups": Shot("25 groups", shots.many_groups),
     "mask": Shot("A rendered mask", shots.rendered_mask),
     "character": Shot("A deforming character, blurred, in grass", shots.character_in_grass),
-    "bake": Shot("Baking a frame, then rendering it", shots.one_object, is_baked=True),
+    "bake": Shot("Baking a frame of one object, file included", shots.one_object, is_baked=True),
 }
 
 
@@ -76,14 +76,17 @@ def set_up(shot, side, uses_card):
     bpy.context.view_layer.update()
 
 
-def render(is_baked, folder):
-    if is_baked:
+def run(is_bake, folder):
+    if is_bake:
         with contextlib.redirect_stdout(io.StringIO()):
             bpy.ops.outline_glow.bake(directory=str(folder))
-    bpy.ops.render.render()
+    else:
+        bpy.ops.render.render()
 
 
-def last_picture(folder):
+def last_picture(is_bake, folder):
+    if is_bake:
+        return kit.read_image(max(folder.glob("*overlay*.exr")))
     settings = bpy.context.scene.render.image_settings
     kit.assign(settings, media_type="IMAGE", file_format="PNG")
     bpy.data.images["Render Result"].save_render(str(folder / "frame.png"))
@@ -95,14 +98,16 @@ def measure(shot, options):
     with tempfile.TemporaryDirectory() as name:
         for side in list(best) * options.rounds:
             set_up(shot, side, options.card)
-            start = time.perf_counter()
-            render(shot.is_baked and side == "ours", Path(name))
+            is_bake, start = shot.is_baked and side == "ours", time.perf_counter()
+            run(is_bake, Path(name))
             best[side] = min(best[side], (time.perf_counter() - start) * 1000)
             if side not in pictures:
-                pictures[side] = last_picture(Path(name))
+                pictures[side] = last_picture(is_bake, Path(name))
     for side in ("stock", "ours"):
         change = pictures[side] - pictures["plain"]
         assert (change[..., 0] - change[..., 1] > 0.2).sum() > 200, f"{side} drew no outline"
+    # All of a bake's time is added, since it renders no picture.
+    best["ours"] += shot.is_baked * best["plain"]
     stock, ours = (max(best[s] - best["plain"], NOISE * best["plain"]) for s in ("stock", "ours"))
     row(f"{shot.title} (a frame of {best['plain']:.0f} ms)", ours, ("Cryptomatte", stock), "4x")
 
@@ -112,7 +117,7 @@ def profile(shot, options):
         for _ in range(2):  # The first pays for imports and shaders.
             set_up(shot, "ours", options.card)
             profiler = cProfile.Profile(time.perf_counter if options.card else time.thread_time)
-            profiler.runcall(render, shot.is_baked, Path(name))
+            profiler.runcall(run, shot.is_baked, Path(name))
     print(f"\n### {shot.title}")
     pstats.Stats(profiler).sort_stats("cumulative").print_stats("outline_glow", options.profile)
 
