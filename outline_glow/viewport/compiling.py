@@ -1,15 +1,18 @@
-"""Spreads the compiling of shaders over several redraws, so that Blender keeps responding."""
+"""Spreads work that is slow the first time over several redraws, so that Blender keeps responding.
+
+Most of it is the compiling of shaders.
+"""
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
 from ..effect.gl.backend import Handle
 from ..effect.gl.programs import Program
 from ..host.gpu_backend import BlenderBackend
 
-# A redraw that has taken this long starts on no further shader.
+# A redraw that has taken this long starts on nothing new.
 PATIENCE_SECONDS = 0.03
 
 
@@ -19,25 +22,30 @@ class StillCompiling(Exception):
 
 class PacedBackend(BlenderBackend):
     def __init__(self) -> None:
-        self._known: set[Program] = set()
+        self._known: set[Hashable] = set()
         self._deadline = math.inf
-        # Then the next shader is compiled however late it is, or a slow scene would never get it.
+        # Then the next step is taken however late it is, or a slow scene would never get further.
         self.is_behind = False
 
     @contextmanager
     def redraw(self) -> Iterator[None]:
-        """Within this, a draw that needs new shaders may raise `StillCompiling`."""
-        self._deadline = time.perf_counter() + PATIENCE_SECONDS
+        """Within this, a step that is new may raise `StillCompiling`."""
+        is_first = not (self._known or self.is_behind)  # It has had to import the package.
+        self._deadline = -math.inf if is_first else time.perf_counter() + PATIENCE_SECONDS
         try:
             yield
         finally:
             self._deadline = math.inf
 
-    def compile(self, program: Program) -> Handle:
-        if program not in self._known:
+    def pace(self, step: Hashable) -> None:
+        """Call before a step that is slow the first time."""
+        if step not in self._known:
             if time.perf_counter() > self._deadline and not self.is_behind:
                 self.is_behind = True
                 raise StillCompiling
-            self._known.add(program)
+            self._known.add(step)
             self.is_behind = False
+
+    def compile(self, program: Program) -> Handle:
+        self.pace(program)
         return super().compile(program)

@@ -15,6 +15,7 @@ from ..effect.samples import DRAFT_SAMPLES, SAMPLE_OFFSETS
 from ..effect.shot import Shot
 from ..host import events, messages
 from ..host.windows import viewports
+from ..scene.color.paint import ViewportPaint
 from . import scenery, views
 from .compiling import PacedBackend, StillCompiling
 from .handler import redraw_viewports
@@ -33,6 +34,7 @@ class Picture:
     viewpoint: tuple[Any, ...]
     shot: Shot | None = None
     canvas: Canvas | None = None
+    paint: ViewportPaint | None = None
     is_draft: bool = False
 
 
@@ -67,13 +69,14 @@ def release() -> None:
 def draw(context: bpy.types.Context) -> None:
     try:
         with backend().redraw():
-            show = presenter().draw
-            canvas = current_picture(context).canvas
+            backend().pace("reading the scene")
+            picture = current_picture(context)
+            if picture.canvas and picture.paint:
+                backend().pace("presenting")
+                size = (context.region.width, context.region.height)
+                presenter().draw(picture.canvas.texture, picture.canvas.rect, size, picture.paint)
         if _is_at_rest:
             device().resources.release_scratch()
-        if canvas:
-            size = (context.region.width, context.region.height)
-            show(canvas.texture, canvas.rect, size, scenery.current(context).paint)
     except StillCompiling:
         events.start_timer(redraw_viewports)
     except Exception as error:
@@ -104,8 +107,9 @@ def current_picture(context: bpy.types.Context) -> Picture:
     if shown.styles and (view := views.region_view(context)):
         shot = shown.shot(context, view)
         samples = full_samples(shot) if is_same else DRAFT_SAMPLES
+        backend().pace("working out colours")
         canvas = device().draw(shot, view.rect, samples, reuse=old.canvas)
-        _pictures[key] = Picture(viewpoint, shot, canvas, is_draft=not is_same)
+        _pictures[key] = Picture(viewpoint, shot, canvas, shown.paint, is_draft=not is_same)
         if not is_same:
             postpone_rest()
     return _pictures[key]

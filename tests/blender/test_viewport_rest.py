@@ -83,7 +83,7 @@ def test_slow_shaders_are_compiled_one_to_a_redraw(viewport, monkeypatch):
             counts.append(len(known))
         assert offscreen.read(texture).any()
     assert counts[-1] > 4
-    assert set(np.diff(counts)) == {1}
+    assert np.diff([0, *counts]).max() == 1
 
 
 def test_an_error_asks_for_no_further_redraws(viewport):
