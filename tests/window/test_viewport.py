@@ -142,3 +142,9 @@ def test_playblast_animation_follows_the_frames(playblasts):
 def test_escape_keeps_the_frames_so_far_and_leaves_nothing_behind(playblasts):
     assert 1 <= playblasts["stopped length"] < 1000
     assert playblasts["left"] == (1, 2, [])
+
+
+def test_the_line_appears_and_is_refined_by_itself_and_gives_its_memory_back(window):
+    picture, widest_scratch_texture = window("viewport.coming_to_rest", size=(640, 480))
+    assert_outlined(picture)
+    assert widest_scratch_texture == 1

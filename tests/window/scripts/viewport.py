@@ -5,6 +5,8 @@ import bpy
 import numpy as np
 from mathutils import Euler
 
+from outline_glow.viewport import pictures
+
 from ...blender import kit, subjects
 from .. import screen
 
@@ -310,3 +312,20 @@ def playblasts():
     areas = [area for window in bpy.context.window_manager.windows for area in window.screen.areas]
     shots["shown"] = [a.spaces.active.image.name for a in areas if a.type == "IMAGE_EDITOR"]
     return shots
+
+
+def coming_to_rest():
+    """Nothing here asks for a redraw but the changes themselves."""
+
+    def is_at_rest():
+        return any(each.canvas and not each.is_draft for each in pictures._pictures.values())
+
+    clean_viewport()
+    kit.group(kit.sphere(), **RED_LINE)
+    yield from screen.wait_until(is_at_rest, timeout=60)
+    look((1.2, 0, 0.4), distance=8)
+    yield from screen.wait_until(lambda: not is_at_rest(), timeout=10)
+    yield from screen.wait_until(is_at_rest, timeout=10)
+    yield from screen.wait()
+    widths = [texture.width for texture in pictures.device().resources.textures.values()]
+    return screen.pixels(screen.region()).astype(np.uint8), max(widths)
