@@ -370,3 +370,12 @@ def test_a_wire_thinner_than_a_pixel_beside_a_solid_is_unbroken(scene):
     truth.group(wire, kit.disc((30, 65, 0), 10), mask="RENDERED")
     thickness = truth.line()[:, 55:95].sum(axis=0) * np.cos(0.6)
     np.testing.assert_allclose(thickness, 2 * truth.WIDTH + 0.3, atol=0.7)
+
+
+def test_a_surface_that_few_samples_meet_has_one_line():
+    card = kit.card(size=(4, 3))
+    subjects.principled(card, Alpha=0.04)
+    truth.group(card, mask="RENDERED")
+    drawn = truth.line()
+    assert pieces(drawn) == 1
+    assert not drawn[30:60, 40:80].any()

@@ -14,6 +14,8 @@ CRISP_CONTRAST = 0.9
 # Where more than this share of the pixels around is partly covered, the alpha is no mere edge.
 SOFT_DENSITY = 0.6
 THIN_DENSITY = 0.45
+FAINT_DENSITY = 0.27
+FAINT_PEAK = 0.3
 DENSITY_RADIUS = 4
 NOISE_RADII = (1, 2, 4)
 NOISE_SIGMAS = 3.5
@@ -34,7 +36,9 @@ def clean(alpha: Array, ids: Array, solid: Array | None) -> tuple[Array, Array]:
         return alpha, np.ones(ids.max() + 1, np.float32)
 
     density = box_mean(is_partial.astype(np.float32), DENSITY_RADIUS)
-    is_core = density > SOFT_DENSITY
+    # A very faint surface is met by a sample in only some of its pixels.
+    is_faint = spread(alpha, DENSITY_RADIUS) < FAINT_PEAK
+    is_core = density > np.where(is_faint, FAINT_DENSITY, SOFT_DENSITY)
     is_soft = spread(is_core, 2 * DENSITY_RADIUS)
     field = alpha
     if is_soft.any():

@@ -38,3 +38,26 @@ def moving_cut_out():
     subprocess.run(command, check=True, timeout=120)
     seen["farm"] = [kit.read_image(p) for p in sorted((screen.FOLDER / "farm").iterdir())]
     return seen
+
+
+def faces_in_edit_mode():
+    """Tick one of two faces with a scatter beside it, and press F12 without leaving Edit mode."""
+    _, disc, group = set_up()
+    bpy.data.objects.remove(disc)
+    corners = [(x, y, 0) for x in (10, 30, 50) for y in (14, 34)]
+    strip = kit.mesh(corners, [(0, 2, 3, 1), (2, 4, 5, 3)])
+    strip.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
+    for item in (*strip.data.vertices, *strip.data.edges, *strip.data.polygons):
+        item.select = False
+    for vertex in strip.data.vertices[:4]:
+        vertex.select = True
+    strip.data.polygons[0].select = True
+    subjects.scatter()
+    kit.select(strip)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.outline_glow.tick()
+    bpy.context.preferences.view.render_display_type = "NONE"
+    bpy.context.scene.frame_end, bpy.context.scene.render.filepath = 1, f"{screen.FOLDER}/edit/"
+    yield from press("ctrl+F12")
+    (path,) = (screen.FOLDER / "edit").iterdir()
+    return {"frame": kit.read_image(path), "mode": strip.mode, "name": group.vertex_group}
