@@ -1,5 +1,6 @@
 """The saved form of a style. Defaults come from `effect.style.Style`."""
 
+import math
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
@@ -108,6 +109,30 @@ class StyleSettings(PropertyGroup):
     )
     width: _size("Width", "Width of the line outside the silhouette; 0 is no line", Style.width, 64)
     gap: _size("Gap", "Clear space between the object and the line", Style.gap, 64)
+
+    inner_width: _size(
+        "Inner Width", "Width of the lines inside the silhouette; 0 is none", Style.inner_width, 16
+    )
+    use_contours: _switch(
+        "Contours", "Draw lines where the object passes in front of itself", Style.use_contours
+    )
+    use_creases: _switch(
+        "Creases",
+        "Draw lines where faces meet at an angle, and on edges marked sharp or for Freestyle",
+        Style.use_creases,
+    )
+    crease_angle: FloatProperty(
+        name="Crease Angle",
+        description="Faces that meet at more than this from flat make a crease",
+        default=Style.crease_angle,
+        min=0,
+        max=math.pi,
+        subtype="ANGLE",
+        update=changed,
+    )
+    use_material_borders: _switch(
+        "Material Borders", "Draw lines where the material changes", Style.use_material_borders
+    )
 
     glow_radius: _size(
         "Glow Radius",

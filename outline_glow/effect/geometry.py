@@ -19,6 +19,7 @@ from .rect import Rect
 # A part this small costs more in per-call overhead than in triangles.
 SMALL_PART_TRIANGLES = 2000
 MERGED_TRIANGLES = 100_000
+DIAGONAL_SHIFT, MATERIAL_SHIFT = 3, 6
 FOLD = 1024
 CACHED_BOXES = 4096  # so many fit in a processor's cache
 CORNER_SIDES = np.array(list(itertools.product((0, 1), repeat=3)))
@@ -32,6 +33,28 @@ class Stencil:
     cutoff: float = 0.5
     extension: Literal["REPEAT", "EXTEND", "CLIP", "MIRROR"] = "REPEAT"
 
+    def is_solid(self, u: Array, v: Array) -> Array:
+        height, width = self.alpha.shape
+
+        def taps(position: Array, size: int) -> list[tuple[Array, Array]]:
+            position = position * size - 0.5
+            low = np.floor(position)
+            texel, fraction = low.astype(np.intp), position - low
+            return [(wrap(texel, size), 1 - fraction), (wrap(texel + 1, size), fraction)]
+
+        def wrap(texel: Array, size: int) -> Array:
+            if self.extension == "REPEAT":
+                return texel % size
+            if self.extension == "MIRROR":
+                return np.minimum(texel % (2 * size), (-1 - texel) % (2 * size))
+            return texel.clip(0, size - 1)
+
+        columns = taps(u, width)
+        alpha = sum(self.alpha[y, x] * a * b for y, a in taps(v, height) for x, b in columns)
+        if self.extension == "CLIP":
+            alpha *= (u >= 0) & (u <= 1) & (v >= 0) & (v <= 1)
+        return np.greater(alpha, self.cutoff)
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -41,6 +64,9 @@ class Mesh:
     stencil: Stencil | None = None
     backface_culling: bool = False
     id_offsets: Array | None = None  # (vertices,) added to the copy's id; set by `merge`
+    # (triangles,) int32, only where inner lines are wanted. Bit i is set if the edge from corner i
+    # is marked, and bit `DIAGONAL_SHIFT + i` if it lies within a face. The material comes above.
+    marks: Array | None = None
 
     @cached_property
     def box(self) -> Array:
@@ -117,6 +143,7 @@ class RenderedMask:
     occludes: bool = True
     alpha: float = 1.0
     ignored_by: frozenset[int] = frozenset()
+    parts: Sequence[Part] = ()  # what it is a picture of, for inner lines
 
     @cached_property
     def rect(self) -> Rect:
@@ -180,6 +207,7 @@ def is_mergeable(part: Part) -> bool:
 def merge(parts: Sequence[Part]) -> Part:
     """One world-space part in place of mergeable parts that have one role."""
     positions, triangles, ids = [], [], []
+    marks = [np.tile(p.mesh.marks, len(p.matrices)) for p in parts if p.mesh.marks is not None]
     first_vertex = 0
     with np.errstate(invalid="ignore", over="ignore"):
         for part in parts:
@@ -193,6 +221,7 @@ def merge(parts: Sequence[Part]) -> Part:
         np.concatenate(positions, dtype=np.float32),
         np.concatenate(triangles, dtype=np.int32, casting="unsafe"),
         id_offsets=np.concatenate(ids),
+        marks=np.concatenate(marks) if marks else None,
     )
     identity = np.eye(4, dtype=np.float32)[None]
     return Part(mesh, identity, np.zeros(1, np.int32), *parts[0].role)
@@ -208,6 +237,6 @@ def merge_small(parts: Iterable[Part]) -> list[Part]:
             result.append(part)
         elif part.triangle_count:
             kind = part.role
-            bins[kind, filled[kind] // MERGED_TRIANGLES].append(part)
+            bins[kind, part.mesh.marks is None, filled[kind] // MERGED_TRIANGLES].append(part)
             filled[kind] += part.triangle_count
     return result + [merge(small) if len(small) > 1 else small[0] for small in bins.values()]

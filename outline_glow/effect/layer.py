@@ -38,6 +38,7 @@ FIELD_VARIANCE = 1.25  # of those two, in cells squared
 # Depth tolerances, in pixel widths at the depth in question.
 COPLANAR = 0.25  # a surface this close in front does not hide the object
 DEPTH_DOUBT = 0.4  # pixels from a texel's centre at which an engine may have taken its depth
+ID_SCATTER = 0.618034  # ids times this, less whole numbers, are far apart; it orders coplanar faces
 TOUCHING = 6.0  # objects this close have no clear order
 APART = 18.0  # and from here on, they do
 
@@ -254,6 +255,10 @@ class GroupDraw:
     @property
     def has_fill(self) -> bool:
         return self.style.fill_color[3] > 0 and not self.metrics.is_classic
+
+    @property
+    def has_inner_lines(self) -> bool:
+        return self.style.has_inner_lines
 
     @property
     def shape_weights(self) -> tuple[float, float]:

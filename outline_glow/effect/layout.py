@@ -99,7 +99,14 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
 
 def margin(metrics: Metrics) -> int:
     """How far beyond the drawn pixels the mask must go."""
-    return math.ceil(max(metrics.field_reach, metrics.reach)) + 4
+    return (
+        math.ceil(
+            max(
+                metrics.field_reach, metrics.reach, metrics.style.inner_width * metrics.max_unit / 2
+            )
+        )
+        + 4
+    )
 
 
 def measure(style: Style, view: View, nearest: float, farthest: float) -> Metrics:
@@ -107,7 +114,9 @@ def measure(style: Style, view: View, nearest: float, farthest: float) -> Metric
         metrics = _metrics(style, view.framing, (0.0, 1.0), 1.0, 1.0)
         _check_reach(metrics.reach - 1)
         return metrics
-    length = max(style.gap + style.width + style.glow_radius, style.inner_glow_radius)
+    length = max(
+        style.gap + style.width + style.glow_radius, style.inner_glow_radius, style.inner_width
+    )
     height = view.frame[3] * view.pixel_aspect[1]
     if style.units == "WORLD":
         slope, constant = view.pixels_per_unit

@@ -35,6 +35,11 @@ class Style:
     show_invisible: bool = False
     use_blur: bool = True
     match_swatch: bool = True
+    inner_width: float = 0.0
+    use_contours: bool = True
+    use_creases: bool = True
+    crease_angle: float = math.radians(40)
+    use_material_borders: bool = False
     blur_sample: float = 0.25
     blur_spread: float = 0.5
     blur_iterations: int = 2
@@ -50,6 +55,10 @@ class Style:
     @property
     def needs_occluders(self) -> bool:
         return self.occlusion != "XRAY" or self.use_hidden_color
+
+    @property
+    def has_inner_lines(self) -> bool:
+        return self.inner_width > 0 and self.method == "DISTANCE"
 
     @cached_property
     def invalid_setting(self) -> str | None:

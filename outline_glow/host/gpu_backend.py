@@ -118,7 +118,7 @@ class BlenderBackend:
 
     @contextmanager
     def drawing_into(
-        self, depth: Handle | None, colors: Sequence[Any], size: Size
+        self, depth: Handle | None, colors: Sequence[Any], size: Size, adds: bool = False
     ) -> Iterator[None]:
         state: Any = gpu.state
         blend, test, mask = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
@@ -126,7 +126,7 @@ class BlenderBackend:
         framebuffer: Any = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colors)
         try:
             with framebuffer.bind():
-                state.blend_set("NONE")
+                state.blend_set("ADDITIVE_PREMULT" if adds else "NONE")
                 state.face_culling_set("NONE")
                 state.depth_test_set("GREATER" if depth else "NONE")
                 state.depth_mask_set(True)

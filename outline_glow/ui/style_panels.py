@@ -61,6 +61,20 @@ class OUTLINE_GLOW_PT_fill(SwitchedPanel, Panel):
         draw_linked_color(layout, style, "fill_color")
 
 
+class OUTLINE_GLOW_PT_inner_lines(SwitchedPanel, Panel):
+    bl_label = "Inner Lines"
+    bl_description = "Lines inside the silhouette"
+    switches = {"inner_width": (0, 2)}
+
+    def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
+        layout.prop(style, "inner_width", text="Width")
+        layout.prop(style, "use_contours")
+        layout.prop(style, "use_creases")
+        if style.use_creases:
+            layout.prop(style, "crease_angle", text="Angle")
+        layout.prop(style, "use_material_borders")
+
+
 class OUTLINE_GLOW_PT_pulse(SwitchedPanel, Panel):
     bl_label = "Pulse"
     bl_description = "Let the outline throb"
@@ -92,6 +106,7 @@ register, unregister = bpy.utils.register_classes_factory(
         OUTLINE_GLOW_PT_line,
         OUTLINE_GLOW_PT_glow,
         OUTLINE_GLOW_PT_fill,
+        OUTLINE_GLOW_PT_inner_lines,
         OUTLINE_GLOW_PT_pulse,
         OUTLINE_GLOW_PT_occlusion,
     )

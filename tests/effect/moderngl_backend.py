@@ -106,11 +106,12 @@ class ModernglBackend:
         )
 
     @contextmanager
-    def drawing_into(self, depth, colors, size):
+    def drawing_into(self, depth, colors, size, adds=False):
         assert all(texture.extra != STORED_TO for texture in colors)
         framebuffer = self.context.framebuffer(colors, depth)
         framebuffer.use()
-        self.context.enable_only(moderngl.DEPTH_TEST)
+        self.context.enable_only(moderngl.BLEND if adds else moderngl.DEPTH_TEST)
+        self.context.blend_func = moderngl.ONE, moderngl.ONE
         self.context.depth_func = ">"
         framebuffer.clear(depth=0.0, viewport=size)
         yield

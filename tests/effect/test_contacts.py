@@ -80,3 +80,13 @@ def test_grass_well_in_front_gets_no_line(device):
     behind, alone = (alpha_of(device, pixel_view(), Style(), s) for s in ([box, *blades], [box]))
     assert behind[ndimage.binary_erosion(alone == 0, iterations=2)].max() == 0
     assert np.abs(behind - alone)[80:].max() < 0.02
+
+
+@pytest.mark.parametrize("near", [0.1, 0.01])
+def test_coplanar_gears_get_clean_lines_in_x_ray(device, near):
+    """One of the two wins the whole of their overlap, so each part's face stays clear."""
+    view = look_at((1, -5, 6), size=(320, 240), near=near)
+    gears = [cylinder((x, 0, 0), 1.2, 0.01, id=id) for id, x in ((1, -0.6), (2, 0.6))]
+    alpha = alpha_of(device, view, line(2, occlusion="XRAY", separate=True), gears)
+    assert ndimage.label(alpha < 0.5)[1] == 3
+    assert ndimage.label(alpha > 0.5)[1] == 1

@@ -8,7 +8,7 @@ import pytest
 from outline_glow.effect.fades import MAX_PICTURES
 
 from .contacts import OTHER
-from .scenes import card, disc, draw, line, pixel_view
+from .scenes import assert_alike, card, disc, draw, line, pixel_view, shot
 
 PART = disc(80, 60, 25)
 STYLE = line(4, glow_radius=10)
@@ -49,3 +49,10 @@ def test_many_alphas_cost_a_bounded_number_of_pictures(glsl, monkeypatch):
     overlay = draw(glsl, pixel_view(), line(4), [card(-9, -9, 169, 60), *panes])
     assert len(drawn) == MAX_PICTURES
     assert overlay[61, 7:155:5, 3] == pytest.approx(1 - alphas, abs=0.5 / MAX_PICTURES + 0.01)
+
+
+def test_the_screen_shows_the_same(glsl):
+    view, shapes = pixel_view(), [PART, housing(0.3, left=80)]
+    canvas = glsl.draw(shot(view, STYLE, shapes), view.rect)
+    shown = glsl.resources.read(canvas.texture, canvas.rect.size, "RGBA32F")
+    assert_alike(shown, draw(glsl, view, STYLE, shapes)[canvas.rect.within(view.rect)], 0.01)

@@ -9,6 +9,7 @@ from ..geometry import Part
 from ..layer import GroupDraw
 from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from .cells import Cells
+from .inner_lines import draw_inner_lines
 from .obstruction import Reach, unobstructed
 from .raster import Pixels
 from .shapes import Shapes
@@ -37,6 +38,7 @@ class Mask:
     share: Array | None = None  # of the pixel that this one covers
     occluders: Array | None = None  # (4, height, width) nearness at four samples
     moments: Array | None = None  # (2, height, width) of the outlined samples about the centre
+    inner_lines: Array | None = None  # their coverage, as if nothing were in front of the subjects
 
     def shape(self, layer: GroupDraw) -> Array:
         """Coverage of what is outlined."""
@@ -60,7 +62,7 @@ def draw_mask(layer: GroupDraw) -> Mask:
         layer, layer.occluders, sieve=reach.may_hide if reach and is_crowded else None
     )
     others = occluders.draw().nearness if layer.occluders else None
-    if not subjects.with_ids:
+    if not (subjects.with_ids or layer.has_inner_lines):
         subjects.flatten(unobstructed(layer.view, others, occluders.edges))
     own, covered, seen = subjects.sample(others)
 
@@ -92,6 +94,7 @@ def draw_mask(layer: GroupDraw) -> Mask:
         visible = refined(seen, seen_fine)
         samples = np.repeat(others[None], SAMPLES_PER_ROUND, axis=0)
         samples.reshape(len(samples), -1)[:, pixels.index] = others_fine[: len(samples)]
+    lines = draw_inner_lines(layer, own.nearness, cover) if layer.has_inner_lines else None
     alike = covered_fine
     if own.ids is not None and own_fine.ids is not None:
         first = DRAWING_ORDER[covered_fine[DRAWING_ORDER].argmax(axis=0)]
@@ -109,7 +112,7 @@ def draw_mask(layer: GroupDraw) -> Mask:
     )
     moments.reshape(2, -1)[:, pixels.index] = _moments(outlined)
     ids = own.ids if only_id is None else np.full(shape, only_id, np.int32)
-    return Mask(cover, visible, own.nearness, ids, share, samples, moments)
+    return Mask(cover, visible, own.nearness, ids, share, samples, moments, lines)
 
 
 def _only_id(layer: GroupDraw) -> int | None:

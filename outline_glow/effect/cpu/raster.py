@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import SIDE_X, SIDE_Y, Array, chunks, expand, flat_index, gentler
-from ..geometry import RenderedMask, Stencil
+from ..geometry import RenderedMask
 from ..layer import DEPTH_DOUBT
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
@@ -61,7 +61,7 @@ class DepthBuffer:
         for slots, values, ids in fragments:
             nearness = values[0]
             if triangles.stencil is not None:
-                nearness *= _is_solid(triangles.stencil, *(uv / values[3] for uv in values[1:3]))
+                nearness *= triangles.stencil.is_solid(*(uv / values[3] for uv in values[1:3]))
             np.maximum.at(buffer, slots, nearness)
             if self.ids is not None:
                 won = np.flatnonzero(buffer[slots] == nearness)
@@ -214,26 +214,3 @@ def _value_planes(triangles: Triangles) -> Array:
     along_x, along_y = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
     at_corner = base - along_x * triangles.x[0] - along_y * triangles.y[0]
     return np.stack([along_x, along_y, at_corner], axis=1)
-
-
-def _is_solid(stencil: Stencil, u: Array, v: Array) -> Array:
-    height, width = stencil.alpha.shape
-
-    def taps(position: Array, size: int) -> list[tuple[Array, Array]]:
-        position = position * size - 0.5
-        low = np.floor(position)
-        texel, fraction = low.astype(np.intp), position - low
-        return [(wrap(texel, size), 1 - fraction), (wrap(texel + 1, size), fraction)]
-
-    def wrap(texel: Array, size: int) -> Array:
-        if stencil.extension == "REPEAT":
-            return texel % size
-        if stencil.extension == "MIRROR":
-            return np.minimum(texel % (2 * size), (-1 - texel) % (2 * size))
-        return texel.clip(0, size - 1)
-
-    columns = taps(u, width)
-    alpha = sum(stencil.alpha[y, x] * a * b for y, a in taps(v, height) for x, b in columns)
-    if stencil.extension == "CLIP":
-        alpha *= (u >= 0) & (u <= 1) & (v >= 0) & (v <= 1)
-    return np.greater(alpha, stencil.cutoff)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..layer import GroupDraw
-from ..palette import FILL, GLOW
+from ..palette import FILL, GLOW, LINE
 from .classic import classic_strength
 from .ink import NEARNESS, Ink, over, palette_rows, stronger, tint
 from .mask import Mask
@@ -33,6 +33,11 @@ def shade(layer: GroupDraw, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
         inks = stroke.draw(strip, strength)
         if overlaps:
             inks = _combine(strip, inks, overlaps.draw_on_objects(strip), stronger)
+        if mask.inner_lines is not None:
+            coverage = strip.of(mask.inner_lines) * strip.interior
+            pixels = np.flatnonzero(coverage)
+            lines = _tint_surface(layer, mask, strip, LINE, pixels, coverage[pixels])
+            inks = _combine(strip, inks, Ink(pixels, lines), stronger)
         if layer.has_fill or metrics.glows[1]:
             inks = _combine(strip, inks, _draw_interior(layer, mask, stroke, strip), over)
         yield strip, inks
@@ -46,18 +51,26 @@ def _draw_interior(layer: GroupDraw, mask: Mask, stroke: Stroke, strip: Strip) -
         shown &= layer.has_fill | (squares < fade[0] ** 2)
     pixels = np.flatnonzero(shown)
     coverage = strip.interior[pixels]
+    values = _tint_surface(layer, mask, strip, FILL, pixels, coverage)
+    if radius:
+        strength = falloff(layer, squares[pixels], fade) * coverage
+        values = over(_tint_surface(layer, mask, strip, GLOW, pixels, strength), values)
+    return Ink(pixels, values)
+
+
+def _tint_surface(
+    layer: GroupDraw, mask: Mask, strip: Strip, ink: int, pixels: Array, coverage: Array
+) -> Array:
+    """`Ink.values` in the colours of the subject that each pixel shows."""
     ids = np.zeros(len(pixels), np.int32) if mask.ids is None else strip.of(mask.ids)[pixels]
     rows = None
     if layer.varies_color:
         is_visible = strip.of(mask.visible)[pixels] * 2 >= strip.of(mask.cover)[pixels]
         rows = palette_rows(layer, ids, is_visible)
-    values = tint(layer, FILL, coverage, rows)
-    if radius:
-        strength = falloff(layer, squares[pixels], fade) * coverage
-        values = over(tint(layer, GLOW, strength, rows), values)
+    values = tint(layer, ink, coverage, rows)
     if layer.is_ordered:
         values[NEARNESS:] = strip.of(mask.nearness)[pixels], ids
-    return Ink(pixels, values)
+    return values
 
 
 def _combine(

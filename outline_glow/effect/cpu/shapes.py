@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
 from ..geometry import Part, RenderedMask
-from ..layer import COPLANAR, GroupDraw, Shape
+from ..layer import COPLANAR, ID_SCATTER, GroupDraw, Shape
 from .cells import Cells
 from .contours import Contours, find_contours
 from .raster import DepthBuffer, Pixels
@@ -72,12 +72,24 @@ class Shapes:
     def draw(self, pixels: Pixels | None = None) -> DepthBuffer:
         buffer = DepthBuffer(self.region, self.with_ids, pixels)
         for batch in self.batches:
-            buffer.draw_triangles(batch)
+            buffer.draw_triangles(self._ranked(batch) if self.with_ids else batch)
+        if buffer.ids is not None:
+            buffer.nearness -= self._lead(buffer.nearness, buffer.ids)
         if any(batch.values[0].min() < self.view.far_nearness for batch in self.batches):
             buffer.nearness[buffer.nearness < self.view.far_nearness] = 0
         for plate in self.plates:
             buffer.draw_plate(plate, self.key in plate.groups)
         return buffer
+
+    def _lead(self, nearness: Array, ids: Array) -> Array:
+        """Of subjects that share a plane, the same one must win everywhere."""
+        ranks = ids.astype(np.float32) * np.float32(ID_SCATTER)
+        return COPLANAR * (ranks - np.floor(ranks)) * self.view.pixel_depth(nearness)
+
+    def _ranked(self, batch: Triangles) -> Triangles:
+        values = batch.values.copy()
+        values[0] += self._lead(values[0], batch.ids)
+        return replace(batch, values=values)
 
     def sample(
         self, others: Array | None, pixels: Pixels | None = None

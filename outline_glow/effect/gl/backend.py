@@ -43,10 +43,11 @@ class Backend(Protocol):
         """Run the current compute shader; later passes see what it wrote."""
 
     def drawing_into(
-        self, depth: Handle | None, colors: Sequence[Handle], size: Size
+        self, depth: Handle | None, colors: Sequence[Handle], size: Size, adds: bool = False
     ) -> AbstractContextManager[None]:
-        """Clear `size` texels to 0 and let greater depths win, unblended; then restore the state.
+        """Clear `size` texels to 0 and let greater depths win; then restore the state.
 
+        Fragments replace what is there, unless it `adds` them.
         None of the textures may ever have been bound as an image.
         """
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..fades import split_fades
 from ..frame import Exposure, Tile, covering
 from ..layer import CLOSE_REACH, GroupDraw
 from ..layout import cut_layers, place_groups
@@ -18,7 +19,7 @@ from .mask import draw_masks
 from .pages import Page, Slot
 from .programs import Program
 from .resources import Resources, with_headroom
-from .smear import Picture, add_smeared, empty_sum
+from .smear import Picture, add_smeared, add_weighted, empty_sum
 from .tiling import plan_pages
 
 BLOCK, TILE = (8, 4), (32, 32)  # as in seed.glsl
@@ -41,7 +42,7 @@ class Canvas:
 
     rect: Rect
     texture: Handle
-    capacity: Size
+    capacity: Size  # how large a picture it can be used for again
 
 
 class GlslDevice:
@@ -67,9 +68,14 @@ class GlslDevice:
             canvas = Canvas(rect, reuse.texture, reuse.capacity)
         else:
             canvas = self.new_canvas(rect, with_headroom((rect.width, rect.height)))
-        self.draw_layers(layers, canvas, samples, extras=False)
+        pictures = split_fades(layers)
+        total = empty_sum(self.resources, rect) if len(pictures) > 1 else None
+        for picture, weight in pictures:
+            self.draw_layers(picture, canvas, samples, extras=False)
+            if total:
+                add_weighted(self.resources, total, Picture(canvas.texture, rect), weight)
         self.resources.trim()
-        return canvas
+        return Canvas(rect, total.texture, (0, 0)) if total else canvas
 
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
         return self._read(self._pictures(layers, extras), "RGBA16F")
@@ -152,6 +158,7 @@ class GlslDevice:
             is_world=metrics.is_world,
             has_field=_has_field(layer),
             has_wide_line=metrics.is_world or metrics.line_reach > CLOSE_REACH,
+            has_inner_lines=layer.has_inner_lines,
             is_box=layer.style.method == "BOX",
         )
         rect = canvas.rect if is_first else layer.target

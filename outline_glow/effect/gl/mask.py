@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..rect import Rect
 from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from . import programs
 from .backend import Constants, Handle, Passes, Size
+from .inner_lines import draw_inner_lines
 from .pages import Page
 from .resources import Resources
 
@@ -41,6 +43,7 @@ class Drawing(NamedTuple):
     shapes: Sequence[tuple[Shape, float]]  # with what each writes beside its nearness
     rect: Rect
     origin: tuple[int, int]
+    nearest: float = 1.0  # no shape has a higher nearness
 
 
 def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
@@ -48,7 +51,12 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
     resources.reserve("mask", size)
     resources.reserve("surface", size)
     subjects = [
-        Drawing([(shape, OWN_IDS) for shape in slot.layer.subjects], slot.layer.region, slot.origin)
+        Drawing(
+            [(shape, OWN_IDS) for shape in slot.layer.subjects],
+            slot.layer.region,
+            slot.origin,
+            slot.layer.nearest,
+        )
         for slot in page.slots
     ]
     jobs = [(subjects, ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in layers)])]
@@ -83,6 +91,11 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
             "has_owners": has_owners,
         }
         resources.run(programs.mask(), largest, constants, range(len(layers)), **atlases)
+    if any(layer.has_inner_lines for layer in layers):
+        sampling: Constants = {"atlas_layout": samples.layout, "first_sample": offsets[0]}
+        draw_inner_lines(
+            resources, page, atlases["subjects"], sampling, partial(_copies, resources)
+        )
 
 
 def _draw_atlases(
@@ -125,7 +138,11 @@ def _passes(drawing: Drawing, samples: Round, page: Page) -> Passes:
         """From pixels to clip space, so that this point of a pixel lands on a texel's centre."""
         left = rect.left - anchor.left + offset[0] - 0.5
         bottom = rect.bottom - anchor.bottom + offset[1] - 0.5
-        return {"placement": (2 / width, 2 / height, left + width / 2, bottom + height / 2)}
+        return {
+            "placement": (2 / width, 2 / height, left + width / 2, bottom + height / 2),
+            # Subjects get all of the depth buffer's range, which tells coplanar ones apart.
+            "subject_scale": max(0.5 / max(drawing.nearest, 1e-20), 1),
+        }
 
     if samples.is_grid:
         return [((2 * x, 2 * y, 2 * width, 2 * height), placement((0.5, 0.5)))]
@@ -140,7 +157,7 @@ def _draw_part(resources: Resources, part: Part, owners: float, passes: Passes) 
     if not part.triangle_count:
         return
     mesh, stencil = part.mesh, part.mesh.stencil
-    textures = {"copies": resources.uploaded(part, "copies", lambda: _copies(resources, part))}
+    textures = {"copies": _copies(resources, part)}
     constants: Constants = {"owners": owners}
     if stencil is not None:
         textures["stencil"] = resources.uploaded(
@@ -216,9 +233,13 @@ def _batch(resources: Resources, mesh: Mesh) -> Handle:
 
 
 def _copies(resources: Resources, part: Part) -> Handle:
+    return resources.uploaded(part, "copies", lambda: resources.table(_copy_rows(part)))
+
+
+def _copy_rows(part: Part) -> Array:
     rows = np.array(part.matrices, np.float32)
     rows[:, 3, 0] = part.ids
     if part.mesh.backface_culling:
         with np.errstate(invalid="ignore", over="ignore"):
             rows[:, 3, 1] = np.sign(np.linalg.det(part.matrices[:, :3, :3]))
-    return resources.table(rows.reshape(-1, 4))
+    return rows.reshape(-1, 4)

@@ -46,6 +46,7 @@ CONSTANTS = {
     **{f"EXTENSION_{name}": index for index, name in enumerate(EXTENSIONS)},
     **{f"SMEAR_{name}": index for index, name in enumerate(SMEAR_STEPS)},
     "TABLE_WIDTH": TABLE_WIDTH,
+    "MAXIMUM_POWER": 64.0,  # see inner_lines.frag.glsl
     "WINDOW": layer.WINDOW,
 }
 SWITCHES = (
@@ -57,6 +58,7 @@ SWITCHES = (
     "IS_BOX",
     "IS_WORLD",
     "HAS_FIELD",
+    "HAS_INNER_LINES",
     "HAS_WIDE_LINE",
     "HAS_ID_OFFSETS",
     "HAS_STENCIL",
@@ -78,7 +80,7 @@ class Program:
     varyings: Typed = ()  # each type starts with its interpolation
 
 
-def _source(files: str, slot: str = "0", **switches: bool) -> str:
+def source(files: str, slot: str = "0", **switches: bool) -> str:
     """`slot` is the GLSL that tells whose parameters to read."""
     values: dict[str, object] = {**CONSTANTS, "SLOT": slot}
     values |= {name: int(switches.get(name.lower(), False)) for name in SWITCHES}
@@ -95,15 +97,15 @@ def _page_pass(
     **switches: bool,
 ) -> Program:
     """A compute shader that `Resources.run` runs for some slots of a page."""
-    source = _source(files, "(int(first_slot) + int(gl_WorkGroupID.z))", **switches)
-    return Program(source, textures, (("float", "first_slot"), *constants), group_size)
+    text = source(files, "(int(first_slot) + int(gl_WorkGroupID.z))", **switches)
+    return Program(text, textures, (("float", "first_slot"), *constants), group_size)
 
 
 @cache
 def copy() -> Program:
-    vertex, attributes = _source("copy.vert"), (("vec3", "position"),)
+    vertex, attributes = source("copy.vert"), (("vec3", "position"),)
     return Program(
-        _source("copy.frag"),
+        source("copy.frag"),
         ("source",),
         (("float", "first_row"),),
         vertex=vertex,
@@ -115,26 +117,27 @@ def copy() -> Program:
 def smear() -> Program:
     names = ("source_rect", "written_rect", "smear_step", "share_cells")
     textures = ("smear_source", "smear_table", "smear_image")
-    return Program(_source("smear"), textures, tuple(("vec4", name) for name in names))
+    return Program(source("smear"), textures, tuple(("vec4", name) for name in names))
 
 
 @cache
 def copy_atlas() -> Program:
-    return Program(_source("copy_atlas"), ("source", "atlas_image"))
+    return Program(source("copy_atlas"), ("source", "atlas_image"))
 
 
 @cache
 def mesh(has_id_offsets: bool, has_stencil: bool) -> Program:
     switches = {"has_id_offsets": has_id_offsets, "has_stencil": has_stencil}
     return Program(
-        _source("mesh.frag", "0", **switches),
+        source("mesh.frag", "0", **switches),
         ("copies", *["stencil"] * has_stencil),
         (
             ("vec4", "placement"),
             ("float", "owners"),
+            ("float", "subject_scale"),
             *[("vec2", "stencil_rule")] * has_stencil,
         ),
-        vertex=_source("mesh.vert", "0", **switches),
+        vertex=source("mesh.vert", "0", **switches),
         attributes=(
             ("vec3", "position"),
             *[("float", "id_offset")] * has_id_offsets,
@@ -158,7 +161,7 @@ def plate() -> Program:
         ("float", "owners"),
         ("float", "keeps_ids"),
     )
-    return Program(_source("plate"), ("plate", "atlas_image", "atlas_ids_image"), constants)
+    return Program(source("plate"), ("plate", "atlas_image", "atlas_ids_image"), constants)
 
 
 @cache
@@ -204,15 +207,17 @@ def smooth() -> Program:
 
 @cache
 def recipe(is_box: bool) -> Program:
-    source = _source("classic recipe", is_box=is_box)
+    text = source("classic recipe", is_box=is_box)
     return Program(
-        source, ("mask", "recipe", "recipe_image"), () if is_box else (("float", "step_index"),)
+        text, ("mask", "recipe", "recipe_image"), () if is_box else (("float", "step_index"),)
     )
 
 
 @cache
 def shade(**switches: bool) -> Program:
-    textures = "mask surface occluders seeds blocks tiles sectors nodes field recipe colors"
+    textures = (
+        "mask surface occluders seeds blocks tiles sectors nodes field recipe inner_lines colors"
+    )
     return _page_pass(
         "seed nearest occlusion classic ink stroke shade",
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),

@@ -29,6 +29,7 @@ ATLASES = ("subjects", "subject_ids", "scene", "scene_owners")
 FORMATS = {
     **{name: IMAGE_FORMATS[image] for name, image in IMAGES.items()},
     **dict.fromkeys([*ATLASES, *(f"stored_{name}" for name in ATLASES)], "R32F"),
+    "inner_lines": "R32F",
     "spare_recipe": IMAGE_FORMATS["recipe_image"],
     # Stand-ins for what only some layers have.
     **dict.fromkeys(("object_rows", "object_sizes", "unused_ids"), "R32F"),

@@ -46,6 +46,11 @@ def add_smeared(
         _run(resources, "ADD", spread, total, shown, resources.table(rows[:, None]), smear.scale)
 
 
+def add_weighted(resources: Resources, total: Picture, picture: Picture, weight: float) -> None:
+    rows = np.full((picture.rect.height, 1), weight)
+    _run(resources, "ADD", picture, total, picture.rect, resources.table(rows), 1)
+
+
 def _new_picture(resources: Resources, rect: Rect) -> Picture:
     format = programs.IMAGE_FORMATS["smear_image"]
     return Picture(resources.backend.texture((rect.width, rect.height), format), rect)

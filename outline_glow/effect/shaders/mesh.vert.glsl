@@ -23,5 +23,8 @@ void main()
   nearness_times_w = dot(to_nearness, world);
   vec2 across = (vec2(dot(to_x, world), dot(to_y, world)) - placement.zw * w) * placement.xy;
   /* Between 0 and w, z is inside the clip volume of OpenGL, Vulkan and Metal alike. */
-  gl_Position = vec4(across, nearness_times_w * depth_scale, w);
+  /* Of subjects that share a plane, the same one must win everywhere. */
+  float lead = COPLANAR * fract(object_id * ID_SCATTER) * dot(nearness_per_pixel, vec2(nearness_times_w, w));
+  float depth = owners < 0.0 ? (nearness_times_w + lead) * subject_scale : nearness_times_w * depth_scale;
+  gl_Position = vec4(across, depth, w);
 }

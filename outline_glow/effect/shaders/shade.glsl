@@ -27,18 +27,20 @@ Ink draw_outline(Spot spot, float strength)
 #endif
 }
 
-/* Fill and inner glow. */
-Ink draw_interior(Spot spot, bool is_near_edge)
+/* In the colours of the subject that the pixel shows. */
+Ink tint_surface(int kind, float coverage, Spot spot)
 {
   vec4 texel = texelFetch(mask, spot.pixel, 0);
   vec4 front = texelFetch(surface, spot.pixel, 0);
-  float nearness = front.x;
-  uint id = uint(front.y);
-  bool is_visible = texel.y * 2.0 >= texel.x;
-  Ink ink = tint(FILL, spot.interior, nearness, id, is_visible);
+  return tint(kind, coverage * spot.interior, front.x, uint(front.y), texel.y * 2.0 >= texel.x);
+}
+
+/* Fill and inner glow. */
+Ink draw_interior(Spot spot, bool is_near_edge)
+{
+  Ink ink = tint_surface(FILL, 1.0, spot);
   if (is_near_edge && inner_fade.y > 0.0) {
-    float strength = falloff(smooth_square(spot), inner_fade) * spot.interior;
-    ink = over(tint(GLOW, strength, nearness, id, is_visible), ink);
+    ink = over(tint_surface(GLOW, falloff(smooth_square(spot), inner_fade), spot), ink);
   }
   return ink;
 }
@@ -76,12 +78,18 @@ void main()
 #else
   bool is_near_edge = is_drawn && is_near_an_edge(pixel);
 #endif
-  if (is_drawn && (is_near_edge || has_fill || has_extras)) {
+  if (is_drawn && (is_near_edge || has_fill || has_extras || HAS_INNER_LINES == 1)) {
     Spot spot = spot_at(pixel, node_at(pixel));
     coverage = spot.interior;
     if (is_near_edge) {
       ink = draw_outline(spot, strength);
     }
+#if HAS_INNER_LINES
+    if (coverage > 0.0) {
+      float lines = min(log(texelFetch(inner_lines, pixel, 0).r + 1.0) / MAXIMUM_POWER, 1.0);
+      ink = stronger(ink, tint_surface(LINE, lines, spot));
+    }
+#endif
 #if !IS_CLASSIC
     if (coverage > 0.0 && (has_fill || inner_fade.y > 0.0)) {
       ink = over(ink, draw_interior(spot, is_near_edge));

@@ -192,7 +192,9 @@ class Blur:
     def _kinds(self, span: tuple[float, float], patch: Array) -> Kinds:
         time, opens, closes = map(self._time, (sum(span) / 2, *span))
         moment = Moment(time, opens, closes, self.aperture, patch.mean(axis=0))
-        draws_inside = any(style.separate for style in self.shot.styles.values())
+        draws_inside = any(
+            style.separate or style.has_inner_lines for style in self.shot.styles.values()
+        )
         return Kinds(Flow(self.probes, moment, self.window, draws_inside))
 
     def _time(self, share: float) -> float:

@@ -74,8 +74,10 @@ def read_mask(
             peak = float(peaks[ids[own > 0]].max())
             if keys and (mask_scene.mask_set.is_glassy or not occludes):
                 peak = max(peak, FULL_LINE_ALPHA)
-            role = keys, occludes and peak > 0.5, peak, ignored_by
-            plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *role))
+            role = keys, occludes, peak, ignored_by
+            # A panorama bends the edges that inner lines follow.
+            shown = [part for part in parts if part.groups & keys and not camera.is_panoramic]
+            plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *role, parts=shown))
     flow = read_flow(passes, has_depth, framing, wraps)
     if flow is not None and compat.mirrors_motion_vectors(mask_scene.lens):
         flow[..., 0] *= -1

@@ -12,6 +12,7 @@ import numpy as np
 from ...effect.arrays import Array
 from ...host import attributes
 from ..materials.stencils import Stencils
+from .marks import marked_corners
 from .meshes import Slot, Surface, corner_vertices, face_slots, face_starts, mesh_surfaces
 
 # A smaller mesh is read anew sooner than it is compared.
@@ -32,15 +33,22 @@ class KeptMeshes:
         store.clear()
 
     def surfaces(
-        self, label: Hashable, data: Any, slots: Sequence[Slot], stencils: Stencils
+        self,
+        label: Hashable,
+        data: Any,
+        slots: Sequence[Slot],
+        stencils: Stencils,
+        with_marks: bool,
     ) -> list[Surface]:
         if len(data.polygons) < MIN_FACES or any(slot.visibility.cutout for slot in slots):
-            return mesh_surfaces(data, slots, stencils)
+            return mesh_surfaces(data, slots, stencils, with_marks=with_marks)
         arrays: tuple[Array, ...]
         arrays = attributes.positions(data), corner_vertices(data), face_starts(data)
-        arrays += (face_slots(data),) if len(set(slots)) > 1 else ()
+        arrays += (face_slots(data),) if len(set(slots)) > 1 or with_marks else ()
+        arrays += (marked_corners(data),) if with_marks else ()
+        label = label, with_marks
         kept = self._earlier.get(label)
         if not (kept and kept.slots == slots and all(map(np.array_equal, kept.arrays, arrays))):
-            kept = Kept(slots, arrays, mesh_surfaces(data, slots, stencils))
+            kept = Kept(slots, arrays, mesh_surfaces(data, slots, stencils, with_marks=with_marks))
         self._store[label] = kept
         return kept.surfaces

@@ -13,6 +13,7 @@ from ...host import attributes
 from ..materials.stencils import Cut, Stencils
 from ..materials.values import Sampler
 from ..materials.visibility import Visibility
+from .marks import triangle_marks
 
 LEAST_GUESSED_TRIANGLES = 50_000
 CHECKED_TRIANGLES = 48
@@ -48,12 +49,14 @@ def mesh_surfaces(
     stencils: Stencils,
     vertex_groups: Mapping[int, Array] | None = None,
     earlier: Sequence[Surface] = (),
+    with_marks: bool = False,
 ) -> list[Surface]:
     """`vertex_groups` has, by group key, whether each vertex is in that group's vertex group.
 
     `earlier` lends its triangle arrays where they are equal, which saves uploading them.
     """
-    if len(set(slots)) == 1 and not vertex_groups and (guessed := guess(data, slots[0], earlier)):
+    is_plain = len(set(slots)) == 1 and not (vertex_groups or with_marks)
+    if is_plain and (guessed := guess(data, slots[0], earlier)):
         return [guessed]
     corners = attributes.read(data.loop_triangles, "loops", np.uintc, 3).view(np.int32)
     if len(corners) == 0:
@@ -74,7 +77,12 @@ def mesh_surfaces(
             points, triangles, uvs = positions[used], lent(triangles, earlier), None
         else:
             points, triangles, uvs = positions, lent(vertices.take(chosen), earlier), None
-        mesh = Mesh(points, triangles, uvs, cut.stencil, seen.backface_culling)
+        marks = (
+            triangle_marks(data, chosen, face_starts(data), face_slots(data))
+            if with_marks
+            else None
+        )
+        mesh = Mesh(points, triangles, uvs, cut.stencil, seen.backface_culling, marks=marks)
         whole = seen._replace(cutout=None, alpha=seen.alpha * cut.alpha)
         surfaces.append(Surface(mesh, whole, None, left_out))
     return surfaces

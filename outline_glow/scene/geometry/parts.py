@@ -55,7 +55,6 @@ def roles(surface: Surface, obj: Visibility, membership: Membership) -> Iterator
     ghosts = groups & membership.shown_invisible
     seen_in = groups - ghosts if obj.shows and material.shows else NONE
     occludes = obj.occludes and material.occludes
-    occludes = occludes and alpha > 0.5  # until the effect hides by a share
     # No rendered mask tells where the rest of such an object is, and a whole card hides too much.
     guessed = NONE if material.is_exact else membership.groups & surface.left_out
     if (seen_in or occludes) and alpha > FAINTEST:

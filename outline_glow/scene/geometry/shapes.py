@@ -99,9 +99,10 @@ class Reader:
             names = {key: choice.vertex_group for key, choice in faces if choice.vertex_group}
             inside = {name: group_vertices(obj, data, name) for name in set(names.values())}
             chosen = {key: inside[name] for key, name in names.items()}
+            with_marks = any(choice.with_marks for _, choice in faces)
             if self._kept and not chosen:
-                return self._kept.surfaces(source.label, data, slots, self.stencils)
-            return mesh_surfaces(data, slots, self.stencils, chosen, earlier)
+                return self._kept.surfaces(source.label, data, slots, self.stencils, with_marks)
+            return mesh_surfaces(data, slots, self.stencils, chosen, earlier, with_marks)
 
     @contextmanager
     def _mesh_of(self, source: Source, obj: Any) -> Iterator[Any]:

@@ -1,0 +1,210 @@
+"""Lines along the subjects' own edges, as far as those show among the subjects."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, chunks, expand, flat_index
+from ..edges import DIAGONAL, OPEN, edges_of
+from ..geometry import Part
+from ..inner_lines import (
+    CONTOUR_DROP,
+    EDGE_SLACK,
+    ROUNDING,
+    SHORTEST_EDGE,
+    SILHOUETTE_PROBE,
+    STEEPEST_FACE,
+    crease_cosines,
+    drawn_kinds,
+    lined_parts,
+)
+from ..layer import EDGE_SOFTNESS, GroupDraw
+from ..layout import boxes_within
+from ..samples import SAMPLE_OFFSETS
+
+EDGES_AT_ONCE = 60_000
+FRAGMENTS_AT_ONCE = 100_000
+CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1]], np.int32)[..., None]
+
+
+class Segments(NamedTuple):
+    """Edges on screen, in square pixels from the region's corner. The last axis counts them."""
+
+    start: Array  # x, y and nearness
+    run: Array  # their change over one pixel
+    length: Array
+    bare_side: Array  # the side that has no face: 1 left, -1 right, 0 neither
+    slopes: Array  # how fast the face on the left, and on the right, comes nearer
+    strength: Array
+    is_contour: Array  # it is a line too where the surface drops away beyond it
+
+    def take(self, index: Array) -> "Segments":
+        return Segments(*(values.take(index, axis=-1) for values in self))
+
+
+def draw_inner_lines(layer: GroupDraw, nearness: Array, cover: Array) -> Array:
+    """Their coverage over the region. `nearness` is the subjects', at each pixel's first sample."""
+    coverage = np.zeros(cover.shape, np.float32)
+    for part, may_be_cut in lined_parts(layer):
+        for segments in _project(layer, part):
+            # An edge is tested once for each pixel of its length.
+            pieces = np.ceil(segments.length).astype(np.intp)
+            for chunk in chunks(pieces, EDGES_AT_ONCE):
+                some, counts = segments.take(np.arange(chunk.start, chunk.stop)), pieces[chunk]
+                owner = np.repeat(np.arange(len(counts)), counts)
+                along = (expand(0 * counts, counts) + 0.5) * (some.length / counts)[owner]
+                strengths = _strengths(
+                    layer, some.take(owner), along, (nearness, cover), may_be_cut
+                )
+                _stamp(layer, coverage, some, strengths)
+    return coverage
+
+
+def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
+    points, edges = edges_of(part.mesh)
+    view, region = layer.view, layer.region
+    to_raster = view.world_to_raster.copy()
+    to_raster[:2] -= np.outer(region[:2], to_raster[3])
+    to_raster[:2] *= np.array(view.pixel_aspect)[:, None]
+    matrices = part.matrices[boxes_within(view, part.boxes, region)]
+    step = max(EDGES_AT_ONCE // max(len(edges.kinds), 1), 1)
+    for first in range(0, len(edges.kinds), EDGES_AT_ONCE):
+        corners, kinds = (v[first : first + EDGES_AT_ONCE] for v in (edges.corners, edges.kinds))
+        local = np.array([axis.take(corners.T) for axis in points.T]).transpose(1, 0, 2)
+        local[1:] -= local[0]
+        for copy in range(0, len(matrices), step):
+            some = matrices[copy : copy + step, :3]
+            world = some[:, :, :3] @ local[:, None]
+            world[0] += some[:, :, 3:]
+            world = world.transpose(0, 2, 1, 3).reshape(4, 3, -1)
+            yield _segments(layer, to_raster, world, np.tile(kinds, len(some)))
+
+
+def _segments(layer: GroupDraw, to_raster: Array, world: Array, kinds: Array) -> Segments:
+    """`world` has each edge's first end, and the ways from there to its other three corners."""
+    style, region, (aspect_x, aspect_y) = layer.style, layer.region, layer.view.pixel_aspect
+    normals = [_unit(_cross(_unit(world[1]), wing)) for wing in world[2:]]
+    begins, whole = crease_cosines(style)
+    crease = ((begins + (normals[0] * normals[1]).sum(axis=0)) / (begins - whole)).clip(0, 1)
+    strength = np.where(kinds & drawn_kinds(style), 1, crease * (kinds & (OPEN | DIAGONAL) == 0))
+    # The camera as a point, or as a direction if it is orthographic.
+    eye = np.linalg.inv(to_raster)[:, 2].astype(np.float32)
+    to_eye = eye[:3, None] - eye[3] * world[0]
+    facing = [(normal * to_eye).sum(axis=0) > 0 for normal in normals]
+    chosen = np.flatnonzero((strength > 0) | (style.use_contours & (facing[0] == facing[1])))
+
+    origin, change, *wings = to_raster[:, :3] @ world.take(chosen, axis=-1)
+    origin += to_raster[:, 3:]
+    width, height = region.width * aspect_x, region.height * aspect_y
+    planes = np.array([(0, 0, -1, 1), *np.eye(2, 4), (-1, 0, 0, width), (0, -1, 0, height)])
+    values, changes = planes @ origin, planes @ change
+    crossings = -values / np.where(changes == 0, 1e-300, changes)
+    low = np.where(changes >= 0, crossings, 0).max(axis=0, initial=0)
+    high = np.where(changes < 0, crossings, 1).min(axis=0, initial=1)
+    start = origin + change * low
+    start = start[:3] / start[3]
+    run = (change[:3] - start * change[3]) * ((high - low) / (origin[3] + change[3] * high))
+    length = np.hypot(run[0], run[1])
+    run /= length
+
+    ways = np.array([wing[:3] - start * wing[3] for wing in wings]).transpose(1, 0, 2)
+    across = run[0] * ways[1] - run[1] * ways[0]
+    slopes = ways[2] - run[2] * (run[0] * ways[0] + run[1] * ways[1])
+    slopes /= np.maximum(np.abs(across), 1e-20)
+    is_left = across > 0
+    is_contour = is_left[0] == is_left[1]
+    slopes = np.where(is_contour, slopes.max(axis=0), np.where(is_left[0], slopes, slopes[::-1]))
+    bare_side = is_contour * np.where(is_left[0], -1, 1)
+    found = start, run, length, bare_side, slopes, strength[chosen], is_contour & style.use_contours
+    is_drawn = (low < high) & (length > SHORTEST_EDGE) & np.isfinite(slopes).all(axis=0)
+    return Segments(*found).take(np.flatnonzero(is_drawn))
+
+
+def _strengths(
+    layer: GroupDraw, edges: Segments, along: Array, images: tuple[Array, Array], may_be_cut: bool
+) -> Array:
+    """How much of a line there is at one point of each edge, judged by the four samples around."""
+    (nearness, cover), aspect = images, np.array(layer.view.pixel_aspect)[:, None]
+    point, heading, slope = edges.start + edges.run * along, edges.run[:2], edges.run[2]
+    normal, pixel = np.array([-heading[1], heading[0]]), layer.view.pixel_depth(point[2])
+    first_sample = SAMPLE_OFFSETS[0, :, None]
+    # Cuts and rendered masks are less exact than edges, so their samples lie further apart.
+    low = np.floor(point[:2] / aspect - first_sample - may_be_cut / 2).astype(np.int32)
+    there = low[:, None] + CORNERS * (1 + may_be_cut)
+    found = nearness.take(flat_index(nearness.shape, there[1], there[0]))
+    offset = (there + first_sample[:, None]) * aspect[:, None] - point[:2, None]
+    across = (offset * normal[:, None]).sum(axis=0)
+    further = along + (offset * heading[:, None]).sum(axis=0)
+    on_edge = further.clip(0, edges.length)
+    ahead = found - edges.start[2] - slope * on_edge
+    overshoot = np.minimum(np.abs(slope), STEEPEST_FACE * pixel) * np.abs(further - on_edge)
+    slack = EDGE_SLACK * pixel + ROUNDING * found + overshoot
+    is_beyond = across * edges.bare_side > 0
+    rise = np.where(across > 0, edges.slopes[0], edges.slopes[1]) * ~is_beyond
+
+    # The edge shows if a sample beside it has the edge's own face, or something further away.
+    steepest = STEEPEST_FACE * pixel + 2 * np.abs(slope)
+    highest = rise.clip(0, steepest) * np.abs(across) + slack
+    shows = (((found > 0) | is_beyond) & (ahead <= highest)).any(axis=0)
+    if may_be_cut:
+        lowest = np.minimum(rise, 0) * np.abs(across) - 2 * slack
+        shows &= ((found > 0) & (ahead >= lowest)).any(axis=0)
+    drop = (-ahead * is_beyond).max(axis=0) / pixel
+    strength = np.maximum(edges.strength, edges.is_contour * (drop / CONTOUR_DROP).clip(0, 1))
+
+    probe = (point[:2] + normal * (edges.bare_side * SILHOUETTE_PROBE)) / aspect - 0.5
+    there = np.floor(probe).astype(np.int32)[:, None] + CORNERS
+    weights = (1 - np.abs(there - probe[:, None])).prod(axis=0)
+    behind = (cover.take(flat_index(cover.shape, there[1], there[0])) * weights).sum(axis=0)
+    return shows * strength * np.where(edges.bare_side, (4 * behind - 1.5).clip(0, 1), 1)
+
+
+def _stamp(layer: GroupDraw, coverage: Array, edges: Segments, strengths: Array) -> None:
+    """`strengths` has each edge's pieces, one edge after another."""
+    metrics, aspect = layer.metrics, np.array(layer.view.pixel_aspect)[:, None]
+    pieces = np.ceil(edges.length).astype(np.intp)
+    first_piece = np.cumsum(pieces) - pieces
+    shown = np.flatnonzero(np.maximum.reduceat(strengths, first_piece) > 0)
+    edges, pieces, first_piece = edges.take(shown), pieces[shown], first_piece[shown]
+
+    # Each edge is walked along the axis that it runs most, with a short span across at each step.
+    reach = layer.style.inner_width * metrics.max_unit / 2 + EDGE_SOFTNESS / 2
+    start, way = edges.start[:2] / aspect, edges.run[:2] * edges.length / aspect
+    is_steep = np.abs(way[1]) > np.abs(way[0])
+    start, way = (np.where(is_steep, values[::-1], values) for values in (start, way))
+    first = np.ceil(start[0] + np.minimum(way[0], 0) - reach - 0.5).astype(np.intp)
+    steps = np.ceil(start[0] + np.maximum(way[0], 0) + reach - 0.5).astype(np.intp) - first
+    half_span = reach * np.hypot(*way) / np.abs(way[0])
+    spans = np.ceil(2 * half_span).astype(np.intp)
+    for chunk in chunks(steps * spans, FRAGMENTS_AT_ONCE):
+        edge = np.repeat(np.arange(chunk.start, chunk.stop), steps[chunk])
+        major = expand(first[chunk], steps[chunk])
+        middle = start[1][edge] + (major + 0.5 - start[0][edge]) * (way[1] / way[0])[edge]
+        minor = expand(np.ceil(middle - half_span[edge] - 0.5).astype(np.intp), spans[edge])
+        major, edge = major.repeat(spans[edge]), edge.repeat(spans[edge])
+        column, row = np.where(is_steep[edge], (minor, major), (major, minor))
+
+        start_at, run, length = edges.start[:, edge], edges.run[:, edge], edges.length[edge]
+        offset = (np.array([column, row]) + 0.5) * aspect - start_at[:2]
+        along = (offset * run[:2]).sum(axis=0).clip(0, length)
+        span = np.hypot(*(offset - run[:2] * along))
+        unit = (start_at[2] + run[2] * along) * metrics.unit[0] + metrics.unit[1]
+        radius = layer.style.inner_width / 2 * np.minimum(unit, metrics.max_unit)
+        outer, inner = (((r - span) / EDGE_SOFTNESS + 0.5).clip(0, 1) for r in (radius, -radius))
+        # A hidden edge shows at the corner where it meets others, so the ends do not decide.
+        count = pieces[edge]
+        piece = (along / length * count).astype(np.intp).clip(count > 2, count - 1 - (count > 2))
+        values = (outer - inner) * strengths[first_piece[edge] + piece]
+        height, width = coverage.shape
+        kept = (values > 0) & (column >= 0) & (column < width) & (row >= 0) & (row < height)
+        pixels = (row * width + column)[kept]
+        np.maximum.at(coverage.ravel(), pixels, values[kept].astype(np.float32))
+
+
+def _cross(a: Array, b: Array) -> Array:
+    return np.array([a[i - 2] * b[i - 1] - a[i - 1] * b[i - 2] for i in range(3)])
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / np.sqrt((vectors * vectors).sum(axis=0))

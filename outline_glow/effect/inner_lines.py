@@ -1,0 +1,42 @@
+"""Which edges become inner lines, and the tolerances that both devices draw them with."""
+
+import math
+from collections.abc import Iterator
+
+from .edges import MARKED, MATERIAL_BORDER, OPEN
+from .geometry import Part
+from .layer import GroupDraw
+from .style import Style
+
+# Lengths and depths are in pixel widths.
+SHORTEST_EDGE = 1e-4
+EDGE_SLACK = 0.5  # a surface this close in front does not hide an edge
+ROUNDING = 1.2e-7  # of a nearness in float32, which tells in a tiny orthographic view
+STEEPEST_FACE = 4.0  # a face seen more edge-on cannot vouch for its edge
+CONTOUR_DROP = 1.0  # a smooth contour fades out where the surface behind it comes this close
+SILHOUETTE_PROBE = 1.0  # an edge with nothing this far beyond it is the outer line's
+CREASE_FADE = math.radians(3)  # so that a crease does not pop as it bends
+
+
+def drawn_kinds(style: Style) -> int:
+    """The bits of `Edges.kinds` that make an edge a line from any view."""
+    kinds = OPEN * style.use_contours | MARKED * style.use_creases
+    return kinds | MATERIAL_BORDER * style.use_material_borders
+
+
+def crease_cosines(style: Style) -> tuple[float, float]:
+    """Of the angle from flat at which a crease begins, and at which it is whole."""
+    if not style.use_creases or style.crease_angle >= math.pi - CREASE_FADE:
+        return -2.0, -3.0
+    # Rounding must not turn a flat face's diagonal, or a cube's edge at 90 degrees, into a crease.
+    angle = style.crease_angle + 0.01
+    return math.cos(angle), math.cos(angle + CREASE_FADE)
+
+
+def lined_parts(layer: GroupDraw) -> Iterator[tuple[Part, bool]]:
+    """Each part, and whether some of its surface may be missing from the picture."""
+    for shape in layer.subjects:
+        for part in [shape] if isinstance(shape, Part) else shape.parts:
+            if part.triangle_count and part.mesh.marks is not None:
+                mesh = part.mesh
+                yield part, part is not shape or bool(mesh.stencil) or mesh.backface_culling

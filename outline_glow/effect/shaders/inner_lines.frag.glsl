@@ -1,0 +1,66 @@
+/* One edge's line on one pixel. See cpu/inner_lines.py for the rules.
+ *
+ * segment: its start and direction.  depths: nearness at the start and its slope, the length, and
+ * the side that has no face (1 left, -1 right, 0 neither).  faces: the slope of the face on the
+ * left and on the right, the line's strength anyway, and its strength as a contour. */
+
+float cover_at(vec2 point)
+{
+  ivec2 low = ivec2(floor(point - 0.5));
+  vec2 f = fract(point - 0.5);
+  vec4 taps;
+  for (int i = 0; i < 4; i++) {
+    taps[i] = texelFetch(mask, in_region(low + ivec2(i & 1, i >> 1)), 0).x;
+  }
+  return mix(mix(taps.x, taps.y, f.x), mix(taps.z, taps.w, f.x), f.y);
+}
+
+float strength_at(float along)
+{
+  vec2 normal = vec2(-segment.w, segment.z);
+  vec2 point = segment.xy + segment.zw * along;
+  float pixel = pixel_depth(depths.x + depths.y * along);
+  float steepest = STEEPEST_FACE * pixel + 2.0 * abs(depths.y);
+  ivec2 low = ivec2(floor(point / pixel_aspect - first_sample - may_be_cut / 2.0));
+  bool is_seen = false;
+  bool is_there = may_be_cut == 0.0;
+  float drop = 0.0;
+  for (int i = 0; i < 4; i++) {
+    ivec2 there = low + ivec2(i & 1, i >> 1) * (1 + int(may_be_cut));
+    float found = texelFetch(subjects, atlas_texel(in_region(there), 0, atlas_layout), 0).r;
+    vec2 offset = (vec2(there) + first_sample) * pixel_aspect - point;
+    float across = dot(offset, normal);
+    float further = along + dot(offset, segment.zw);
+    float on_edge = clamp(further, 0.0, depths.z);
+    float ahead = found - depths.x - depths.y * on_edge;
+    float slack = EDGE_SLACK * pixel + ROUNDING * found +
+                  min(abs(depths.y), STEEPEST_FACE * pixel) * abs(further - on_edge);
+    bool is_beyond = across * depths.w > 0.0;
+    float slope = is_beyond ? 0.0 : across > 0.0 ? faces.x : faces.y;
+    is_seen = is_seen || ((found > 0.0 || is_beyond) && ahead <= clamp(slope, 0.0, steepest) * abs(across) + slack);
+    is_there = is_there || (found > 0.0 && ahead >= min(slope, 0.0) * abs(across) - 2.0 * slack);
+    drop = max(drop, is_beyond ? -ahead / pixel : 0.0);
+  }
+  float strength = max(faces.z, faces.w * clamp(drop / CONTOUR_DROP, 0.0, 1.0));
+  if (depths.w != 0.0) {
+    float behind = cover_at((point + normal * (depths.w * SILHOUETTE_PROBE)) / pixel_aspect);
+    strength *= clamp(4.0 * behind - 1.5, 0.0, 1.0);
+  }
+  return is_seen && is_there ? strength : 0.0;
+}
+
+void main()
+{
+  vec2 offset = (floor(place) + 0.5) * pixel_aspect - segment.xy;
+  float along = clamp(dot(offset, segment.zw), 0.0, depths.z);
+  float span = length(offset - segment.zw * along);
+  float radius = inner_width / 2.0 * min((depths.x + depths.y * along) * unit.x + unit.y, max_unit);
+  vec2 ramps = clamp(vec2(radius - span, -radius - span) / EDGE_SOFTNESS + 0.5, vec2(0.0), vec2(1.0));
+  float pieces = ceil(depths.z);
+  float piece = clamp(floor(along / depths.z * pieces), 0.0, pieces - 1.0);
+  piece = pieces > 2.0 ? clamp(piece, 1.0, pieces - 2.0) : piece;
+  float coverage = ramps.x > 0.0 ? (ramps.x - ramps.y) * strength_at((piece + 0.5) / pieces * depths.z) : 0.0;
+  /* Blender cannot blend by maximum, but a sum of steep exponentials comes to the same. */
+  first_output = vec4(exp(MAXIMUM_POWER * coverage) - 1.0);
+  second_output = vec4(0.0);
+}
