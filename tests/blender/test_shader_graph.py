@@ -14,9 +14,9 @@ from outline_glow.scene.groups import read_groups
 from outline_glow.scene.materials import shader_graph
 from outline_glow.scene.materials.visibility import VisibilityRules
 
-from . import kit, subjects, truth
+from . import kit, stage, subjects, truth
 from .subjects import node
-from .test_rendered_masks import hoop
+from .test_rendered_masks import from_centre, hoop
 
 
 @pytest.fixture(autouse=True)
@@ -300,3 +300,20 @@ def test_a_one_sided_cut_out_needs_no_rendered_mask():
     truth.group(*cards)
     assert not masked()
     truth.assert_fits(within=0.3)
+
+
+def test_a_dissolve_that_a_frame_handler_begins(tmp_path):
+    def dissolving(tree):
+        inputs = {0: from_centre(tree), 1: 0.4}
+        spot = output(tree, "Math", inputs, operation="LESS_THAN")
+        return output(tree, "Mix", {0: 0, 2: 1, 3: spot})
+
+    card = kit.card(size=(3, 3))
+    share = subjects.cut_out(card, dissolving).node_tree.nodes["Mix"].inputs[0]
+    share.default_value = 1
+    expected, share.default_value = truth.ring(truth.shape()), 0
+    truth.group(card)
+    bpy.app.handlers.frame_change_pre.append(
+        lambda scene, *_: setattr(share, "default_value", scene.frame_current - 1)
+    )
+    truth.assert_line(stage.render_frames(tmp_path, 1, 2)[1][..., 0], expected)

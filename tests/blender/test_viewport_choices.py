@@ -4,6 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
+from outline_glow.scene.geometry import vertex_groups
+
 from . import kit, offscreen, subjects
 from .subjects import node
 from .test_choices import collection_of, joined
@@ -37,6 +39,21 @@ def test_choosing_faces_equals_ticking_a_separate_object(setting, is_instanced):
     assert_alike(drawn(), part)
     setattr(group, setting, "" if setting == "vertex_group" else None)
     assert_alike(drawn(), whole)
+
+
+def test_playback_keeps_the_weights_and_an_edit_does_not(scene, monkeypatch):
+    disc = kit.disc(radius=5)
+    disc.modifiers.new("Wave", "WAVE")
+    members = disc.vertex_groups.new(name="All")
+    members.add(range(256), 1, "REPLACE")
+    kit.group(disc, **LINE).vertex_group = "All"
+    assert drawn().any()
+    with monkeypatch.context() as patch:
+        patch.delattr(vertex_groups, "read_weights")
+        scene.frame_set(2)
+        assert drawn().any()
+    members.remove([0])
+    assert not drawn().any()
 
 
 def test_the_material_of_a_text():

@@ -97,7 +97,10 @@ class Reader:
                     return earlier
                 data = source.obj.data
             names = {key: choice.vertex_group for key, choice in faces if choice.vertex_group}
-            inside = {name: group_vertices(obj, data, name) for name in set(names.values())}
+            inside = {
+                name: group_vertices(self.depsgraph, obj, data, name)
+                for name in set(names.values())
+            }
             chosen = {key: inside[name] for key, name in names.items()}
             with_marks = any(choice.with_marks for _, choice in faces)
             if self._kept and not chosen:

@@ -7,12 +7,37 @@ import numpy as np
 
 from ...effect.arrays import Array
 from ...host import attributes
+from .. import render_cache
 
 ROUNDING = 1e-3
+# These give the same vertices the same weights on every frame.
+STEADY_MODIFIERS = {
+    "ARMATURE", "CLOTH", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LATTICE", "MESH_DEFORM",
+    "MIRROR", "MULTIRES", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH", "SOLIDIFY", "SUBSURF",
+    "SURFACE_DEFORM", "WAVE", "WEIGHTED_NORMAL",
+}  # fmt: skip
 
 
-def group_vertices(obj: Any, data: Any, name: str) -> Array:
-    """A boolean for each vertex of `data`, which the evaluated `obj` draws."""
+def group_vertices(depsgraph: Any, obj: Any, data: Any, name: str) -> Array:
+    """A boolean for each vertex of `data`, which the evaluated `obj` draws.
+
+    Weights are slow to read, so a change of frame keeps them. An edit, which leaves the frame as it
+    is, has them read again.
+    """
+    original, frame = obj.original, depsgraph.scene_eval.frame_float
+    is_steady = original.type == "MESH" and original.mode == "OBJECT"
+    if not is_steady or any(each.type not in STEADY_MODIFIERS for each in obj.modifiers):
+        return read_members(obj, data, name)
+    key = (depsgraph.mode, original.session_uid, name)
+    mesh = (original.data.session_uid, len(data.vertices))
+    last_frame, last_mesh, members = render_cache.vertex_groups.get(key, (frame, None, None))
+    if last_frame == frame or last_mesh != mesh:
+        members = read_members(obj, data, name)
+    render_cache.vertex_groups[key] = frame, mesh, members
+    return members
+
+
+def read_members(obj: Any, data: Any, name: str) -> Array:
     group, count = obj.vertex_groups.get(name), len(data.vertices)
     weights = read_weights(data, group.index) if group else np.zeros(count)
     if not weights.any():  # Geometry Nodes can turn a vertex group into an attribute.
