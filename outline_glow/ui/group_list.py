@@ -1,6 +1,6 @@
 """The list of groups, and its highlight, which follows the selection."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import Context, UILayout, UIList, ViewLayer
@@ -68,21 +68,26 @@ def draw(layout: UILayout, context: Context, rows: int) -> None:
         events.start_timer(_show_clicked_group)  # A panel may not write.
 
 
-# The clicked object and the active group at the last redraw, by scene and view layer.
-_last_seen: dict[tuple[int, str], tuple[int | None, int]] = {}
+class _Seen(NamedTuple):
+    clicked: int | None  # the active object, if it is selected
+    is_alone: bool
+    group: int
+
+
+_last_seen: dict[tuple[int, str], _Seen] = {}  # by scene and view layer
 
 
 def notice_selection(view_layer: ViewLayer) -> bool:
-    """Whether another object was clicked since the last call.
+    """Whether an object was clicked since the last call.
 
     Only the panel asks, so that a script's choice of the active group always stands.
     """
-    obj = view_layer.objects.active
+    obj, key = view_layer.objects.active, (view_layer.id_data.session_uid, view_layer.name)
     uid = obj.session_uid if obj and obj.select_get(view_layer=view_layer) else None
-    key, index = (view_layer.id_data.session_uid, view_layer.name), view_layer.outline_glow.position
-    last_uid, last_index = _last_seen.get(key, (uid, index))
-    _last_seen[key] = uid, index
-    return uid not in {None, last_uid} and index == last_index
+    seen = _Seen(uid, len(view_layer.objects.selected) == 1, view_layer.outline_glow.position)
+    last, _last_seen[key] = _last_seen.get(key, seen), seen
+    is_clicked = seen.clicked != last.clicked or seen.is_alone > last.is_alone
+    return uid is not None and is_clicked and seen.group == last.group
 
 
 def _show_clicked_group() -> None:

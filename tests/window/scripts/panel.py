@@ -1,10 +1,13 @@
 """The Outline tab, used as a person would use it."""
 
 import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+from outline_glow.ui import panel_base, status
 
 from ...blender import kit
-from ...blender.outlines import ops, outlined, stored, user_collection
-from .. import screen
+from ...blender.outlines import evaluated, ops, outlined, stored, user_collection
+from .. import buttons, screen
 
 
 def manual_picture():
@@ -34,9 +37,9 @@ def manual_picture():
     return (yield from screen.shot(screen.area()))
 
 
-def orange_pixels(picture):
+def red_pixels(picture):
     red, green, blue = picture.transpose(2, 0, 1)
-    return (red > 180) & (red - blue > 100) & (green > 80)
+    return (red > 200) & (green < 40) & (blue < 40)
 
 
 def first_use():
@@ -59,23 +62,26 @@ def first_use():
 
     def note(step):
         picture = yield from screen.shot(screen.region())
-        seen[step] = outlined(), int(orange_pixels(picture[:, : left - screen.region().x]).sum())
+        seen[step] = outlined(), int(red_pixels(picture[:, : left - screen.region().x]).sum())
 
-    yield from screen.click(left + 130, top - 55)  # the one button
+    yield from buttons.click("group_add", buttons.FIELD)
+    stored()[0].style.color = (1, 0, 0, 1)
+    bpy.ops.ed.undo_push()
     yield from note("group added")
-    yield from screen.click(left + 27, top - 260)  # the rig's tick box
+    x, y = yield from buttons.point_at("tick_object", buttons.BOX)
+    yield from screen.click(x, y - 20)  # the rig's box, below the fox's
     yield from note("ticked")
     yield from screen.key("ctrl+z")
     yield from note("undone")
     yield from screen.key("ctrl+shift+z")
     yield from note("redone")
 
-    yield from screen.click(left + 120, top - 333)  # the search field
-    yield from screen.xdotool("type", "fox")
+    yield from screen.click(x + 90, y - 77)  # the search field
+    yield from screen.xdotool("type", "root")
     yield from screen.key("Return")
-    yield from screen.click(left + 27, top - 240)
+    yield from screen.click(x, y)
     yield from note("found and unticked")
-    yield from screen.click(left + 27, top - 240)
+    yield from screen.click(x, y)
 
     scene = bpy.context.scene
     stored()[0].style.glow_radius = 0
@@ -94,41 +100,60 @@ def first_use():
     return seen
 
 
-def style_a_part():
-    """The buttons that an 800 pixel window shows without scrolling."""
+def explainer():
+    """Three parts in turn, one of them inside a housing, with real clicks and no scrolling."""
     seen = {}
     bpy.context.preferences.view.show_tooltips = False
-    kit.box((3, 0, 0), name="Wheel")
-    kit.select(kit.box(name="Door"))
-    sidebar = yield from screen.open_sidebar()
-    left, top = sidebar.x, sidebar.y + sidebar.height
-    yield from screen.click(left + 130, top - 55)  # Outline Selected
+    kit.camera((0, -20, 0))
+    kit.box(size=(3, 3, 3), name="Housing")
+    parts = [kit.box((x, 0, 0), name=name) for x, name in ((4, "Wheel"), (0, "Gear"), (-4, "Door"))]
+    kit.assign(screen.space(), show_gizmo=False, show_region_toolbar=False)
+    screen.space().region_3d.view_perspective = "CAMERA"
+    kit.select(*parts)
+    yield from screen.open_sidebar()
+    bpy.ops.ed.undo_push()
+    settings = bpy.context.view_layer.outline_glow
 
-    def colors():
-        style = stored()[0].style
-        return style.color[:], style.glow_color[:], style.fill_color[:]
+    def red_on_screen():
+        picture = yield from screen.shot(screen.region())
+        return int(red_pixels(picture[:, : screen.region("UI").x - screen.region().x]).sum())
 
-    seen["first"] = colors()
-    bpy.context.window_manager.clipboard = "[0.0, 0.0, 1.0, 1.0]"
-    yield from screen.move(left + 165, top - 449)  # Color
+    yield from buttons.click("groups_from_each", buttons.FIELD)
+    seen["in turn"] = evaluated("opacity", 13)
+    yield from buttons.point_at("color", buttons.FIELD)
+    bpy.context.window_manager.clipboard = "[1.0, 0.0, 0.0, 1.0]"
     yield from screen.key("ctrl+v")
-    seen["pasted"] = colors()
-    yield from screen.key("ctrl+z")
-    seen["undone"] = colors()
-    yield from screen.click(left + 165, top - 449)
-    yield from screen.click(left + 170, top - 170)  # in the picker's wheel
-    yield from screen.move(100, 300)  # Leaving the picker closes it.
-    seen["picked"] = colors()
-    yield from screen.move(left + 165, top - 449)
-    yield from screen.key("i")
-    seen["keyed"] = bpy.context.scene.animation_data is not None
+    seen["glows"] = set(evaluated("glow_color", 13).values())
 
-    kit.select(bpy.data.objects["Wheel"])
-    yield from screen.click(left + 233, top - 44)  # +
-    seen["groups"] = outlined()
-    kit.select(bpy.data.objects["Door"])
-    yield from screen.click(left + 70, top - 214)  # Fade In Here
-    seen["opacities"] = [group.style.opacity for group in stored()]
+    place = location_3d_to_region_2d(screen.region(), screen.space().region_3d, (4, 0, 0))
+    yield from screen.click(screen.region().x + place.x, screen.region().y + place.y)
+    yield from screen.wait_until(lambda: settings.active.name == "Wheel", 20)
+    bpy.context.scene.frame_set(40)
+    yield from buttons.click("fade_out", buttons.RIGHT)
+    seen["faded out"] = evaluated("opacity", 60)
+
+    evaluated("opacity", 1)
+    settings.active_index = stored().find("Gear")
+    stored()["Door"].style.enabled = False
+    yield from screen.redraw()
+    cure = yield from buttons.point_at("cure", buttons.RIGHT)
+    yield from screen.click(*cure)  # Go To
+    seen["frame"], seen["hidden"] = bpy.context.scene.frame_current, (yield from red_on_screen())
+
+    def is_said_to_be_hidden():
+        with screen.in_viewport():
+            return "hidden" in getattr(status.reason(bpy.context), "message", "")
+
+    yield from screen.wait_until(is_said_to_be_hidden, 60)
+    yield from screen.move(200, 300)
+    yield from screen.click(*cure)  # X-Ray
+    seen["cured"] = yield from red_on_screen()
+
+    _, y = yield from buttons.point_at(r"tick\(", buttons.FIELD, below=cure[1])
+    yield from buttons.click("has_glow|unnamed", buttons.HEADER_BOX, below=y)
+    seen["glow off"] = set(evaluated("glow_radius", 25).values())
+    yield from screen.key("ctrl+z")
+    seen["glow undone"] = set(evaluated("glow_radius", 25).values())
     return seen
 
 
@@ -146,19 +171,20 @@ def tour():
     with screen.in_viewport():
         ops.tick()
     sidebar = yield from screen.open_sidebar()
-    left, top = sidebar.x, sidebar.y + sidebar.height
+    x, y = sidebar.x + 195, sidebar.y + sidebar.height - 14
     bpy.ops.ed.undo_push()
-    yield from screen.click(left + 208, top - 419)  # the preset menu
-    yield from screen.click(left + 186, top - 243)  # Ink
+    yield from screen.click(x, y)  # Presets
+    yield from screen.click(x, y - 64 - 19 * 5)  # Ink
     seen["preset"] = stored()[0].style.color[:]
+    yield from screen.key("Escape")
     yield from screen.move(100, 300)
     yield from screen.key("ctrl+z")
-    seen["preset undone"] = stored()[0].style.color[0]
-    for name in ("OUTLINE_GLOW_PT_occlusion", "OUTLINE_GLOW_PT_animation"):
-        panel = getattr(bpy.types, name)
-        bpy.utils.unregister_class(panel)
-        panel.bl_idname, panel.bl_options, panel.bl_order = name + "_open", set(), -1
-        bpy.utils.register_class(panel)
+    seen["preset undone"] = stored()[0].style.width
+    for key in panel_base.ORDER:  # Blender calls `draw` also for an open panel that is out of view.
+        if panel := getattr(bpy.types, f"OUTLINE_GLOW_PT_{key}", None):
+            bpy.utils.unregister_class(panel)
+            panel.bl_idname, panel.bl_options = panel.__name__ + "_open", set()
+            bpy.utils.register_class(panel)
     for method, occlusion in (("BLUR", "HIDDEN"), ("BOX", "XRAY"), ("DISTANCE", "XRAY")):
         kit.assign(stored()[0].style, method=method, occlusion=occlusion, use_hidden_color=True)
         yield from screen.redraw()
