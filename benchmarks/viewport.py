@@ -66,6 +66,13 @@ def wave(triangles: float) -> list[list[Any]]:
     return [[sheet]]
 
 
+def rippling_head() -> list[list[Any]]:
+    head = shots.head(size=6)
+    head.modifiers.new("Wave", "WAVE")
+    head.modifiers.move(1, 0)
+    return [[head]]
+
+
 def model(path: Path) -> list[list[Any]]:
     shots.from_file(path, [])
     meshes = [each for each in bpy.context.visible_objects if each.type == "MESH"]
@@ -116,6 +123,7 @@ SCENES: dict[str, tuple[str, Callable[[], list[list[Any]]], Callable[[int], None
     "balls": ("30 groups of one ball each", balls, orbit, "25%"),
     "wave": ("Playback of 100,000 deforming triangles", partial(wave, 1e5), play, "25%"),
     "sea": ("Playback of 1,000,000 deforming triangles", partial(wave, 1e6), play, "25%"),
+    "head": ("Playback of a deforming head under Subdivision", rippling_head, play, ""),
     "props": ("A head among 40 props", shots.among_props, orbit_from_camera, ""),
     "grass": (
         "A figure in 30,000 blades of grass",

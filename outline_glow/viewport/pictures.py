@@ -131,6 +131,8 @@ def come_to_rest() -> None:
     global _is_at_rest
     _is_at_rest = True
     redraw_viewports()
+    if not any(viewports()):  # The last was closed while it moved, so no redraw will come.
+        forget_all()
 
 
 def forget_closed_regions() -> None:

@@ -42,7 +42,9 @@ class Scenery:
         scene, view_layer = context.scene, context.view_layer
         groups = read_groups(view_layer.depsgraph.scene_eval, view_layer)
         latest = [scene.background_set, *VisibilityRules(scene, view_layer).settings()]
-        if latest != settings or not groups:
+        # Groups that are keyed off may be back in a moment.
+        is_unused = not (groups or context.screen.is_animation_playing)
+        if latest != settings or is_unused:
             self.cache = PartCache(culls_backfaces(context.space_data))
         if groups:
             self.cache.refresh(context, groups)
