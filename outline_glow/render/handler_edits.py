@@ -7,7 +7,7 @@ frame, on which Persistent Data relies, so with it we go ahead only where there 
 from itertools import cycle
 from typing import Any
 
-from bpy.types import ID, Depsgraph
+from bpy.types import ID, Depsgraph, Object
 
 from ..host import events
 
@@ -16,8 +16,17 @@ Updates = set[tuple[ID, bool, bool]]  # with whether it has moved, and whether i
 _tile_offsets = cycle(range(1, 98))
 
 
-def updates_so_far(depsgraph: Depsgraph) -> Updates:
+def prepare(depsgraph: Depsgraph) -> Updates:
     """Call ahead of the other handlers."""
+    if (
+        events.has_other_listeners("frame_change_post")
+        and not depsgraph.scene.render.use_persistent_data
+    ):
+        depsgraph.update()  # So that no shape counts as new: see `_update`.
+    return updates_so_far(depsgraph)
+
+
+def updates_so_far(depsgraph: Depsgraph) -> Updates:
     return {
         (each.id.original, each.is_updated_transform, each.is_updated_geometry)
         for each in (depsgraph.updates if depsgraph.scene.render.use_persistent_data else ())
@@ -32,8 +41,21 @@ def evaluate(depsgraph: Depsgraph, before: Updates) -> None:
     is_new = any(block == scene.collection for block, *_ in before)
     if scene.render.use_persistent_data and not is_new and updates_so_far(depsgraph) == before:
         return
-    depsgraph.update()
+    _update(depsgraph)
     if scene.render.use_persistent_data and scene.render.engine == "CYCLES":
         # Cycles starts afresh when this changes. Only the render's own copy of the scene has it.
         size, evaluated = scene.cycles.tile_size, depsgraph.scene_eval
         evaluated.cycles.tile_size = size + next(_tile_offsets) * (-1 if size > 4096 else 1)
+
+
+def _update(depsgraph: Depsgraph) -> None:
+    """Blender drops the modifiers' result of an object that is edited while its shape is new."""
+    reshaped: list[Any] = [each.id for each in depsgraph.updates if each.is_updated_geometry]
+    results = {obj.original: hash(obj.data) for obj in reshaped if isinstance(obj, Object)}
+    depsgraph.update()
+    if lost := [
+        obj for obj, data in results.items() if hash(obj.evaluated_get(depsgraph).data) != data
+    ]:
+        for obj in lost:
+            obj.update_tag(refresh={"DATA"})
+        depsgraph.update()

@@ -118,7 +118,7 @@ def before_frame_change(scene: Scene, *_args: object) -> None:
 
 def before_other_handlers(_scene: Scene, depsgraph: Depsgraph) -> None:
     if (wired := _innermost()) and depsgraph.mode == "RENDER":
-        wired.updates = handler_edits.updates_so_far(depsgraph)
+        wired.updates = handler_edits.prepare(depsgraph)
 
 
 def on_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:

@@ -75,6 +75,26 @@ def test_a_handler_moves_the_object_by_the_first_scenes_frame(
         assert_ring(picture, centre)
 
 
+@pytest.mark.main_path
+@pytest.mark.parametrize("keeps_data", [False, True])
+def test_an_object_that_a_handler_moves_keeps_its_modifiers(scene, keeps_data, tmp_path):
+    scene.render.use_persistent_data = keeps_data
+    disc, _ = ringed_disc()
+    push = disc.modifiers.new("Push", "DISPLACE")
+    kit.assign(push, direction="Y", mid_level=0)
+    push.strength = 4
+    if not keeps_data:  # The object's own value is then not that of the frame.
+        push.keyframe_insert("strength", frame=1)
+        push.strength = 0
+    handlers.frame_change_post.append(
+        lambda *_: setattr(disc.location, "x", 16 + 6 * scene.frame_current)
+    )
+    for picture, centre in zip(
+        stage.render_frames(tmp_path, 1, 2), [(22, 28), (28, 28)], strict=True
+    ):
+        assert_ring(picture, centre)
+
+
 @pytest.mark.parametrize("keeps_data", [False, True])
 def test_a_handler_swaps_the_mesh(scene, keeps_data, tmp_path):
     scene.render.use_persistent_data = keeps_data
