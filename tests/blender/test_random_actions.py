@@ -2,13 +2,17 @@
 
 import copy
 import random
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
 import pytest
 
-from . import kit, stage, truth
+from outline_glow.bake import record
+from outline_glow.data.tags import BAKE_KEY
+
+from . import kit, stage, subjects, truth
 from .outlines import activate, evaluated, ops, outlined
 
 SLOTS = 6
@@ -37,6 +41,17 @@ class Model:
     objects: dict = field(default_factory=dict)  # the name of the card in each slot of the frame
     groups: list = field(default_factory=list)
     active: int = 0
+    last_edit: int = 0  # of a card's shape or place
+
+    @property
+    def widths(self):
+        """Of the widest line in each slot."""
+        groups = self.groups
+        return {s: max((g.width for g in groups if s in g.slots), default=0) for s in range(SLOTS)}
+
+    @property
+    def picture(self):
+        return self.widths, set(self.objects), self.last_edit
 
 
 def separate():
@@ -58,12 +73,70 @@ def convert():
     bpy.ops.object.convert(target="MESH", keep_original=True)
 
 
+def subdivide(card):
+    card.modifiers.clear()
+    card.modifiers.new("Smooth", "SUBSURF")
+
+
+def nudge(card):
+    card.location.y = CELL - card.location.y if card.location.y != CELL / 2 else CELL / 2 + 1
+
+
+def pull_corner(card):
+    card.data.vertices[0].co = (-3, -3, 0)
+
+
+def dissolve(card):
+    """As far as a property of the scene says."""
+
+    def shown(tree):
+        place = subjects.node(tree, "ShaderNodeTexCoord").outputs["Generated"]
+        x = subjects.node(tree, "ShaderNodeSeparateXYZ", {0: place}).outputs[0]
+        cut = subjects.node(tree, "ShaderNodeAttribute", attribute_type="VIEW_LAYER")
+        cut.attribute_name, inputs = "cut", {0: x, 1: cut.outputs[2]}
+        return subjects.node(tree, "ShaderNodeMath", inputs, operation="LESS_THAN").outputs[0]
+
+    subjects.cut_out(card, shown)
+
+
+@contextmanager
+def handler(event, function):
+    getattr(bpy.app.handlers, event).append(function)
+    yield
+    getattr(bpy.app.handlers, event).remove(function)
+
+
+@contextmanager
+def edit_mode(card):
+    bpy.ops.object.mode_set(mode="EDIT")
+    yield
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def stop_motion(card):
+    return handler("frame_change_post", lambda *_: setattr(card.location, "y", CELL / 2 - 1))
+
+
+@contextmanager
+def late_resolution(card):
+    render = bpy.context.scene.render
+    with handler("render_pre", lambda *_: setattr(render, "resolution_percentage", 150)):
+        yield
+    render.resolution_percentage = 100
+
+
+@contextmanager
+def cleared_handlers(card):
+    bpy.app.handlers.frame_change_post.clear()
+    yield
+
+
 def cryptomatte(names):
     """The fine samples that Cycles gives to these objects, in a scene with no outlines."""
     scene, other = bpy.context.scene, bpy.data.scenes.new("Matte")
     for obj in scene.objects:
         other.collection.objects.link(obj)
-    other.camera = scene.camera
+    other.camera, other["cut"] = scene.camera, scene["cut"]
     kit.assign(other.cycles, samples=1, use_denoising=False, pixel_filter_type="BOX")
     size = {
         "resolution_x": SLOTS * CELL,
@@ -82,6 +155,10 @@ def cryptomatte(names):
     return inside
 
 
+def is_baked():
+    return record.status(bpy.context.scene) == record.Status.IN_USE
+
+
 class User:
     """Each action is done to Blender and to the model. One that does not apply is skipped."""
 
@@ -90,7 +167,9 @@ class User:
         self.path = folder / "file.blend"
         self.model, self.saved, self.counter = Model(), None, 0
         kit.pixel_camera((SLOTS * CELL, CELL))
-        bpy.context.scene.cycles.samples = 1
+        bpy.context.scene.frame_end = 1
+        bpy.context.scene.cycles.samples, bpy.context.scene["cut"] = 1, 0.75
+        self.bakes = {}  # what the picture of each was
         bpy.context.scene.outline_glow.device = "CPU"
         for _ in range(SLOTS - 2):
             self.add_object()
@@ -247,6 +326,26 @@ class User:
                     group.slots.add(target)
             self.done()
 
+    def edit_card(self):
+        for _ in self.select(1):
+            self.random.choice([subdivide, nudge, pull_corner, dissolve])(bpy.context.object)
+            self.note_edit()
+
+    def note_edit(self):
+        self.model.last_edit = self.counter = self.counter + 1
+        self.done()
+
+    def purge(self):
+        bpy.data.orphans_purge(do_recursive=True)
+        self.done()
+
+    def bake(self):
+        if self.model.groups:
+            ops.bake(directory=str(self.path.with_name("baked")))
+            self.bakes[bpy.context.scene[BAKE_KEY]["digest"]] = self.model.picture
+            assert is_baked()
+            self.done()
+
     def undo(self):
         if len(self.past) > 1:
             bpy.ops.ed.undo()
@@ -271,18 +370,46 @@ class User:
             assert cards == set(self.model.objects.values())
             self.start_history()
 
+    def rendered_line(self):
+        return truth.line()
+
+    def flipped_line(self):
+        """Afterwards the compositor is there, but switched off."""
+        scene = bpy.context.scene
+        for effect in list(getattr(scene, "compositor_effects", ())):
+            scene.compositor_effects.remove(effect)
+        tree, layers, output = stage.new_compositor()
+        flip = subjects.node(tree, "CompositorNodeFlip", {0: layers.outputs[0]})
+        if hasattr(flip, "axis"):
+            flip.axis = "X"
+        else:
+            flip.inputs["Flip X"].default_value = True
+        tree.links.new(flip.outputs[0], output)
+        scene.render.use_compositing = True
+        red = truth.line()[:, ::-1]
+        scene.render.use_compositing = False
+        return red
+
+    def exported_line(self):
+        ops.export(directory=str(self.path.parent), file_format="OPEN_EXR")
+        return kit.read_image(self.path.with_name("outline_0001.exr"))[..., 0]
+
     def render(self):
         """Each card has the widest of its lines, around Cryptomatte's matte."""
-        is_editing = self.select(1) and self.random.random() < 0.3
-        if is_editing:
-            bpy.ops.object.mode_set(mode="EDIT")
-        red = truth.line()
-        if is_editing:
-            bpy.ops.object.mode_set(mode="OBJECT")
-        groups = self.model.groups
-        widths = {
-            s: max((g.width for g in groups if s in g.slots), default=0) for s in range(SLOTS)
-        }
+        ways = [self.rendered_line, self.flipped_line] + [self.exported_line] * bool(
+            self.model.groups
+        )
+        mishaps = [edit_mode, stop_motion, late_resolution, cleared_handlers]
+        chosen = self.random.sample(mishaps, self.random.randint(0, 2)) if self.select(1) else []
+        way = self.random.choice(ways)
+        print(way.__name__, *(each.__name__ for each in chosen))
+        with ExitStack() as stack:
+            for mishap in sorted(chosen, key=lambda each: each != cleared_handlers):
+                stack.enter_context(mishap(bpy.context.object))
+            red = way()
+        if stop_motion in chosen:
+            self.note_edit()
+        widths = self.model.widths
         if not any(widths.values()):
             assert red.max() == 0
             return
@@ -300,6 +427,8 @@ class User:
         units, widths = evaluated("units", 1), evaluated("width", 1)
         found = {name: width * pixels[units[name]] for name, width in widths.items()}
         assert found == pytest.approx({group.name: group.width for group in drawn}, rel=1e-4)
+        if is_baked():
+            assert self.bakes[bpy.context.scene[BAKE_KEY]["digest"]] == self.model.picture
 
 
 WEIGHTS = {
@@ -319,19 +448,28 @@ WEIGHTS = {
     User.switch_units: 1,
     User.fail_a_preset: 0.5,
     User.pick_collection: 1,
+    User.edit_card: 2,
+    User.purge: 0.5,
+    User.bake: 3,
     User.undo: 5,
     User.redo: 3,
     User.save: 1,
     User.load: 1,
     User.render: 1.5,
 }
+HARMLESS = (User.choose_group, User.rename_group, User.rename_object, User.purge, User.save)
 
 
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.main_path), *range(1, 8)])
+@pytest.mark.parametrize(
+    "seed", [pytest.param(0, marks=pytest.mark.main_path), 10, 27, 31, *range(1, 4)]
+)
 def test_what_is_outlined_follows_the_model(seed, tmp_path):
     user = User(seed, tmp_path)
     for action in user.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=120):
         print(action.__name__)
+        was_baked = is_baked()
         action(user)
         user.check()
+        if was_baked and action in HARMLESS:
+            assert is_baked()
     user.render()
