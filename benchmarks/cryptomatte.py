@@ -1,4 +1,4 @@
-"""The stock way to a line and a glow in Blender 5.2, with its cheapest settings."""
+"""The stock way to a line and a glow in Blender 5.2, with its cheapest nodes."""
 
 from tests.blender import stage
 from tests.blender.subjects import node
@@ -19,12 +19,12 @@ def mask_to_sdf(tree, matte, width):
     return math(tree, "SUBTRACT", width + 0.5, distance)
 
 
-def add_outlines(scene, groups, width, glow_radius, color):
-    """One outline for each list of objects."""
+def add_outlines(scene, groups, width, glow_radius, color, levels):
+    """One outline for each list of objects. `levels` is how many objects a pixel can name."""
     # Dilating takes longer the wider the line; the distance field does not.
     grow = dilate_distance if width < 16 else mask_to_sdf
     view_layer = scene.view_layers[0]
-    view_layer.use_pass_cryptomatte_object, view_layer.pass_cryptomatte_depth = True, 2
+    view_layer.use_pass_cryptomatte_object, view_layer.pass_cryptomatte_depth = True, levels
     tree, layers, output = stage.new_compositor(scene)
     picture = layers.outputs["Image"]
     for objects in groups:

@@ -30,6 +30,7 @@ SIZE = (480, 270) if QUICK else (1920, 1080)
 RED = (1, 0, 0, 1)
 # Less than this share of the plain frame is lost in its noise, and counts as this much.
 NOISE = 0.03
+DEFAULT_LEVELS = 6  # of Cryptomatte, in a new view layer
 
 
 class Shot(NamedTuple):
@@ -57,7 +58,7 @@ SHOTS = {
 }
 
 
-def set_up(shot, side, uses_card):
+def set_up(shot, side, uses_card, levels=DEFAULT_LEVELS):
     """The shot with the cheapest render, which leaves the least noise, and one side's outlines."""
     kit.new_file()
     groups, scene = shot.build(), bpy.context.scene
@@ -66,7 +67,7 @@ def set_up(shot, side, uses_card):
     scene.render.engine, scene.eevee.taa_render_samples = "CYCLES", 16
     scene.frame_start = scene.frame_end = scene.frame_current
     if side == "stock":
-        cryptomatte.add_outlines(scene, groups, shot.width, shot.glow_radius, RED)
+        cryptomatte.add_outlines(scene, groups, shot.width, shot.glow_radius, RED, levels)
     for objects in groups if side == "ours" else ():
         kit.group(*objects, width=shot.width, glow_radius=shot.glow_radius, color=RED)
         scene.view_layers[0].outline_glow.groups[-1].style.glow_color = RED
@@ -97,7 +98,7 @@ def measure(shot, options):
     best, pictures = dict.fromkeys(("plain", "stock", "ours"), np.inf), {}
     with tempfile.TemporaryDirectory() as name:
         for side in list(best) * options.rounds:
-            set_up(shot, side, options.card)
+            set_up(shot, side, options.card, options.levels)
             is_bake, start = shot.is_baked and side == "ours", time.perf_counter()
             run(is_bake, Path(name))
             best[side] = min(best[side], (time.perf_counter() - start) * 1000)
@@ -128,6 +129,8 @@ def main():
     add("shots", nargs="*", help=f".blend or glTF files, or some of: {', '.join(SHOTS)}")
     add("--card", action="store_true", help="EEVEE, the GPU compositor and GLSL")
     add("--tick", action="append", metavar="OBJECT", help="what to outline in a file")
+    add("--blur", action="store_true", help="give a file depth of field and a camera move")
+    add("--levels", type=int, default=DEFAULT_LEVELS, help="of Cryptomatte; 2 is the cheapest")
     add("--rounds", type=int, default=1 if QUICK else 3)
     add("--profile", type=int, metavar="LINES", help="show where our time goes")
     add("--quick", action="store_true", help="with tiny sizes")
@@ -136,7 +139,7 @@ def main():
     for name in options.shots or SHOTS:
         if name not in SHOTS and not Path(name).is_file():
             parser.error(f"{name} is neither a file nor one of the shots")
-        opened = partial(shots.from_file, Path(name).resolve(), options.tick)
+        opened = partial(shots.from_file, Path(name).resolve(), options.tick, options.blur)
         chosen.append(SHOTS.get(name, Shot(Path(name).name, opened)))
 
     outline_glow.register()

@@ -161,7 +161,7 @@ def character_in_grass():
     return [[body]]
 
 
-def from_file(path, names):
+def from_file(path, names, with_blur):
     """A .blend or glTF file. With no names, its middle-sized mesh in view is outlined."""
     if path.suffix == ".blend":
         bpy.ops.wm.open_mainfile(filepath=str(path), use_scripts=False)
@@ -177,10 +177,14 @@ def from_file(path, names):
         clipping = {"clip_start": size / 100, "clip_end": size * 10}
         kit.camera(centre + size * np.array((0.9, -1.2, 0.6)), centre, **clipping)
         bpy.context.view_layer.update()
-    if names:
-        return [[scene.objects[name] for name in names]]
     to_camera = scene.camera.matrix_world.inverted()
     centres = np.array([to_camera @ Vector(centre) for centre in corners.mean(axis=1)])
     in_view = np.flatnonzero(np.hypot(*centres.T[:2]) < -0.3 * centres[:, 2])
     by_size = sorted(in_view if len(in_view) else [0], key=lambda i: meshes[i].dimensions.length)
-    return [[meshes[by_size[len(by_size) // 2]]]]
+    chosen = [scene.objects[name] for name in names or ()] or [meshes[by_size[len(by_size) // 2]]]
+    if with_blur:
+        distance, lens = abs(centres[by_size[len(by_size) // 2], 2]), scene.camera.data.dof
+        kit.assign(lens, use_dof=True, focus_distance=distance * 0.8, aperture_fstop=3 / distance)
+        scene.frame_set(1)
+        keyed(scene.camera, "delta_location", (0, 0, 0), np.array((0.012, 0.006, 0)) * distance)
+    return [chosen]
