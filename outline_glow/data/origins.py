@@ -17,7 +17,7 @@ from mathutils import Matrix, Vector
 from mathutils.kdtree import KDTree
 
 from ..host.attributes import read, uids
-from .objects import stem
+from .objects import family_of, stem
 
 Pairs = Iterator[tuple[Object, Object]]  # a new object, and one that it was made from
 
@@ -65,6 +65,7 @@ def find(
         # Duplicate and Convert move the selection from the sources to what they make.
         left = [obj for obj in chosen if obj.session_uid not in selected] if results else []
         pairs += [*_duplicated(results, left), *_converted(results, left, depsgraph)]
+        pairs += _melted(made, chosen, old)
         paired = {obj for obj, _ in pairs}
         rest = [obj for obj in results if obj not in paired]
         pairs += _separated(rest, selected, depsgraph)
@@ -116,18 +117,22 @@ def _pasted(made: list[Object], old: list[Object]) -> Pairs:
 def _converted(results: list[Object], sources: list[Object], depsgraph: Depsgraph) -> Pairs:
     """Convert makes an object of another type, and the same name unless it replaces the source."""
     in_scene = set(uids(depsgraph.scene.objects).tolist()) if sources else set()
-    by_name, by_location = defaultdict(list), defaultdict(list)
+    by_location = defaultdict(list)
     for result in results:
-        by_name[stem(result.name)].append(result)
         by_location[result.location[:]].append(result)
     for source in sources:
-        if source.type == "META":  # A whole family becomes one mesh.
-            found = by_name[stem(source.name)]
-        else:
-            found = by_location[source.location[:]]
-            if source.session_uid in in_scene:
-                found = [obj for obj in found if stem(obj.name) == stem(source.name)]
-        yield from ((obj, source) for obj in found if obj.type != source.type and source.data)
+        for result in by_location[source.location[:]] if source.data else ():
+            is_named = stem(result.name) == stem(source.name) or source.session_uid not in in_scene
+            if is_named and result.type != source.type:
+                yield result, source
+
+
+def _melted(made: list[Object], chosen: list[Object], old: list[Object]) -> Pairs:
+    """Convert makes one mesh of a whole family of metaballs."""
+    families = set(filter(None, map(family_of, chosen)))
+    for mesh in made if families else ():
+        if mesh.type == "MESH" and (name := stem(mesh.name)) in families:
+            yield from ((mesh, ball) for ball in old if family_of(ball) == name)
 
 
 def _separated(pieces: list[Object], selected: set[int], depsgraph: Depsgraph) -> Pairs:

@@ -1,7 +1,7 @@
 """Puts groups right after Blender has copied, replaced or deleted what they point at.
 
 A handler's changes come after the action's undo step, and undo does not reload a data-block on
-which two steps agree. So a repair only adds, or can be taken back before an undo.
+which two steps agree. So what a repair did to our collections is taken back before an undo.
 """
 
 from collections import Counter
@@ -14,6 +14,8 @@ from . import styles, ticks
 from .groups import has_groups, is_editable, member_uids, scene_groups
 
 Loose = list[tuple[Collection, Object]]
+
+LIFTED = "outline_glow_lifted"
 
 
 def editable_scenes() -> list[Scene]:
@@ -38,10 +40,14 @@ def separate_copied_groups() -> bool:
     return changed
 
 
-def tick_copies(sources: dict[int, set[int]], after_undo: bool = False) -> bool:
-    """Each copy joins the groups of its sources, and leaves those that they were taken out of."""
+def tick_copies(sources: dict[int, set[int]], after_undo: bool = False) -> set[int]:
+    """Each copy joins the groups of its sources, and leaves those that they were taken out of.
+
+    Returns the copies that were still to do.
+    """
+    handled: set[int] = set()
     if not sources:
-        return False
+        return handled
     objects = {obj.session_uid: obj for obj in bpy.data.objects}
     for scene in editable_scenes():
         # Blender can store an undo step before we have ticked its copies. `last_copy` is part of
@@ -53,6 +59,7 @@ def tick_copies(sources: dict[int, set[int]], after_undo: bool = False) -> bool:
         if not copies:
             continue
         scene.outline_glow.last_copy = max(copies)
+        handled.update(copies)
         # A full copy of a scene has no use for the first scene's objects.
         gone = {uid for copy in copies for uid in sources[copy] if uid in objects} - here
         elsewhere = [objects[uid] for uid in gone if objects[uid].users_scene]
@@ -63,7 +70,25 @@ def tick_copies(sources: dict[int, set[int]], after_undo: bool = False) -> bool:
                 ticks.set_ticked(group, chosen, state)
             for name in ticks.COLLECTION_FIELDS:
                 ticks.unlink(ticks.owned(group, name), elsewhere)
-    return True
+    return handled
+
+
+def lift_copies(copies: set[int]) -> None:
+    """Undo may free them and leave their collection as it is, and Blender would then crash."""
+    for collection in filter(ticks.is_ours, bpy.data.collections if copies else ()):
+        if held := [obj for obj in collection.objects if obj.session_uid in copies]:
+            collection[LIFTED] = [obj.session_uid for obj in held]
+            ticks.unlink(collection, held)
+
+
+def put_back_copies() -> None:
+    """A collection that undo has reloaded is right as it is, and has lost the note."""
+    for collection in filter(ticks.is_ours, bpy.data.collections):
+        if lifted := set(collection.get(LIFTED, ())):
+            del collection[LIFTED]
+            for obj in bpy.data.objects:
+                if obj.session_uid in lifted:
+                    collection.objects.link(obj)
 
 
 def keep_linked_ticked(new: set[int]) -> None:

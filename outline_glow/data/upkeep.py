@@ -19,6 +19,7 @@ class _History:
     seen: set[int] = field(default_factory=set)  # objects, collections and scenes
     selected: dict[tuple[int, str], origins.Selection] = field(default_factory=dict)  # by layer
     sources: dict[int, set[int]] = field(default_factory=dict)  # of objects made from others
+    latest_copies: set[int] = field(default_factory=set)  # whose ticks may be in no undo step
     let_go: set[tuple[int, int]] = field(default_factory=set)  # (our collection, deleted object)
     # For each selected object, how many changes of the selection came before it.
     selected_at: dict[int, int] = field(default_factory=dict)
@@ -38,7 +39,8 @@ def tidy(view_layer: ViewLayer | None = None) -> None:
     new = set(uids(bpy.data.objects).tolist()) - _history.seen
     if new and _history.seen:
         repair.keep_linked_ticked(new)
-        changed |= repair.tick_copies(_find_sources(new, view_layer))
+        if copies := repair.tick_copies(_find_sources(new, view_layer)):
+            changed, _history.latest_copies = True, copies
     loose = repair.loose_objects()
     # A script may tick a new object before it links it into the scene.
     _history.let_go |= repair.let_go([(c, o) for c, o in loose if o.session_uid in _history.seen])
@@ -82,6 +84,7 @@ def selection_order(view_layer: ViewLayer) -> dict[int, int]:
 
 def before_undo(*_args: object) -> None:
     """Take deleted objects back. Those that the undo does not revive are let go again after it."""
+    repair.lift_copies(_history.latest_copies)
     if _history.let_go:
         repair.take_back(_history.let_go)
         _history.let_go.clear()
@@ -133,9 +136,10 @@ def before_render(scene: Scene, *_args: object) -> None:
 
 
 def after_undo(*_args: object) -> None:
+    repair.put_back_copies()
     repair.recover_pointers()
     repair.separate_copied_groups()
-    repair.tick_copies(_history.sources, after_undo=True)
+    _history.latest_copies = repair.tick_copies(_history.sources, after_undo=True)
     _history.let_go |= repair.let_go(repair.loose_objects())
     tidy(bpy.context.view_layer)
 

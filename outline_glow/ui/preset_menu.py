@@ -86,7 +86,8 @@ class OUTLINE_GLOW_OT_preset_apply(EditsGroups, Operator):
         try:
             _load(group.style, self.filepath)
         except Exception as error:  # A preset is a script, so anything can go wrong.
-            group.style.look = before
+            for name, value in before.items():
+                setattr(group.style, name, value)
             message = pgettext_rpt("The preset could not be loaded, so nothing was changed: {}")
             raise OutlineError(message.format(error)) from error
         style = find_style(context.scene, group)

@@ -129,6 +129,15 @@ def test_convert(kind, target, keep_original):
     assert shown() == here
 
 
+def test_converting_metaballs_keeps_the_tick_of_any_of_them():
+    for x in (0, 1):
+        bpy.ops.object.metaball_add(location=(x, 0, 0))
+    ops.tick()
+    kit.select(*bpy.data.objects)
+    bpy.ops.object.convert(target="MESH")
+    assert [obj.type for obj in shown()] == ["MESH"]
+
+
 @pytest.mark.main_path
 @pytest.mark.parametrize("mode", ["EDIT", "OBJECT"])
 def test_separate_ticks_the_pieces_of_the_ticked_object(mode):
@@ -162,11 +171,26 @@ def test_paste_ticks_the_copy_of_a_ticked_object(tmp_path):
     assert names() == {"A", "A.001", "A.002"}
 
 
-def test_a_tick_on_a_real_instance_survives_undo_and_redo():
-    tick(instance(asset(kit.box(name="Part"))))
-    bpy.ops.ed.undo_push()
-    bpy.ops.object.duplicates_make_real("EXEC_DEFAULT", True)
-    bpy.ops.ed.undo()
-    assert outlined() == {"Outline": {"Instance"}}
-    bpy.ops.ed.redo()
-    assert names() == {"Part.001"}
+@pytest.mark.main_path
+@pytest.mark.parametrize("steps_after", [0, 2])
+@pytest.mark.parametrize("operator", ["duplicates_make_real", "make_override_library", "duplicate"])
+def test_undo_and_redo_keep_the_ticks_and_leave_no_freed_object(tmp_path, operator, steps_after):
+    link_asset(tmp_path, as_instance=True)
+    tick(bpy.data.objects["Asset"])
+    for _ in range(2):  # With no edit between them, steps agree on the group's collection.
+        bpy.ops.ed.undo_push()
+    getattr(bpy.ops.object, operator)("EXEC_DEFAULT", True)
+    ticked = outlined()
+    assert len(ticked["Outline"]) > 1
+    for _ in range(steps_after):
+        bpy.ops.ed.undo_push()
+    for _ in range(2):
+        for _ in range(steps_after):
+            bpy.ops.ed.undo()
+            assert outlined() == ticked
+        bpy.ops.ed.undo()
+        assert len(stored()[0].collection.objects) == 1
+        assert outlined() == {"Outline": {"Asset"}}
+        for _ in range(1 + steps_after):
+            bpy.ops.ed.redo()
+            assert outlined() == ticked

@@ -9,7 +9,7 @@ import pytest
 from outline_glow.ui import preset_menu
 
 from . import kit
-from .outlines import evaluated, ops
+from .outlines import evaluated, ops, stored
 
 BUILT_IN = [path.stem for section in preset_menu.sections()[:2] for path in section]
 
@@ -85,10 +85,11 @@ def test_a_preset_that_fails_changes_nothing(ending, tmp_path):
         start = Path(bpy.utils.preset_find("Neon", "outline_glow")).read_text()
         path.write_text(f"{start}style.opacity = 0\n{ending}\n")
     style = kit.group(width=11, glow_color=(0, 1, 0, 1), link_glow_color=True).style
-    before = style.look
+    before, follower = style.look, kit.group(opacity=0.5)
+    follower.follows = "Outline"
     with pytest.raises(RuntimeError, match="nothing was changed"):
         ops.preset_apply(filepath=str(path))
-    assert (style.look, style.opacity) == (before, 1)
+    assert [(g.style.look, g.style.opacity) for g in stored()] == [(before, 1), (before, 0.5)]
 
 
 def test_a_preset_saved_by_the_first_release_draws_its_colors(tmp_path):
