@@ -17,6 +17,10 @@ UNITS = (
     ("RELATIVE", "Frame Height", "Percent of the frame's height"),
     ("WORLD", "World", "Scene units, so that the outline shrinks with distance"),
 )
+DIRECTIONS = (
+    ("AROUND", "Around", "Clockwise from the top, about each object"),
+    ("ALONG", "Along", "Across each object, upward at angle 0"),
+)
 
 
 def changed(_owner: PropertyGroup, _context: Context) -> None:
@@ -49,6 +53,31 @@ def _factor(name: str, description: str, default: float, minimum: float = 0) -> 
         min=minimum,
         max=1,
         subtype="FACTOR",
+        update=changed,
+    )
+
+
+def _number(name: str, description: str, default: float, soft_max: float) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        default=default,
+        min=-1000,
+        max=1000,
+        soft_min=-soft_max,
+        soft_max=soft_max,
+        update=changed,
+    )
+
+
+def _angle(name: str, description: str) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        min=-math.tau,
+        max=math.tau,
+        step=100,
+        subtype="ANGLE",
         update=changed,
     )
 
@@ -167,6 +196,19 @@ class StyleSettings(PropertyGroup):
         ("SMOOTH", "Smooth", "Fade gently at both ends"),
         ("LINEAR", "Linear", "Fade evenly"),
         ("SHARP", "Sharp", "Fade quickly, with a long faint tail"),
+        ("BLOOM", "Bloom", "The lines give off light, which is brighter where they come close"),
+    )
+    glow_offset: FloatVectorProperty(
+        name="Glow Offset",
+        description="Move the outer glow right and up, for a drop shadow",
+        size=2,
+        min=-MAX_REACH,
+        max=MAX_REACH,
+        soft_min=-64,
+        soft_max=64,
+        step=10,
+        subtype="XYZ",
+        update=changed,
     )
     blend: _choice(
         "Blend",
@@ -188,6 +230,71 @@ class StyleSettings(PropertyGroup):
         "Line's Color", "Give the fill the line's color", True, color_link.on_switch("fill_color")
     )
     noted_fill_color: FloatVectorProperty(default=Style.fill_color[:3], options={"HIDDEN"})
+    fill_pattern: _choice(
+        "Pattern",
+        "What the fill is made of",
+        Style.fill_pattern,
+        ("SOLID", "Solid", "An even tint"),
+        ("STRIPES", "Stripes", "Hatching or scanlines"),
+        ("DOTS", "Dots", "A grid of dots"),
+    )
+    pattern_size: _size(
+        "Pattern Size", "From one stripe or dot to the next", Style.pattern_size, 64
+    )
+    pattern_angle: _angle("Pattern Angle", "Turn the pattern clockwise; stripes are level at 0")
+    pattern_speed: _number(
+        "Pattern Speed", "Stripes or rows of dots that pass in a second", Style.pattern_speed, 10
+    )
+
+    dash_length: _size("Dash Length", "Length of a dash; 0 is a solid line", Style.dash_length, 64)
+    dash_gap: _size("Dash Gap", "Space between two dashes", Style.dash_gap, 64)
+    dash_speed: _number(
+        "Dash Speed", "Dashes that pass in a second, clockwise", Style.dash_speed, 10
+    )
+    dash_hidden_only: _switch(
+        "Hidden Part Only",
+        "Dash only the part that is behind something, in X-Ray",
+        Style.dash_hidden_only,
+    )
+
+    gradient: _choice(
+        "Gradient",
+        "Blend line and glow into a second color",
+        Style.gradient,
+        ("NONE", "None", "One color"),
+        ("ACROSS", "Across", "Outward, through the line and the glow"),
+        *DIRECTIONS,
+    )
+    gradient_color: _color(
+        "Gradient Color", "The color that the gradient ends in", Style.gradient_color
+    )
+
+    noise_amount: _size(
+        "Noise Amount", "How far line and glow stray; 0 is no noise", Style.noise_amount, 32
+    )
+    noise_scale: _size("Noise Scale", "Size of the noise's bumps", Style.noise_scale, 256)
+    noise_speed: FloatProperty(
+        name="Noise Speed",
+        description="How many times a second the bumps change sides",
+        default=Style.noise_speed,
+        min=0,
+        max=1000,
+        soft_max=20,
+        update=changed,
+    )
+
+    reveal_start: _factor("Reveal Start", "Where the drawn share begins", Style.reveal_start)
+    reveal_end: _factor("Reveal End", "Where the drawn share ends", Style.reveal_end)
+    reveal_offset: _number(
+        "Reveal Offset", "Move the drawn share on; 1 is once round", Style.reveal_offset, 2
+    )
+    reveal_softness: _factor(
+        "Reveal Softness", "The share over which the ends fade", Style.reveal_softness
+    )
+    reveal_mode: _choice(
+        "Reveal Mode", "The way that the outline is drawn on", Style.reveal_mode, *DIRECTIONS
+    )
+    reveal_angle: _angle("Reveal Angle", "Turn the reveal and the gradient clockwise")
 
     occlusion: _choice(
         "Occlusion",

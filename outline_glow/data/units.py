@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from .style_properties import StyleSettings
 
 # The settings that are measured in the style's units.
-SIZES = ("width", "gap", "glow_radius", "inner_glow_radius", "inner_width")
+SIZES = (
+    "width", "gap", "glow_radius", "inner_glow_radius", "inner_width", "glow_offset",
+    "dash_length", "dash_gap", "noise_amount", "noise_scale", "pattern_size",
+)  # fmt: skip
 
 # With no camera, or nothing ticked in front of it.
 ASSUMED_UNITS_PER_FRAME = 5.0

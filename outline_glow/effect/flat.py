@@ -9,6 +9,7 @@ from .arrays import Array
 from .cpu.device import Accumulator
 from .cpu.mask import Mask
 from .geometry import RenderedMask
+from .layer import GroupDraw
 from .layout import cut_layers, place_groups
 from .limits import OutlineError
 from .shot import Shot
@@ -31,12 +32,17 @@ def outline_mask(mask: npt.ArrayLike, style: Style | None = None) -> Array:
     style, canvas = style or Style(), Accumulator(view.rect)
     if style.units == "WORLD":
         raise OutlineError("A mask has no depth, so its units must be PIXELS or RELATIVE")
-    # With no depth and one object, any array of the right shape serves as nearness and ids.
-    plate = RenderedMask(coverage, nearness=coverage, ids=coverage, groups=frozenset({0}))
+    # With no depth, any array of the right shape serves as nearness.
+    plate = RenderedMask(
+        coverage, nearness=coverage, ids=np.ones(coverage.shape, np.uint8), groups=frozenset({0})
+    )
     shot = Shot(view, {0: replace(style, separate=False)}, plates=[plate])
+
+    def mask_of(layer: GroupDraw) -> Mask:
+        cover = np.ascontiguousarray(coverage[layer.region.within(view.rect)])
+        return Mask(cover, cover, nearness=cover)
+
     for layer in cut_layers(place_groups(shot), view.rect):
         # Nothing is known beyond the frame, so its edge must not count as the shape's edge.
-        region = layer.region.overlap(view.rect)
-        cover = np.ascontiguousarray(coverage[region.within(view.rect)])
-        canvas.draw(replace(layer, region=region), Mask(cover, cover, nearness=cover))
+        canvas.draw(replace(layer, region=layer.region.overlap(view.rect)), mask_of)
     return canvas.tile.overlay

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from .palette import Palette
 from .rect import Rect
 from .style import Style
 from .view import Framing, View
+
+if TYPE_CHECKING:
+    from .layout import Placement
 
 Shape = Part | RenderedMask
 
@@ -50,7 +54,9 @@ LINELESS = 0.8  # A seed this faint draws no line, and one half as faint all of 
 
 # The glow is the linear ramp from the line to the radius, raised to this power. Displays lift
 # dark values by about 2.2, so a tail looks soft only above that.
-FALLOFF_POWERS = {"LINEAR": 1.0, "SMOOTH": 2.5, "SHARP": 5.0}
+FALLOFF_POWERS = {"LINEAR": 1.0, "SMOOTH": 2.5, "SHARP": 5.0, "BLOOM": 5.0}
+# This many radii out, a bloom is too faint to show even on black.
+BLOOM_REACH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +68,16 @@ class Metrics:
     unit: tuple[float, float]  # (a, b): at nearness n, a style unit is a * n + b pixels
     min_unit: float
     max_unit: float
+    has_flat_glow: bool = False  # at full strength to its end, for the looks to make a shadow of
+
+    @property
+    def mean_unit(self) -> float:
+        """For the lengths that are the same all over a group."""
+        return math.sqrt(self.min_unit * self.max_unit)
+
+    @property
+    def falloff_power(self) -> float:
+        return 0.0 if self.has_flat_glow else FALLOFF_POWERS[self.style.glow_falloff]
 
     @cached_property
     def is_classic(self) -> bool:
@@ -83,7 +99,27 @@ class Metrics:
         style = self.style
         if self.is_classic or style.glow_intensity * style.glow_color[3] <= 0:
             return 0.0, 0.0
-        return style.glow_radius, style.inner_glow_radius
+        return 0.0 if style.has_bloom else style.glow_radius, style.inner_glow_radius
+
+    @cached_property
+    def bloom_radius(self) -> float:
+        """In pixels; 0 for none."""
+        style = self.style
+        shows = style.has_looks and style.has_bloom and style.glow_intensity * style.glow_color[3]
+        return style.glow_radius * self.mean_unit if shows else 0.0
+
+    @property
+    def bloom_reach(self) -> float:
+        return BLOOM_REACH * self.bloom_radius
+
+    @cached_property
+    def spread(self) -> int:
+        """How many pixels the looks can carry ink from where it would be."""
+        style = self.style
+        if not style.has_looks:
+            return 0
+        moved = (style.noise_amount + math.hypot(*style.glow_offset)) * self.mean_unit
+        return math.ceil(moved + self.bloom_reach)
 
     @cached_property
     def edge_reach(self) -> float:
@@ -117,7 +153,7 @@ class Metrics:
         if self.style.method == "BLUR":
             return (sum(map(math.ceil, self.blur_offsets)) + 1) * max(self.blur_texel) + 1
         glow = self.glows[0] * self.max_unit
-        return self.line_reach + (glow + self.cell if glow else 0)
+        return self.line_reach + (glow + self.cell if glow else 0) + self.spread
 
     @cached_property
     def field_extent(self) -> float:
@@ -203,6 +239,7 @@ class Metrics:
 
 @dataclass(frozen=True, eq=False)
 class GroupDraw:
+    placement: Placement  # the whole that it is a piece of
     key: int  # of `Shot.styles`
     view: View
     metrics: Metrics
@@ -215,6 +252,7 @@ class GroupDraw:
     silhouette: Rect  # no subject lies outside it
     nearest: float  # no subject has a higher nearness
     is_ordered: bool = False  # other layers draw on the same pixels
+    keeps_distance: bool = False  # `field_ceiling` less the field takes the light's alpha's place
 
     @property
     def style(self) -> Style:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .arrays import Array
 from .geometry import Part, RenderedMask, corners
-from .layer import COPLANAR, GroupDraw, Metrics, Shape
+from .layer import BLOOM_REACH, COPLANAR, GroupDraw, Metrics, Shape
 from .limits import MAX_GROUPS, MAX_REACH, OutlineError, check_shot
 from .palette import make_palette
 from .rect import Rect
@@ -91,7 +91,7 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
         if style.occlusion == "HIDDEN" and not occluders:
             continue
         palette = make_palette(style, shot.paint, shot.object_colors)
-        look, shown = (key, view, metrics, palette), (placement.subjects, occluders)
+        look, shown = (placement, key, view, metrics, palette), (placement.subjects, occluders)
         rects = target, region, placement.extent, placement.silhouette
         layers.append(GroupDraw(*look, *shown, *rects, placement.nearest, is_ordered))
     return layers
@@ -99,14 +99,8 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
 
 def margin(metrics: Metrics) -> int:
     """How far beyond the drawn pixels the mask must go."""
-    return (
-        math.ceil(
-            max(
-                metrics.field_reach, metrics.reach, metrics.style.inner_width * metrics.max_unit / 2
-            )
-        )
-        + 4
-    )
+    inner_lines = metrics.style.inner_width * metrics.max_unit / 2
+    return math.ceil(max(max(metrics.field_reach, inner_lines) + metrics.spread, metrics.reach)) + 4
 
 
 def measure(style: Style, view: View, nearest: float, farthest: float) -> Metrics:
@@ -117,15 +111,20 @@ def measure(style: Style, view: View, nearest: float, farthest: float) -> Metric
     length = max(
         style.gap + style.width + style.glow_radius, style.inner_glow_radius, style.inner_width
     )
+    # What the looks add.
+    further = style.noise_amount + math.hypot(*style.glow_offset)
+    further += style.has_bloom * style.glow_radius * (BLOOM_REACH - 1)
     height = view.frame[3] * view.pixel_aspect[1]
     if style.units == "WORLD":
         slope, constant = view.pixels_per_unit
-        ceiling = min(MAX_WORLD_REACH * height, MAX_REACH) / max(length, 1e-9)
+        ceiling = min(
+            MAX_WORLD_REACH * height / max(length, 1e-9), MAX_REACH / max(length + further, 1e-9)
+        )
         largest = max(min(slope * nearest + constant, ceiling), 1e-9)
         smallest = min(max(slope * farthest + constant, largest / 64), largest)
         return _metrics(style, view.framing, (slope, constant), smallest, largest)
     unit = height / 100 if style.units == "RELATIVE" else view.pixel_scale
-    _check_reach(length * unit)
+    _check_reach((length + further) * unit)
     return _metrics(style, view.framing, (0.0, unit), unit, unit)
 
 

@@ -19,6 +19,16 @@ class Palette:
     object_rows: Array | None  # the row for each object id
 
 
+# In place of colours, each ink's coverage in the channel of its number, and what is hidden in this:
+HIDDEN_CODE = 2
+_PLAIN_CODES = np.array([(1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 0, 1e-6)], np.float32)
+CODES = Palette(
+    np.array([_PLAIN_CODES, _PLAIN_CODES + np.eye(4)[HIDDEN_CODE] * [[1], [1], [0]]], np.float32),
+    None,
+)
+BLANK_GLOW_CODES = Palette(CODES.colors * np.array([[1], [0], [1]], np.float32), None)
+
+
 def make_palette(style: Style, paint: Paint, object_colors: Array | None) -> Palette:
     by_object = style.use_object_color and style.occlusion != "HIDDEN" and object_colors is not None
     # As bytes, the colours can be part of the cache's key.

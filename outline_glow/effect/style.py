@@ -1,13 +1,15 @@
 """A group's look on one frame, as plain values."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Literal, get_args
 
 Color = tuple[float, float, float, float]
 
 ORANGE = (1.0, 0.35, 0.02)
+SIGNED_NAMES = {"seconds", "reveal_offset", "reveal_angle", "pattern_angle"}
+SIGNED_NAMES |= {"dash_speed", "pattern_speed"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Style:
     glow_radius: float = 16.0
     glow_color: Color = (*ORANGE, 0.5)
     glow_intensity: float = 1.0
-    glow_falloff: Literal["SMOOTH", "LINEAR", "SHARP"] = "SMOOTH"
+    glow_falloff: Literal["SMOOTH", "LINEAR", "SHARP", "BLOOM"] = "SMOOTH"
     blend: Literal["OVER", "ADD"] = "OVER"
     inner_glow_radius: float = 0.0
     fill_color: Color = (*ORANGE, 0.0)
@@ -40,12 +42,33 @@ class Style:
     use_creases: bool = True
     crease_angle: float = math.radians(40)
     use_material_borders: bool = False
+    glow_offset: tuple[float, float] = (0.0, 0.0)
+    reveal_start: float = 0.0
+    reveal_end: float = 1.0
+    reveal_offset: float = 0.0
+    reveal_softness: float = 0.02
+    reveal_mode: Literal["AROUND", "ALONG"] = "AROUND"
+    reveal_angle: float = 0.0
+    dash_length: float = 0.0
+    dash_gap: float = 6.0
+    dash_speed: float = 0.0
+    dash_hidden_only: bool = False
+    gradient: Literal["NONE", "ACROSS", "AROUND", "ALONG"] = "NONE"
+    gradient_color: Color = (1.0, 1.0, 1.0, 1.0)
+    noise_amount: float = 0.0
+    noise_scale: float = 20.0
+    noise_speed: float = 1.0
+    fill_pattern: Literal["SOLID", "STRIPES", "DOTS"] = "SOLID"
+    pattern_size: float = 8.0
+    pattern_angle: float = 0.0
+    pattern_speed: float = 0.0
     blur_sample: float = 0.25
     blur_spread: float = 0.5
     blur_iterations: int = 2
     blur_intensity: float = 1.0
     box_width: float = 4.0
     box_iterations: int = 3
+    seconds: float = 0.0  # since frame 1; what the speeds multiply
 
     def __post_init__(self) -> None:
         # Styles are compared and hashed, which lists and arrays do not allow.
@@ -54,7 +77,65 @@ class Style:
 
     @property
     def needs_occluders(self) -> bool:
-        return self.occlusion != "XRAY" or self.use_hidden_color
+        dashes_hidden = self.has_dashes and self.dash_hidden_only
+        return self.occlusion != "XRAY" or self.use_hidden_color or dashes_hidden
+
+    @property
+    def has_bloom(self) -> bool:
+        return self.glow_falloff == "BLOOM" and self.glow_radius > 0
+
+    @property
+    def has_reveal(self) -> bool:
+        return self.reveal_end - self.reveal_start < 1
+
+    @property
+    def has_dashes(self) -> bool:
+        if self.dash_hidden_only and self.occlusion in ("DEPTH", "VISIBLE"):
+            return False
+        return self.dash_length > 0 and self.dash_gap > 0
+
+    @property
+    def has_pattern(self) -> bool:
+        return self.fill_pattern != "SOLID" and self.fill_color[3] > 0
+
+    @property
+    def uses_objects(self) -> bool:
+        """Whether it matters where on its object a pixel is."""
+        return self.has_reveal or self.gradient in ("AROUND", "ALONG")
+
+    @property
+    def tells_objects_apart(self) -> bool:
+        return self.separate or self.use_object_color or self.uses_objects or self.noise_amount > 0
+
+    @property
+    def moves(self) -> bool:
+        """Whether `seconds` matters."""
+        dashes, pattern = self.has_dashes * self.dash_speed, self.has_pattern * self.pattern_speed
+        return bool(dashes or pattern or self.noise_amount * self.noise_speed)
+
+    @cached_property
+    def has_looks(self) -> bool:
+        """Whether it needs the pass that `effect.looks` describes."""
+        is_moved = self.noise_amount > 0 or (self.glow_radius > 0 and any(self.glow_offset))
+        is_cut = self.has_reveal or self.has_dashes or self.has_pattern
+        is_colored = self.has_bloom or self.gradient != "NONE"
+        return self.method == "DISTANCE" and (is_moved or is_cut or is_colored)
+
+    @property
+    def plain(self) -> "Style":
+        """Without those looks."""
+        return replace(
+            self,
+            glow_radius=0 if self.has_bloom else self.glow_radius,
+            glow_offset=(0, 0),
+            reveal_start=0,
+            reveal_end=1,
+            dash_length=0,
+            gradient="NONE",
+            noise_amount=0,
+            fill_pattern="SOLID",
+            seconds=0,
+        )
 
     @property
     def has_inner_lines(self) -> bool:
@@ -62,15 +143,15 @@ class Style:
 
     @cached_property
     def invalid_setting(self) -> str | None:
-        """The name of a setting that is negative, not finite or not one of its choices."""
+        """The name of a setting that is out of range or not one of its choices."""
         for field in fields(self):
             value = getattr(self, field.name)
             if isinstance(value, str):
                 is_valid = value in get_args(field.type)
-            elif field.type is Color:
-                is_valid = len(value) == 4 and all(map(math.isfinite, value))
+            elif isinstance(field.default, tuple):
+                is_valid = len(value) == len(field.default) and all(map(math.isfinite, value))
             else:
-                is_valid = 0 <= value < math.inf
+                is_valid = math.isfinite(value) and (value >= 0 or field.name in SIGNED_NAMES)
             if not is_valid:
                 return field.name
         return None

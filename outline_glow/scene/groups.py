@@ -1,7 +1,7 @@
 """A view layer's groups as plain values. Everything here only reads."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from bpy.types import Scene, ViewLayer
@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from ..data.properties import GroupSettings
     from ..data.style_properties import VECTOR_NAMES, StyleSettings
 
-_SCALAR_NAMES = [field.name for field in fields(Style) if field.name not in VECTOR_NAMES]
+_SCALAR_NAMES = [
+    field.name for field in fields(Style) if field.name not in {*VECTOR_NAMES, "seconds"}
+]
 
 
 class FaceChoice(NamedTuple):
@@ -58,8 +60,10 @@ def read_face_choice(group: "GroupSettings") -> FaceChoice | None:
 def read_style(settings: "StyleSettings", scene: Scene) -> Style:
     values = {name: getattr(settings, name) for name in _SCALAR_NAMES}
     values.update((name, drawn_color(settings, name)) for name in VECTOR_NAMES)
+    seconds = (scene.frame_float - 1) * scene.render.fps_base / scene.render.fps
     if settings.pulse_depth:
-        seconds = (scene.frame_float - 1) * scene.render.fps_base / scene.render.fps
         dip = math.sin(math.pi * settings.pulse_speed * seconds) ** 2
         values["opacity"] *= 1 - settings.pulse_depth * dip
-    return Style(**values)
+    style = Style(**values)
+    # One that stands still stays equal from frame to frame, which spares the viewport a redraw.
+    return replace(style, seconds=seconds) if style.moves else style

@@ -50,6 +50,7 @@ class OUTLINE_GLOW_PT_glow(SwitchedPanel, Panel):
         layout.prop(style, "glow_intensity", text="Intensity")
         layout.prop(style, "glow_falloff")
         layout.prop(style, "blend")
+        layout.prop(style, "glow_offset", text="Offset")
 
 
 class OUTLINE_GLOW_PT_fill(SwitchedPanel, Panel):
@@ -59,6 +60,11 @@ class OUTLINE_GLOW_PT_fill(SwitchedPanel, Panel):
 
     def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
         draw_linked_color(layout, style, "fill_color")
+        layout.prop(style, "fill_pattern")
+        if style.fill_pattern != "SOLID":
+            layout.prop(style, "pattern_size", text="Size")
+            layout.prop(style, "pattern_angle", text="Angle")
+            layout.prop(style, "pattern_speed", text="Speed")
 
 
 class OUTLINE_GLOW_PT_inner_lines(SwitchedPanel, Panel):
@@ -73,6 +79,60 @@ class OUTLINE_GLOW_PT_inner_lines(SwitchedPanel, Panel):
         if style.use_creases:
             layout.prop(style, "crease_angle", text="Angle")
         layout.prop(style, "use_material_borders")
+
+
+class OUTLINE_GLOW_PT_dashes(SwitchedPanel, Panel):
+    bl_label = "Dashes"
+    bl_description = "Break the line into dashes, which can march"
+    switches = {"dash_length": (0, 10)}
+
+    def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
+        sizes = layout.column(align=True)
+        sizes.prop(style, "dash_length", text="Length")
+        sizes.prop(style, "dash_gap", text="Gap")
+        layout.prop(style, "dash_speed", text="Speed")
+        if style.occlusion == "XRAY" or style.dash_hidden_only:
+            layout.prop(style, "dash_hidden_only", text="Hidden Only")
+
+
+class OUTLINE_GLOW_PT_gradient(SwitchedPanel, Panel):
+    bl_label = "Gradient"
+    bl_description = "Blend line and glow into a second color"
+    switches = {"gradient": ("NONE", "ALONG")}
+
+    def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
+        layout.prop(style, "gradient", text="Direction")
+        layout.prop(style, "gradient_color", text="Color")
+        if style.gradient in ("AROUND", "ALONG"):
+            timing = OUTLINE_GLOW_PT_reveal.style_of(active_group(bpy.context))
+            layout.prop(timing, "reveal_angle", text="Angle")
+
+
+class OUTLINE_GLOW_PT_noise(SwitchedPanel, Panel):
+    bl_label = "Noise"
+    bl_description = "Let line and glow waver, as energy or a drawing by hand"
+    switches = {"noise_amount": (0, 4)}
+
+    def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
+        layout.prop(style, "noise_amount", text="Amount")
+        layout.prop(style, "noise_scale", text="Scale")
+        layout.prop(style, "noise_speed", text="Speed")
+
+
+class OUTLINE_GLOW_PT_reveal(SwitchedPanel, Panel):
+    bl_label = "Reveal"
+    bl_description = "Draw only a share of the outline"
+    is_timing = True
+    switches = {"reveal_start": (0, 0), "reveal_end": (1, 0.5)}
+
+    def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
+        share = layout.column(align=True)
+        share.prop(style, "reveal_start", text="Start")
+        share.prop(style, "reveal_end", text="End")
+        share.prop(style, "reveal_offset", text="Offset")
+        layout.prop(style, "reveal_softness", text="Softness")
+        layout.prop(style, "reveal_mode", text="Direction")
+        layout.prop(style, "reveal_angle", text="Angle")
 
 
 class OUTLINE_GLOW_PT_pulse(SwitchedPanel, Panel):
@@ -107,6 +167,10 @@ register, unregister = bpy.utils.register_classes_factory(
         OUTLINE_GLOW_PT_glow,
         OUTLINE_GLOW_PT_fill,
         OUTLINE_GLOW_PT_inner_lines,
+        OUTLINE_GLOW_PT_dashes,
+        OUTLINE_GLOW_PT_gradient,
+        OUTLINE_GLOW_PT_noise,
+        OUTLINE_GLOW_PT_reveal,
         OUTLINE_GLOW_PT_pulse,
         OUTLINE_GLOW_PT_occlusion,
     )

@@ -1,5 +1,7 @@
 """Scenes built from plain values, and ways to measure their pictures."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import ndimage
 
@@ -99,6 +101,11 @@ def sphere(centre, radius, rings=24, bumps=0.0, **settings):
     return part(
         (np.stack(unit, -1) * length[..., None] + centre).reshape(-1, 3), triangles, **settings
     )
+
+
+def lined(shape, marks=0):
+    marks = np.broadcast_to(marks, len(shape.mesh.triangles)).astype(np.int32)
+    return replace(shape, mesh=replace(shape.mesh, marks=marks))
 
 
 def shot(view, styles, shapes, **settings):

@@ -18,6 +18,7 @@ from .scenes import (
     card,
     draw,
     line,
+    lined,
     look_at,
     orthographic,
     part,
@@ -31,11 +32,6 @@ from .test_properties import random_shot
 
 EYE = np.array((4, -6, 3.0))
 FRONT_EDGES = [((1, -1, 1), end) for end in ((1, -1, -1), (-1, -1, 1), (1, 1, 1))]
-
-
-def lined(shape, marks=0):
-    marks = np.broadcast_to(marks, len(shape.mesh.triangles)).astype(np.int32)
-    return replace(shape, mesh=replace(shape.mesh, marks=marks))
 
 
 def cube(size=1.0, **settings):

@@ -19,6 +19,7 @@ from .scenes import (
     disc,
     draw,
     line,
+    lined,
     look_at,
     picture,
     pixel_view,
@@ -29,8 +30,37 @@ from .scenes import (
 SEEDS = st.integers(0, 2**32)
 
 
-def random_shot(seed, method=None):
-    random = np.random.default_rng(seed)
+def random_looks(random, scale):
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    return {
+        "inner_width": pick(0, 2) * scale,
+        "glow_falloff": pick("SMOOTH", "BLOOM"),
+        "glow_offset": (pick(0, 0, 5.5) * scale, pick(0, 0, -3) * scale),
+        "reveal_end": pick(1, 1, 0.7),
+        "reveal_offset": random.uniform(-2, 2),
+        "reveal_mode": pick("AROUND", "ALONG"),
+        "reveal_angle": random.uniform(-3, 3),
+        "dash_length": pick(0, 12) * scale,
+        "dash_gap": 7 * scale,
+        "dash_speed": -1,
+        "dash_hidden_only": pick(False, False, True),
+        "gradient": pick("NONE", "NONE", "ACROSS", "AROUND", "ALONG"),
+        "gradient_color": tuple(random.random(4)),
+        "noise_amount": pick(0, 0, 4) * scale,
+        "noise_scale": 20 * scale,
+        "fill_pattern": pick("SOLID", "STRIPES", "DOTS"),
+        "pattern_size": 8 * scale,
+        "pattern_angle": random.uniform(-3, 3),
+        "pattern_speed": 1,
+        "seconds": random.uniform(-10, 1000),
+    }
+
+
+def random_shot(seed, method=None, has_looks=False):
+    """With `has_looks`, the same scene and styles with looks added."""
+    random, for_looks = np.random.default_rng(seed), np.random.default_rng([seed, 1])
 
     def pick(*choices):
         return choices[random.integers(len(choices))]
@@ -38,6 +68,7 @@ def random_shot(seed, method=None):
     def style():
         units, scale = pick(("PIXELS", 1), ("PIXELS", 1), ("RELATIVE", 0.6), ("WORLD", 0.03))
         return Style(
+            **random_looks(for_looks, scale) if has_looks else {},
             method=method or pick("DISTANCE", "DISTANCE", "DISTANCE", "BLUR", "BOX"),
             color=(*random.random(3), 1),
             units=units,
@@ -63,6 +94,7 @@ def random_shot(seed, method=None):
                 box(centre - size, centre + size, **settings),
             )
         )
+    shapes = [lined(shape) for shape in shapes] if has_looks else shapes
     shapes.append(card(-50, -50, 50, 50, groups=(), id=6))
     view = look_at(
         (5, -8, random.uniform(2, 7)), (0, 0, 1), (240, 180), ortho_width=pick(None, None, 8)
@@ -70,9 +102,10 @@ def random_shot(seed, method=None):
     return shot(view, styles, shapes, object_colors=random.random((7, 3)))
 
 
+@pytest.mark.parametrize("has_looks", [False, True])
 @pytest.mark.parametrize("seed", range(20))
-def test_glsl_and_numpy_draw_the_same(glsl, seed):
-    scene = random_shot(seed)
+def test_glsl_and_numpy_draw_the_same(glsl, seed, has_looks):
+    scene = random_shot(seed, has_looks=has_looks)
     assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))
 
 
@@ -84,9 +117,10 @@ def test_a_small_hole_in_a_line_is_a_difference():
         assert_alike(whole, holed)
 
 
+@pytest.mark.parametrize("has_looks", [False, True])
 @pytest.mark.parametrize("seed", range(8))
-def test_tiles_and_borders_leave_no_trace(device, seed, monkeypatch):
-    scene = random_shot(seed)
+def test_tiles_and_borders_leave_no_trace(device, seed, has_looks, monkeypatch):
+    scene = random_shot(seed, has_looks=has_looks)
     whole = picture(device, scene)
     monkeypatch.setattr(frame, "TILE_SIDE", 50)
     assert_alike(picture(device, scene), whole, within=0.1, mean=0.0001)
@@ -99,9 +133,9 @@ def test_tiles_and_borders_leave_no_trace(device, seed, monkeypatch):
 
 
 @settings(max_examples=15)
-@given(SEEDS)
-def test_the_overlay_is_a_valid_picture(seed):
-    overlay = picture(NumpyDevice(), random_shot(seed))
+@given(SEEDS, st.booleans())
+def test_the_overlay_is_a_valid_picture(seed, has_looks):
+    overlay = picture(NumpyDevice(), random_shot(seed, has_looks=has_looks))
     assert np.isfinite(overlay).all()
     assert overlay.min() >= -1e-6
     assert overlay[..., 3].max() <= 1 + 1e-6

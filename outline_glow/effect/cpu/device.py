@@ -1,24 +1,28 @@
 """Layers to a tile, with numpy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ..arrays import Array
 from ..frame import Exposure, Tile, covering
 from ..layer import APART, TOUCHING, GroupDraw
+from ..looks.plan import Looks
 from ..rect import Rect
 from .ink import COLOR, LIGHT_ALPHA, NEARNESS, OBJECT, Ink, over
+from .looks import Finish
 from .mask import Mask, draw_mask
 from .shade import shade
 from .smear import add_smeared
+
+BLOOM_ROWS = 32  # at a time, to stay in the CPU's cache
 
 
 class NumpyDevice:
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
         canvas = Accumulator(covering(layers), extras, any(layer.is_ordered for layer in layers))
         for layer in layers:
-            canvas.draw(layer, draw_mask(layer))
+            canvas.draw(layer, draw_mask)
         return canvas.tile
 
     def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
@@ -39,13 +43,51 @@ class Accumulator:
         while is_ordered and len(self._planes) < 3:
             self._planes.append(np.zeros(len(self._colors), np.float32))
 
-    def draw(self, layer: GroupDraw, mask: Mask) -> None:
-        for strip, inks in shade(layer, mask):
+    def draw(self, layer: GroupDraw, mask_of: Callable[[GroupDraw], Mask]) -> None:
+        if layer.style.has_looks:
+            self._draw_with_looks(Looks(layer), mask_of)
+            return
+        for strip, inks in shade(layer, mask_of(layer)):
             for ink in inks:
                 self._put(layer, strip.rect, ink)
-            if self.tile.mask is not None:
-                window = self.tile.mask[strip.rect.within(self.tile.rect)]
-                np.maximum(window, strip.interior.reshape(window.shape), out=window)
+            self._cover(strip.rect, strip.interior)
+
+    def _draw_with_looks(self, looks: Looks, mask_of: Callable[[GroupDraw], Mask]) -> None:
+        layer, rect = looks.layer, looks.coded.target
+        coded = Accumulator(rect, extras=True, is_ordered=looks.coded.is_ordered)
+        coded.draw(looks.coded, mask_of)
+        closeness, *owner = coded._planes
+        assert coded.tile.mask is not None
+        planes = [*coded._colors.T[:3], closeness, coded.tile.mask.ravel(), *owner]
+        finish = Finish(looks, planes, looks.dash_map(NumpyDevice().draw_tile))
+        for ink in finish.inks():
+            self._put(layer, layer.target, ink)
+        if not (both := rect.overlap(layer.target)).is_empty:
+            self._cover(both, coded.tile.mask[both.within(rect)])
+        if looks.levels:
+            self._add_bloom(layer, *finish.light())
+
+    def _add_bloom(self, layer: GroupDraw, light: Array, colors: Array) -> None:
+        """Light lies over everything, and paint under everything."""
+        window = layer.target.within(self.tile.rect)
+        overlay, alpha = self.tile.overlay[window], None
+        if self._planes or not layer.is_additive:
+            alpha = np.tensordot(colors[:, 3], light, 1)
+        if alpha is not None and not layer.is_additive:
+            light = light * ((1 - overlay[..., 3]) / np.maximum(alpha, 1))
+        if alpha is not None and self._planes:
+            below = self._planes[0].reshape(self.tile.overlay.shape[:2])[window]
+            below += np.minimum(alpha, 1) * (1 - below)
+        colors = colors * np.array([1, 1, 1, not layer.is_additive], np.float32)
+        for first in range(0, len(overlay), BLOOM_ROWS):
+            rows = slice(first, first + BLOOM_ROWS)
+            some = light[:, rows].reshape(len(light), -1).T
+            overlay[rows] += np.dot(some, colors).reshape(overlay[rows].shape)
+
+    def _cover(self, rect: Rect, coverage: Array) -> None:
+        if self.tile.mask is not None:
+            window = self.tile.mask[rect.within(self.tile.rect)]
+            np.maximum(window, coverage.reshape(window.shape), out=window)
 
     def _put(self, layer: GroupDraw, strip: Rect, ink: Ink) -> None:
         rect, values = self.tile.rect, ink.values

@@ -35,8 +35,12 @@ def palette_rows(layer: GroupDraw, ids: Array, is_visible: Array) -> Array:
 def tint(layer: GroupDraw, ink: int, coverage: Array, rows: Array | None = None) -> Array:
     """`Ink.values` for an ink at this coverage; `rows` picks each pixel's row of the palette."""
     colors = layer.palette.colors[:, ink].T
-    values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)
     color = colors[:, PLAIN_ROW, None] if rows is None else colors.take(rows, axis=1)
+    return inked(layer, ink, color, coverage)
+
+
+def inked(layer: GroupDraw, ink: int, color: Array, coverage: Array) -> Array:
+    values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)
     np.multiply(color, coverage, out=values[:4])
     np.minimum(values[ALPHA], 1, out=values[ALPHA])
     values[LIGHT_ALPHA] = values[ALPHA]

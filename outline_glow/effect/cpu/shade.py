@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..layer import GroupDraw
 from ..palette import FILL, GLOW, LINE
 from .classic import classic_strength
-from .ink import NEARNESS, Ink, over, palette_rows, stronger, tint
+from .ink import LIGHT_ALPHA, NEARNESS, Ink, over, palette_rows, stronger, tint
 from .mask import Mask
 from .seeds import find_seeds
 from .strip import Strip, strips
@@ -40,6 +40,10 @@ def shade(layer: GroupDraw, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
             inks = _combine(strip, inks, Ink(pixels, lines), stronger)
         if layer.has_fill or metrics.glows[1]:
             inks = _combine(strip, inks, _draw_interior(layer, mask, stroke, strip), over)
+        if layer.keeps_distance:
+            closeness = metrics.field_ceiling - stroke.field.smooth_squares(strip.rows)
+            for ink in inks:
+                ink.values[LIGHT_ALPHA] = closeness[ink.pixels]
         yield strip, inks
 
 

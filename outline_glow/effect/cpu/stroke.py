@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import EDGE_SOFTNESS, FALLOFF_POWERS, LINELESS, RIM, GroupDraw
+from ..layer import EDGE_SOFTNESS, LINELESS, RIM, GroupDraw
 from ..palette import GLOW, LINE
 from .field import Field, search, units
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
@@ -22,8 +22,10 @@ def falloff(layer: GroupDraw, squares: Array, fade: tuple[float, float]) -> Arra
     strength -= fade[0]
     strength *= -fade[1]
     strength.clip(0, 1, out=strength)
+    if not layer.metrics.falloff_power:
+        return np.sign(strength)
     # Powers come in halves, for which this is several times faster than `**`.
-    base, (whole, half) = strength, divmod(FALLOFF_POWERS[layer.style.glow_falloff], 1)
+    base, (whole, half) = strength, divmod(layer.metrics.falloff_power, 1)
     strength = np.sqrt(base) * base if half else base.copy()
     for _ in range(int(whole) - 1):
         strength *= base

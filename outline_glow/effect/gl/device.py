@@ -15,12 +15,13 @@ from ..samples import SAMPLE_OFFSETS
 from ..shot import Shot
 from . import parameters, programs
 from .backend import Backend, Handle, Size
+from .looks import draw_with_looks, map_dashes_with_numpy
 from .mask import draw_masks
 from .pages import Page, Slot
 from .programs import Program
 from .resources import Resources, with_headroom
 from .smear import Picture, add_smeared, add_weighted, empty_sum
-from .tiling import plan_pages
+from .tiling import cut_for_looks, plan_pages
 
 BLOCK, TILE = (8, 4), (32, 32)  # as in seed.glsl
 
@@ -43,6 +44,7 @@ class Canvas:
     rect: Rect
     texture: Handle
     capacity: Size  # how large a picture it can be used for again
+    extras: str = "extras"  # the scratch texture for the rest of its ink
 
 
 class GlslDevice:
@@ -93,6 +95,7 @@ class GlslDevice:
         """The overlay, and if asked for the extras, which last until the next draw."""
         rect = covering(layers)
         canvas = self.new_canvas(rect, (rect.width, rect.height))
+        map_dashes_with_numpy(layers)
         self.draw_layers(layers, canvas, len(SAMPLE_OFFSETS), extras)
         textures = canvas.texture, self.resources.textures["extras"]
         return [Picture(texture, rect) for texture in textures[: 1 + extras]]
@@ -110,21 +113,31 @@ class GlslDevice:
         format = programs.IMAGE_FORMATS["overlay_image"]
         return Canvas(rect, self.resources.backend.texture(capacity, format), capacity)
 
+    def scratch_canvas(self, rect: Rect, name: str) -> Canvas:
+        return Canvas(rect, self.resources.reserve(name, rect.size), (0, 0))
+
     def draw_layers(
         self, layers: Sequence[GroupDraw], canvas: Canvas, samples: int, extras: bool
     ) -> None:
         resources, rect = self.resources, canvas.rect
         extras = extras or any(layer.is_ordered for layer in layers)
         if extras:
-            resources.reserve("extras", (rect.width, rect.height))
+            resources.reserve(canvas.extras, rect.size)
         largest_side, is_first = resources.backend.max_texture_side // 2, True
-        for page in plan_pages(layers, min(self.page_side, largest_side), largest_side):
-            resources.free_unused()
-            values = parameters.pack(page, rect, is_first, extras, samples)
-            resources.parameters = resources.backend.parameters(values)
-            draw_masks(resources, page, samples)
-            self.run_passes(page, canvas, is_first)
-            is_first = is_first and not page.is_shaded
+        side = min(self.page_side, largest_side)
+        for has_looks, run in itertools.groupby(layers, lambda layer: layer.style.has_looks):
+            if has_looks:
+                for piece in (each for layer in run for each in cut_for_looks(layer, side)):
+                    draw_with_looks(self, piece, canvas, samples, extras, is_first)
+                    is_first = False
+                continue
+            for page in plan_pages(list(run), side, largest_side):
+                resources.free_unused()
+                values = parameters.pack(page, rect, is_first, extras, samples)
+                resources.parameters = resources.backend.parameters(values)
+                draw_masks(resources, page, samples)
+                self.run_passes(page, canvas, is_first)
+                is_first = is_first and not page.is_shaded
 
     def run_passes(self, page: Page, canvas: Canvas, is_first: bool) -> None:
         """From the masks to the overlay."""
@@ -135,20 +148,26 @@ class GlslDevice:
         for slot in page.slots if page.is_shaded else ():
             self._shade(slot, canvas, is_first and slot.number == 0)
 
-    def _shade(self, slot: Slot, canvas: Canvas, is_first: bool) -> None:
-        resources, layer = self.resources, slot.layer
-        metrics, palette = layer.metrics, layer.palette
-        textures = {"overlay_image": canvas.texture}
-        if metrics.is_classic:
-            textures["recipe"] = self._run_recipe(layer)
-        colors, rows = palette.colors, palette.object_rows
-        textures["colors"] = resources.uploaded(
-            colors, "colors", lambda: resources.table(colors.reshape(-1, 4))
-        )
+    def palette_textures(self, layer: GroupDraw) -> dict[str, Handle]:
+        resources, colors, rows = self.resources, layer.palette.colors, layer.palette.object_rows
+        textures = {
+            "colors": resources.uploaded(
+                colors, "colors", lambda: resources.table(colors.reshape(-1, 4))
+            )
+        }
         if rows is not None:
             textures["object_rows"] = resources.uploaded(
                 rows, "rows", lambda: resources.table(rows[:, None])
             )
+        return textures
+
+    def _shade(self, slot: Slot, canvas: Canvas, is_first: bool) -> None:
+        resources, layer, metrics = self.resources, slot.layer, slot.layer.metrics
+        textures = self.palette_textures(layer)
+        textures["overlay_image"] = canvas.texture
+        textures["extras_image"] = resources.textures[canvas.extras]
+        if metrics.is_classic:
+            textures["recipe"] = self._run_recipe(layer)
         shade = programs.shade(
             tests_depth=layer.tests_depth,
             separates=layer.separates,
@@ -159,6 +178,7 @@ class GlslDevice:
             has_field=_has_field(layer),
             has_wide_line=metrics.is_world or metrics.line_reach > CLOSE_REACH,
             has_inner_lines=layer.has_inner_lines,
+            keeps_distance=layer.keeps_distance,
             is_box=layer.style.method == "BOX",
         )
         rect = canvas.rect if is_first else layer.target

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..layer import FALLOFF_POWERS, GroupDraw, Metrics
+from ..layer import GroupDraw, Metrics
 from ..limits import MAX_GROUPS
 from ..rect import Rect
 from .pages import MAX_SLOTS, WINDOW_MARGIN, Page, Slot
@@ -114,7 +114,7 @@ def _style_row(metrics: Metrics) -> Array:
         "field_weight": metrics.field_weight,
         "field_ceiling": metrics.field_ceiling,
         "field_variance": metrics.field_variance,
-        "falloff_power": FALLOFF_POWERS[style.glow_falloff],
+        "falloff_power": metrics.falloff_power,
         "blur_spread": style.blur_spread,
         "box_step": metrics.box_step,
         "box_iterations": style.box_iterations,

@@ -31,8 +31,11 @@ IMAGE_FORMATS = {
     "overlay_image": "RGBA16F",
     "extras_image": "RGBA32F",
     "smear_image": "RGBA32F",
+    "light_image": "RGBA32F",
 }
-READ_BACK = {f"{name}_image" for name in ("mask", "surface", "atlas", "overlay", "extras", "smear")}
+READ_BACK = {
+    f"{name}_image" for name in ("mask", "surface", "atlas", "overlay", "extras", "smear", "light")
+}
 
 CONSTANTS = {
     **{
@@ -58,6 +61,7 @@ SWITCHES = (
     "IS_BOX",
     "IS_WORLD",
     "HAS_FIELD",
+    "KEEPS_DISTANCE",
     "HAS_INNER_LINES",
     "HAS_WIDE_LINE",
     "HAS_ID_OFFSETS",
@@ -219,7 +223,7 @@ def shade(**switches: bool) -> Program:
         "mask surface occluders seeds blocks tiles sectors nodes field recipe inner_lines colors"
     )
     return _page_pass(
-        "seed nearest occlusion classic ink stroke shade",
+        "seed nearest occlusion classic ink canvas stroke shade",
         (*textures.split(), "object_rows", "overlay_image", "extras_image"),
         (),
         (16, 16) if switches["is_classic"] else (8, 16),

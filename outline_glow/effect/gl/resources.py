@@ -30,6 +30,8 @@ FORMATS = {
     **{name: IMAGE_FORMATS[image] for name, image in IMAGES.items()},
     **dict.fromkeys([*ATLASES, *(f"stored_{name}" for name in ATLASES)], "R32F"),
     "inner_lines": "R32F",
+    **dict.fromkeys(("codes", "emitted"), IMAGE_FORMATS["overlay_image"]),
+    "coded_extras": IMAGE_FORMATS["extras_image"],
     "spare_recipe": IMAGE_FORMATS["recipe_image"],
     # Stand-ins for what only some layers have.
     **dict.fromkeys(("object_rows", "object_sizes", "unused_ids"), "R32F"),

@@ -31,6 +31,14 @@ def plan_pages(layers: Sequence[GroupDraw], side: int, largest_side: int) -> Ite
             yield from _tiled([layer], largest_side) if is_classic else _windowed(layer, side)
 
 
+def cut_for_looks(layer: GroupDraw, side: int) -> list[GroupDraw]:
+    """The looks hold a few pictures of each piece, and of what can spread into it."""
+    spread = layer.metrics.spread
+    if layer.silhouette.overlap(layer.target).fits(side):
+        return [layer]
+    return [replace(layer, target=tile) for tile in layer.target.split(max(side, 4 * spread))]
+
+
 def _tiled(layers: list[GroupDraw], side: int) -> Iterator[Page]:
     """Each tile has the mask of all that reaches into it."""
     if reduce(Rect.union, (layer.region for layer in layers)).fits(side):

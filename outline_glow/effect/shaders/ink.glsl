@@ -15,7 +15,7 @@ Ink no_ink()
   return ink;
 }
 
-Ink tint(int kind, float coverage, float nearness, uint id, bool is_visible)
+vec4 palette_color(int kind, uint id, bool is_visible)
 {
   int row = PLAIN_ROW;
 #if VARIES_COLOR
@@ -24,13 +24,21 @@ Ink tint(int kind, float coverage, float nearness, uint id, bool is_visible)
   }
   row = shows_hidden_color && !is_visible ? HIDDEN_ROW : row;
 #endif
+  return texelFetch(colors, table_texel(row * 3 + kind), 0);
+}
+
+Ink inked(int kind, vec4 color, vec2 owner)
+{
   Ink ink;
-  ink.color = texelFetch(colors, table_texel(row * 3 + kind), 0) * coverage;
-  ink.color.a = min(ink.color.a, 1.0);
-  ink.light_alpha = ink.color.a;
-  ink.color.a = kind == GLOW && is_additive ? 0.0 : ink.color.a;
-  ink.owner = vec2(nearness, float(id));
+  ink.light_alpha = min(color.a, 1.0);
+  ink.color = vec4(color.rgb, kind == GLOW && is_additive ? 0.0 : ink.light_alpha);
+  ink.owner = owner;
   return ink;
+}
+
+Ink tint(int kind, float coverage, float nearness, uint id, bool is_visible)
+{
+  return inked(kind, palette_color(kind, id, is_visible) * coverage, vec2(nearness, float(id)));
 }
 
 Ink over(Ink top, Ink bottom)

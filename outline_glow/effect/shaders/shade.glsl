@@ -96,20 +96,11 @@ void main()
     }
 #endif
   }
-
-#if IS_ORDERED
-  if (!is_first) {
-    vec4 extras = imageLoad(extras_image, texel);
-    Ink old;
-    old.color = imageLoad(overlay_image, texel);
-    old.light_alpha = extras.x;
-    old.owner = extras.zw;
-    ink = in_depth_order(ink, old);
-    coverage = max(coverage, extras.y);
+  Stored stored = with_canvas(ink, coverage, texel);
+#if KEEPS_DISTANCE
+  if (is_near_edge) {
+    stored.ink.light_alpha = field_ceiling - smooth_square(spot_at(pixel, node_at(pixel)));
   }
 #endif
-  imageStore(overlay_image, texel, ink.color);
-  if (has_extras) {
-    imageStore(extras_image, texel, vec4(ink.light_alpha, coverage, ink.owner));
-  }
+  store(stored, texel);
 }

@@ -193,7 +193,8 @@ class Blur:
         time, opens, closes = map(self._time, (sum(span) / 2, *span))
         moment = Moment(time, opens, closes, self.aperture, patch.mean(axis=0))
         draws_inside = any(
-            style.separate or style.has_inner_lines for style in self.shot.styles.values()
+            style.separate or style.has_inner_lines or style.has_pattern
+            for style in self.shot.styles.values()
         )
         return Kinds(Flow(self.probes, moment, self.window, draws_inside))
 

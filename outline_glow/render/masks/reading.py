@@ -54,7 +54,7 @@ def read_mask(
         if "CryptoObject00.r" in passes:
             hashes = framing.pick(passes["CryptoObject00.r"].view("<u4"))
         view = None if camera.is_panoramic else framing.summed_view(camera.view)
-        each_matters = any(g.style.separate or g.style.use_object_color for g in groups)
+        each_matters = any(group.style.tells_objects_apart for group in groups)
         ids = identify(view, parts, geometry.names, (alpha, nearness, hashes), each_matters)
 
     is_cycles = mask_scene.scene.render.engine == "CYCLES"

@@ -1,0 +1,153 @@
+"""Runs the looks' pass, and a bloom's blurs, on a layer's coded picture."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ..arrays import Array
+from ..layer import GroupDraw
+from ..looks import noise, plan
+from ..looks.bloom import Level
+from ..looks.plan import Looks, Numbers
+from ..rect import Rect
+from . import parameters
+from .backend import Handle
+from .pages import Page
+from .programs import CONSTANTS, IMAGE_FORMATS, Program, source
+from .resources import Resources
+
+if TYPE_CHECKING:
+    from .device import Canvas, GlslDevice
+
+# Each of the numbers takes a row of the uniform buffer, after those of the first slot.
+FIRST_ROW = parameters.ROWS
+NUMPY_TRIANGLES = 50_000
+GLSL_TYPES = {bool: "bool", float: "float", plan.Pair: "vec2", plan.Quad: "vec4"}
+
+
+@cache
+def looks_program(is_ordered: bool) -> Program:
+    values = {
+        name: value
+        for name, value in (vars(noise) | vars(plan)).items()
+        if name.isupper() and type(value) in (int, float) and name not in CONSTANTS
+    }
+    for row, (name, kind) in enumerate(Numbers.__annotations__.items(), FIRST_ROW):
+        values[name] = f"{GLSL_TYPES[kind]}(parameters.rows[{row}].{_swizzle(GLSL_TYPES[kind])})"
+    defines = "".join(f"#define {name} {value}\n" for name, value in values.items())
+    textures = "codes coded_extras colors object_rows boxes anchors noise_tile dash_rows"
+    textures += " dash_planes light_source overlay_image extras_image"
+    constants = ("vec4", "bloom_cells"), ("vec3", "dash_cells"), ("vec2", "table_sizes")
+    return Program(
+        defines + source("ink canvas resample looks", varies_color=True, is_ordered=is_ordered),
+        tuple(textures.split()),
+        (*constants, ("vec2", "light_size"), ("float", "emits")),
+    )
+
+
+@cache
+def bloom_program() -> Program:
+    constants = ("vec4", "mapping"), ("vec2", "gains"), ("vec2", "light_size")
+    return Program(source("resample bloom"), ("light_source", "light_image"), constants, (8, 8))
+
+
+def map_dashes_with_numpy(layers: Sequence[GroupDraw]) -> None:
+    """Where lines meet, one sample can move dashes. So in a render, all machines of a farm map
+    them in the same way, unless that would be slow."""
+    for layer in layers:
+        if layer.style.has_looks and layer.style.has_dashes:
+            from ..cpu import NumpyDevice
+
+            if sum(part.triangle_count for part in layer.placement.shot.parts) < NUMPY_TRIANGLES:
+                Looks(layer).dash_map(NumpyDevice().draw_tile)
+
+
+def draw_with_looks(
+    device: "GlslDevice",
+    layer: GroupDraw,
+    canvas: "Canvas",
+    samples: int,
+    has_extras: bool,
+    is_first: bool,
+) -> None:
+    """`is_first` tells that nothing has been drawn on the canvas yet."""
+    resources, looks = device.resources, Looks(layer)
+    dashes, rect = looks.dash_map(device.draw_tile), looks.coded.target
+    coded = replace(device.scratch_canvas(rect, "codes"), extras="coded_extras")
+    device.draw_layers([looks.coded], coded, samples, extras=True)
+
+    def table(rows: Array) -> Handle:
+        return resources.uploaded(rows, "table", lambda: resources.table(rows.reshape(-1, 4)))
+
+    def image(texels: Array, format: str) -> Handle:
+        size = texels.shape[1], texels.shape[0]
+        return resources.uploaded(
+            texels, "image", lambda: resources.backend.texture(size, format, texels)
+        )
+
+    textures = device.palette_textures(layer) | {
+        "boxes": table(looks.boxes),
+        "anchors": table(looks.anchors),
+        "dash_rows": image(dashes.rows, "R32F"),
+        "dash_planes": table(dashes.planes),
+        "noise_tile": image(noise.noise_tile(), "RGBA32F")
+        if layer.style.noise_amount
+        else coded.texture,
+        "light_source": coded.texture,
+    }
+    constants = {
+        "table_sizes": (len(looks.boxes), len(looks.anchors)),
+        "dash_cells": (*dashes.origin, dashes.cell),
+        "bloom_cells": (0, 0, 0, 0),
+        "light_size": (0, 0),
+    }
+
+    def run(target: Rect, canvas: "Canvas", is_first: bool, emits: bool) -> None:
+        page = Page(device.page_side)
+        page.add(replace(layer, target=target, region=rect))
+        values = parameters.pack(page, canvas.rect, is_first, has_extras, samples)
+        for row, value in zip(values.reshape(-1, 4)[FIRST_ROW:], looks.numbers, strict=False):
+            row[: len(value) if isinstance(value, tuple) else 1] = value
+        resources.parameters = resources.backend.parameters(values)
+        size = (canvas.rect if is_first else target).size
+        program = looks_program(layer.is_ordered)
+        resources.run(
+            program, size, constants | {"emits": emits}, overlay_image=canvas.texture, **textures
+        )
+
+    if levels := looks.levels:
+        lines = device.scratch_canvas(looks.lines, "emitted")
+        run(lines.rect, lines, is_first=True, emits=True)
+        textures["light_source"] = _bloom(resources, lines, levels)
+        constants["bloom_cells"] = *levels[0].rect[:2], *levels[0].cell
+        constants["light_size"] = levels[0].rect.size
+    run(layer.target, canvas, is_first, emits=False)
+
+
+def _bloom(resources: Resources, lines: "Canvas", levels: list[Level]) -> Handle:
+    """The light on the finest grid."""
+    grids = [(Level((1, 1), lines.rect, 0), lines.texture)]
+    for level in levels:
+        grids.append(
+            (level, resources.backend.texture(level.rect.size, IMAGE_FORMATS["light_image"]))
+        )
+
+    def step(given: tuple[Level, Handle], made: tuple[Level, Handle], *gains: float) -> None:
+        (old, old_texture), (new, texture) = given, made
+        x, y = new.cell[0] / old.cell[0], new.cell[1] / old.cell[1]
+        shift = new.rect.left * x - old.rect.left, new.rect.bottom * y - old.rect.bottom
+        constants = {"mapping": (*shift, x, y), "gains": gains, "light_size": old.rect.size}
+        textures = {"light_source": old_texture, "light_image": texture}
+        resources.run(bloom_program(), new.rect.size, constants, **textures)
+
+    for finer, coarser in itertools.pairwise(grids):
+        step(finer, coarser, 0, levels[-1].gain if coarser is grids[-1] else 1)
+    for coarser, finer in itertools.pairwise(grids[:0:-1]):
+        step(coarser, finer, finer[0].gain, 1)
+    return grids[1][1]
+
+
+def _swizzle(glsl_type: str) -> str:
+    return "xyzw"[: int(glsl_type[-1]) if "vec" in glsl_type else 1]

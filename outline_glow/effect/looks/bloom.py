@@ -1,0 +1,41 @@
+"""Bloom is a sum of blurs, each twice as wide as the last and on a grid half as fine.
+
+The grids' spacing follows the radius, so the light is the same at any resolution. Every step
+between grids weighs by a cubic B-spline, which is wide enough that thin lines do not flicker.
+"""
+
+import math
+from typing import NamedTuple
+
+from ..rect import Rect
+
+# What each blur adds beside a straight line, from the finest to the widest.
+STRENGTHS = (0.46, 0.27, 0.15, 0.08, 0.04)
+FINEST_CELLS_PER_RADIUS = 20
+# As its cell shrinks to a pixel from this size, a blur hands its strength on to the next.
+FULL_CELL = 1.4
+
+
+class Level(NamedTuple):
+    cell: tuple[float, float]  # in pixels; texel (i, j) is centred on (i + 0.5, j + 0.5) cells
+    rect: Rect  # its texels
+    gain: float
+
+
+def bloom_levels(
+    radius: float, line_width: float, aspect: tuple[float, float], area: Rect
+) -> list[Level]:
+    """From the finest. `area` holds the lines and the pixels to light."""
+    levels, handed_on, variance = [], 0.0, 0.0
+    finest = max(radius / FINEST_CELLS_PER_RADIUS, FULL_CELL / 2 ** (len(STRENGTHS) - 1))
+    for index, own in enumerate(STRENGTHS):
+        cell, strength = finest * 2**index, own + handed_on
+        kept = min(max((cell - 1) / (FULL_CELL - 1), 0), 1)
+        handed_on = strength * (1 - kept)
+        if kept:
+            variance += 2 / 3 * cell**2
+            beside_line = math.erf(line_width / math.sqrt(2 * variance)) / 2
+            x, y = (cell / side for side in aspect)
+            rect = Rect(*map(math.floor, (area[0] / x, area[1] / y, area[2] / x, area[3] / y)))
+            levels.append(Level((x, y), rect.grown(5), strength * kept / beside_line))
+    return levels

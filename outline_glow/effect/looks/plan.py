@@ -1,0 +1,251 @@
+"""A layer's looks, worked out in pixels."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..arrays import Array
+from ..layer import FALLOFF_POWERS, RIM, GroupDraw, Metrics
+from ..layout import Placement, margin
+from ..palette import BLANK_GLOW_CODES, CODES, GLOW, LINE, PLAIN_ROW, make_palette
+from ..rect import Rect
+from .bloom import Level, bloom_levels
+from .dashes import DashMap, DrawTile, map_dashes
+from .noise import FINE_SPEED, TEXELS_PER_BUMP, noise_anchors
+from .objects import Objects, find_objects
+
+Pair = tuple[float, float]
+Quad = tuple[float, float, float, float]
+
+# A gradient around an object comes back to its first colour over this last share of the way.
+GRADIENT_RETURN = 0.1
+DOT_RADIUS = 0.3  # in periods
+FAINTEST_OWNED = 0.01  # fainter ink claims no place in depth for the bloom on its pixel
+SHORTEST = 1e-3  # pixels; a length of 0 cannot be divided by
+
+
+class Numbers(NamedTuple):
+    """What the looks' pass reads, under these names in both devices. Lengths are square pixels."""
+
+    coded_corner: Pair  # in the frame
+    has_line: bool  # or else it only gives off light
+    uses_hidden_color: bool
+    direction: Pair  # of the reveal and the gradient
+    first_turn: float  # the same, in turns
+    has_reveal: bool
+    reveals_around: bool
+    reveal: Quad  # start, length, softness and nothing
+    has_dashes: bool
+    dashes_hidden_only: bool
+    dash_share: float  # of a period
+    dash_shift: float  # in periods
+    gradient_across: Pair  # where it starts and ends, in style units
+    gradient_around: bool
+    gradient_along: bool
+    gradient_line: Quad
+    gradient_glow: Quad
+    noise_amount: float
+    noise_density: float  # texels of the tile in a pixel
+    noise_turns: Quad  # cosine and sine for the two reads
+    glow_shift: Pair
+    shadow_fades: Quad  # `Metrics.fade` of the outer and the inner glow
+    shadow_power: float
+    far_square: float  # the coded picture holds this less the squared distance
+    full_light: float  # the alpha of the plain glow
+    pattern_x: Quad  # the place in a stripe is `x * a + y * b + c`; `d` is periods in a pixel
+    pattern_y: Quad
+    has_stripes: bool
+    has_dots: bool
+
+
+class _Whole:
+    """What all the tiles of a group share."""
+
+    def __init__(self, placement: Placement) -> None:
+        angle = placement.metrics.style.reveal_angle
+        self._arguments = placement.shot.view, placement.subjects, _direction(angle)
+        self.dash_map: DashMap | None = None
+
+    @cached_property
+    def objects(self) -> Objects:
+        return find_objects(*self._arguments)
+
+
+_wholes: WeakKeyDictionary[Placement, _Whole] = WeakKeyDictionary()
+
+
+class Looks:
+    def __init__(self, layer: GroupDraw) -> None:
+        self.layer, self.metrics, self.style = layer, layer.metrics, layer.style
+        if layer.placement not in _wholes:
+            _wholes[layer.placement] = _Whole(layer.placement)
+        self._whole = _wholes[layer.placement]
+
+    @cached_property
+    def coded(self) -> GroupDraw:
+        """The layer without its looks, in the colours of `CODES`, as far as they read it."""
+        layer, own, style = self.layer, self.metrics, self.style
+        outer_glow, inner_glow = own.glows
+        is_shadow = outer_glow > 0 and any(style.glow_offset)
+        is_across = style.gradient == "ACROSS"
+        # Only a glow has a field to take the distance from.
+        is_blank = is_across and not any(own.glows)
+        plain = replace(
+            style.plain,
+            width=style.width or self._hairline,
+            glow_radius=outer_glow + is_shadow * math.hypot(*style.glow_offset),
+            inner_glow_radius=own.outer if is_blank else inner_glow,
+            glow_color=(1, 1, 1, 1),
+            glow_intensity=1,
+            blend="ADD",
+        )
+        metrics = replace(own, style=plain, has_flat_glow=is_shadow)
+        extent = layer.silhouette.grown(math.ceil(metrics.reach) + 2).overlap(layer.region)
+        target = layer.target.grown(own.spread).overlap(extent)
+        by_object = layer.palette.object_rows is not None or len(self.boxes) > 1
+        return replace(
+            layer,
+            metrics=metrics,
+            palette=BLANK_GLOW_CODES if is_blank else CODES,
+            target=target,
+            region=target.grown(margin(metrics)).overlap(extent),
+            is_ordered=layer.is_ordered or by_object,
+            keeps_distance=is_shadow or is_across,
+        )
+
+    @cached_property
+    def boxes(self) -> Array:
+        """(ids, 2, 4): an object's centre and half size, then its wipe's start and length.
+
+        The last entry stands for all higher ids.
+        """
+        if not self.style.uses_objects:
+            return np.ones((1, 2, 4), np.float32)
+        objects, metrics = self._whole.objects, self.metrics
+        beyond = (metrics.outer + metrics.glows[0] / 2) * metrics.mean_unit + SHORTEST
+        low, sizes = objects.low - beyond, objects.sizes + 2 * beyond
+        rows = np.hstack([objects.centres[:, :2], sizes[:, :2] / 2, low[:, 2:], sizes[:, 2:]])
+        rows = np.pad(rows, ((0, 0), (0, 2))).reshape(-1, 2, 4).astype(np.float32)
+        if len(rows) <= 1:
+            return rows
+        return rows[np.searchsorted(objects.ids, np.arange(objects.ids[-1] + 1))]
+
+    @cached_property
+    def anchors(self) -> Array:
+        if not self.style.noise_amount:
+            return np.zeros((1, 2, 4), np.float32)
+        metrics = self.metrics
+        reach = metrics.reach - metrics.bloom_reach
+        return noise_anchors(self._whole.objects, reach)
+
+    def dash_map(self, draw_tile: DrawTile) -> DashMap:
+        whole = self._whole
+        if not self.style.has_dashes:
+            return DashMap((0, 0), 1, np.zeros((1, 1), np.float32), np.zeros((1, 4), np.float32))
+        if whole.dash_map is None:
+            largest = whole.objects.sizes[:, :2].sum(axis=1).argmax()
+            anchor = whole.objects.centres[largest, :2] / self.layer.view.pixel_aspect
+            whole.dash_map = map_dashes(self.layer.placement, anchor, draw_tile)
+        return whole.dash_map
+
+    @cached_property
+    def lines(self) -> Rect:
+        """The pixels that the lines can be moved to."""
+        return self.coded.target.grown(math.ceil(self.numbers.noise_amount))
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        """The bloom's, if there is any."""
+        metrics, style = self.metrics, self.coded.style
+        if not metrics.bloom_radius:
+            return []
+        unit = metrics.mean_unit
+        width = (style.width or style.inner_width) * unit
+        width += min(max(RIM - style.gap * unit, 0), style.width * unit)
+        shift = math.ceil(max(map(abs, self.numbers.glow_shift)))
+        area = self.lines.union(self.layer.target.grown(shift))
+        return bloom_levels(metrics.bloom_radius, width, self.layer.view.pixel_aspect, area)
+
+    @property
+    def _hairline(self) -> float:
+        """The width of the line that a bloom comes from, where the style draws none."""
+        is_needed = self.metrics.bloom_radius and not self.style.inner_width
+        return 1 / self.metrics.mean_unit if is_needed else 0
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        layer, style, metrics, coded = self.layer, self.style, self.metrics, self.coded.metrics
+        unit, seconds = metrics.mean_unit, style.seconds
+        turns = [math.pi * style.noise_speed * seconds * each for each in (1, FINE_SPEED)]
+        glow_radius = style.glow_radius if metrics.bloom_radius else metrics.glows[0]
+        across = style.gap, metrics.outer + glow_radius / 2 + SHORTEST / unit
+        fades = coded.fade(coded.outer, metrics.glows[0]) + coded.fade(0, metrics.glows[1])
+        line, glow = _gradient_colors(layer)[[LINE, GLOW]].tolist()
+        return Numbers(
+            coded_corner=self.coded.target[:2],
+            has_line=self.coded.style.width == style.width,
+            uses_hidden_color=style.use_hidden_color,
+            direction=_direction(style.reveal_angle),
+            first_turn=style.reveal_angle / math.tau % 1,
+            has_reveal=style.has_reveal,
+            reveals_around=style.reveal_mode == "AROUND",
+            reveal=(
+                (style.reveal_start + style.reveal_offset) % 1,
+                min(max(style.reveal_end - style.reveal_start, 0), 1),
+                style.reveal_softness,
+                0,
+            ),
+            has_dashes=style.has_dashes,
+            dashes_hidden_only=style.dash_hidden_only and style.occlusion != "HIDDEN",
+            dash_share=style.dash_length / max(style.dash_length + style.dash_gap, 1e-20),
+            dash_shift=style.dash_speed * seconds % 1,
+            gradient_across=across if style.gradient == "ACROSS" else (0, 0),
+            gradient_around=style.gradient == "AROUND",
+            gradient_along=style.gradient == "ALONG",
+            gradient_line=tuple(line),
+            gradient_glow=tuple(glow),
+            noise_amount=style.noise_amount * unit,
+            noise_density=TEXELS_PER_BUMP / max(style.noise_scale * unit, 1),
+            noise_turns=(*_direction(turns[0]), *_direction(turns[1])),
+            glow_shift=(style.glow_offset[0] * unit, style.glow_offset[1] * unit),
+            shadow_fades=fades if coded.has_flat_glow else (0, 0, 0, 0),
+            shadow_power=FALLOFF_POWERS[style.glow_falloff],
+            far_square=coded.field_ceiling,
+            full_light=max(float(layer.palette.colors[PLAIN_ROW, GLOW, 3]), 1e-9),
+            pattern_x=_pattern_plane(metrics, math.pi / 2, 0),
+            pattern_y=_pattern_plane(metrics, 0, style.pattern_speed * seconds),
+            has_stripes=style.fill_pattern == "STRIPES",
+            has_dots=style.fill_pattern == "DOTS",
+        )
+
+
+def _direction(angle: float) -> Pair:
+    """Clockwise from straight up."""
+    return math.sin(angle), math.cos(angle)
+
+
+def _gradient_colors(layer: GroupDraw) -> Array:
+    """Each ink at the gradient's far end."""
+    style = layer.style
+    if style.gradient == "NONE":
+        return layer.palette.colors[PLAIN_ROW]
+    *rgb, alpha = style.gradient_color
+    far = {
+        name: (*rgb, alpha * getattr(style, name)[3])
+        for name in ("color", "glow_color", "hidden_color")
+    }
+    plain = replace(style.plain, **far)  # type: ignore[arg-type]
+    return make_palette(plain, layer.placement.shot.paint, None).colors[PLAIN_ROW]
+
+
+def _pattern_plane(metrics: Metrics, turn: float, shift: float) -> Quad:
+    """Patterns are pinned to the frame's centre, so they run on from one object to the next."""
+    (left, bottom, width, height), aspect, _ = metrics.framing
+    density = 1 / max(metrics.style.pattern_size * metrics.mean_unit, SHORTEST)
+    x, y = (density * each for each in _direction(metrics.style.pattern_angle + turn))
+    centre = x * (left + width / 2) * aspect[0] + y * (bottom + height / 2) * aspect[1]
+    return x, y, (-centre - shift) % 1, density
