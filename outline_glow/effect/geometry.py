@@ -67,6 +67,7 @@ class Mesh:
     # (triangles,) int32, only where inner lines are wanted. Bit i is set if the edge from corner i
     # is marked, and bit `DIAGONAL_SHIFT + i` if it lies within a face. The material comes above.
     marks: Array | None = None
+    velocities: Array | None = None  # (vertices, 3) a second, from which Cycles takes motion blur
 
     @cached_property
     def box(self) -> Array:

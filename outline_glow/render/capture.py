@@ -67,6 +67,7 @@ class LayerCapture:
         # Engines stay with this camera when a marker switches to another within the shutter.
         self.camera_objects = {eye: eye_camera(scene, eye).original for eye in frame_format.eyes}
         self.is_cycles = scene.render.engine == "CYCLES"
+        self.frame_seconds = scene.render.fps_base / scene.render.fps
         self.unmoved: set[int] = set()
         self.undeformed: set[int] = set()
         if self.shutter.blurs and self.is_cycles:
@@ -99,7 +100,8 @@ class LayerCapture:
 
         poses = [pose_of(self.instants[time].geometry, rendered, camera) for time in times]
         unmoved, undeformed = (ids_of(middle, uids) for uids in (self.unmoved, self.undeformed))
-        tracks = follow(poses, times.index(self._middle()), unmoved, undeformed)
+        seconds = np.array(times) * self.frame_seconds if self.is_cycles else None
+        tracks = follow(poses, times.index(self._middle()), unmoved, undeformed, seconds)
         views = [self._view(eye, time) for time in times]
         sheets = []
         if len(times) > 1 or camera.aperture:

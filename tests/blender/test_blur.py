@@ -156,6 +156,15 @@ def test_deformation(mask):
     assert_blurs_like(ring)
 
 
+@pytest.mark.parametrize("position", ["CENTER", "START"])
+def test_a_velocity_attribute(scene, position):
+    for obj in ringed_disc((50, 30, 0)):
+        speeds = obj.data.attributes.new("velocity", "FLOAT_VECTOR", "POINT").data
+        speeds.foreach_set("vector", [900, 300, 0] * len(speeds))
+    kit.assign(scene.render, use_motion_blur=True, motion_blur_position=position)
+    assert_blurs_like(obj)
+
+
 def test_instances_blur_each_by_its_own_movement():
     source, ring = ringed_disc((0, 0, 0), radius=7)
     collection = bpy.data.collections.new("Source")

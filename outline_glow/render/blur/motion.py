@@ -62,10 +62,13 @@ class Timeline:
         return blend_views(self.views[index], self.views[index + 1], share), parts
 
 
-def follow(poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array) -> list[Track]:
+def follow(
+    poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array, seconds: Array | None
+) -> list[Track]:
     """A track for each part of the middle pose, which alone decides what exists, as in Cycles.
 
-    `unmoved` and `undeformed` are the ids that are left out of motion blur.
+    `unmoved` and `undeformed` are the ids that are left out of motion blur. `seconds` is the
+    time of each pose, if the engine moves vertices by their velocities.
     """
     tracks = []
     for key, (part, copy_keys) in poses[middle].items():
@@ -74,6 +77,8 @@ def follow(poses: Sequence[Pose], middle: int, unmoved: Array, undeformed: Array
         own = part.mesh.positions
         positions = [other.mesh.positions for other, _ in others]
         positions = [each if each.shape == own.shape else own for each in positions]
+        if seconds is not None and part.mesh.velocities is not None:
+            positions = [own + part.mesh.velocities * float(s) for s in seconds - seconds[middle]]
         deforms = changes(positions) and not np.isin(part.ids, undeformed).all()
         tracks.append(
             Track(part, matrices if changes(matrices) else None, positions if deforms else None)

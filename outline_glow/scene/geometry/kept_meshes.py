@@ -40,7 +40,12 @@ class KeptMeshes:
         stencils: Stencils,
         with_marks: bool,
     ) -> list[Surface]:
-        if len(data.polygons) < MIN_FACES or any(slot.visibility.cutout for slot in slots):
+        is_quick = len(data.polygons) < MIN_FACES
+        if (
+            is_quick
+            or "velocity" in data.attributes
+            or any(slot.visibility.cutout for slot in slots)
+        ):
             return mesh_surfaces(data, slots, stencils, with_marks=with_marks)
         arrays: tuple[Array, ...]
         arrays = attributes.positions(data), corner_vertices(data), face_starts(data)

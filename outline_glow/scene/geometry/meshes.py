@@ -62,19 +62,21 @@ def mesh_surfaces(
     if len(corners) == 0:
         return []
     vertices, positions = corner_vertices(data), attributes.positions(data)
-    surfaces = []
+    speeds, surfaces = velocities(data), []
     for (seen, left_out), chosen in split(data, corners, vertices, slots, vertex_groups or {}):
         # Python cannot read the UVs of what Geometry Nodes make of a mesh in Edit mode.
         cut = stencils.get(seen.cutout) if seen.cutout and not data.is_editmode else Cut()
         is_share = len(chosen) < len(corners)
+        kept: Array | slice = slice(None)
         if seen.cutout and cut.stencil:
             used, triangles = compacted(chosen) if is_share else (slice(None), chosen)
-            points, triangles = positions[vertices[used]], lent(triangles, earlier)
+            kept = vertices[used]
+            points, triangles = positions[kept], lent(triangles, earlier)
             uvs = texture_coordinates(data, points, used, seen.cutout.sampler)
             cut = cut.on(uvs, triangles)
         elif is_share:
-            used, triangles = compacted(vertices.take(chosen))
-            points, triangles, uvs = positions[used], lent(triangles, earlier), None
+            kept, triangles = compacted(vertices.take(chosen))
+            points, triangles, uvs = positions[kept], lent(triangles, earlier), None
         else:
             points, triangles, uvs = positions, lent(vertices.take(chosen), earlier), None
         marks = (
@@ -83,6 +85,7 @@ def mesh_surfaces(
             else None
         )
         mesh = Mesh(points, triangles, uvs, cut.stencil, seen.backface_culling, marks=marks)
+        mesh = mesh if speeds is None else replace(mesh, velocities=speeds[kept])
         whole = seen._replace(cutout=None, alpha=seen.alpha * cut.alpha)
         surfaces.append(Surface(mesh, whole, None, left_out))
     return surfaces
@@ -92,6 +95,14 @@ def corner_vertices(data: Any) -> Array:
     if data.is_editmode:  # Its attributes are those of the mesh that is being edited.
         return attributes.read(data.loops, "vertex_index", np.uintc).view(np.int32)
     return attributes.read(data.attributes[".corner_vert"].data, "value", np.intc)
+
+
+def velocities(data: Any) -> Array | None:
+    """Fluids and imported caches have them."""
+    found = None if data.is_editmode else data.attributes.get("velocity")
+    if found is None or (found.domain, found.data_type) != ("POINT", "FLOAT_VECTOR"):
+        return None
+    return attributes.read(found.data, "vector", np.float32, 3)
 
 
 def face_starts(data: Any) -> Array:
