@@ -65,7 +65,7 @@ def find(
         # Duplicate and Convert move the selection from the sources to what they make.
         left = [obj for obj in chosen if obj.session_uid not in selected] if results else []
         pairs += [*_duplicated(results, left), *_converted(results, left, depsgraph)]
-        pairs += _melted(made, chosen, old)
+        pairs += list(_melted(pairs, old))
         paired = {obj for obj, _ in pairs}
         rest = [obj for obj in results if obj not in paired]
         pairs += _separated(rest, selected, depsgraph)
@@ -127,12 +127,11 @@ def _converted(results: list[Object], sources: list[Object], depsgraph: Depsgrap
                 yield result, source
 
 
-def _melted(made: list[Object], chosen: list[Object], old: list[Object]) -> Pairs:
-    """Convert makes one mesh of a whole family of metaballs."""
-    families = set(filter(None, map(family_of, chosen)))
-    for mesh in made if families else ():
-        if mesh.type == "MESH" and (name := stem(mesh.name)) in families:
-            yield from ((mesh, ball) for ball in old if family_of(ball) == name)
+def _melted(pairs: list[tuple[Object, Object]], old: list[Object]) -> Pairs:
+    """Convert makes one mesh of a whole family of metaballs, from a copy of the first."""
+    for copy, source in pairs:
+        if family := family_of(source):
+            yield from ((copy, ball) for ball in old if family_of(ball) == family)
 
 
 def _separated(pieces: list[Object], selected: set[int], depsgraph: Depsgraph) -> Pairs:
