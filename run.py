@@ -30,6 +30,7 @@ BENCHMARKS = (
     "render",
     "scaling",
     "rendered_mask",
+    "inner_lines",
     "viewport",
     "interface",
     "passes",

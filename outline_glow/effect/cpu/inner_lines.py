@@ -67,34 +67,46 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
     to_raster = view.world_to_raster.copy()
     to_raster[:2] -= np.outer(region[:2], to_raster[3])
     to_raster[:2] *= np.array(view.pixel_aspect)[:, None]
-    matrices = part.matrices[boxes_within(view, part.boxes, region)]
-    step = max(EDGES_AT_ONCE // max(len(edges.kinds), 1), 1)
+    matrices = part.matrices[boxes_within(view, part.boxes, region)].astype(np.float64)
+    matrices = matrices[np.isfinite(matrices).all(axis=(1, 2))]
+    if not len(matrices):
+        return
+    # The camera as a point, or as a direction if it is orthographic, in each copy's own space.
+    eyes = (np.linalg.pinv(matrices, 1e-30) @ np.linalg.inv(to_raster)[:, 2]).astype(np.float32)
+    # Stretching sharpens a fold by no more than this, as the tangent of half its angle.
+    stretches = np.linalg.cond(matrices[:, :3, :3])[:, None]
+    begins = max(crease_cosines(layer.style)[0], -1 + 1e-9)
+    least_folds = 0.99 * np.sqrt((1 - begins) / (1 + begins)) / stretches
+
+    step = max(EDGES_AT_ONCE * 8 // min(max(len(edges.kinds), 1), EDGES_AT_ONCE), 1)
     for first in range(0, len(edges.kinds), EDGES_AT_ONCE):
         corners, kinds = (v[first : first + EDGES_AT_ONCE] for v in (edges.corners, edges.kinds))
         local = np.array([axis.take(corners.T) for axis in points.T]).transpose(1, 0, 2)
         local[1:] -= local[0]
-        for copy in range(0, len(matrices), step):
-            some = matrices[copy : copy + step, :3]
-            world = some[:, :, :3] @ local[:, None]
-            world[0] += some[:, :, 3:]
-            world = world.transpose(0, 2, 1, 3).reshape(4, 3, -1)
-            yield _segments(layer, to_raster, world, np.tile(kinds, len(some)))
+        left, right = _normals(local)
+        folds = np.sqrt(((left + right) ** 2).sum(axis=0) / ((left - right) ** 2).sum(axis=0))
+        folds[kinds & drawn_kinds(layer.style) != 0] = np.inf
+        faces = [np.vstack([normal, -(normal * local[0]).sum(axis=0)]) for normal in (left, right)]
+        for start in range(0, len(matrices), step):
+            some = slice(start, start + step)
+            may_be_line = folds >= least_folds[some]
+            if layer.style.use_contours:
+                may_be_line |= (eyes[some] @ faces[0] > 0) == (eyes[some] @ faces[1] > 0)
+            copy, edge = np.nonzero(may_be_line)
+            rows = matrices[some][copy, :3].transpose(1, 2, 0)
+            world = (rows[:, :3] * local[:, None, :, edge]).sum(axis=2)
+            world[0] += rows[:, 3]
+            yield _segments(layer, to_raster, world, kinds[edge])
 
 
 def _segments(layer: GroupDraw, to_raster: Array, world: Array, kinds: Array) -> Segments:
     """`world` has each edge's first end, and the ways from there to its other three corners."""
     style, region, (aspect_x, aspect_y) = layer.style, layer.region, layer.view.pixel_aspect
-    normals = [_unit(_cross(_unit(world[1]), wing)) for wing in world[2:]]
-    begins, whole = crease_cosines(style)
-    crease = ((begins + (normals[0] * normals[1]).sum(axis=0)) / (begins - whole)).clip(0, 1)
+    (left, right), (begins, whole) = _normals(world), crease_cosines(style)
+    crease = ((begins + (left * right).sum(axis=0)) / (begins - whole)).clip(0, 1)
     strength = np.where(kinds & drawn_kinds(style), 1, crease * (kinds & (OPEN | DIAGONAL) == 0))
-    # The camera as a point, or as a direction if it is orthographic.
-    eye = np.linalg.inv(to_raster)[:, 2].astype(np.float32)
-    to_eye = eye[:3, None] - eye[3] * world[0]
-    facing = [(normal * to_eye).sum(axis=0) > 0 for normal in normals]
-    chosen = np.flatnonzero((strength > 0) | (style.use_contours & (facing[0] == facing[1])))
 
-    origin, change, *wings = to_raster[:, :3] @ world.take(chosen, axis=-1)
+    origin, change, *wings = to_raster[:, :3] @ world
     origin += to_raster[:, 3:]
     width, height = region.width * aspect_x, region.height * aspect_y
     planes = np.array([(0, 0, -1, 1), *np.eye(2, 4), (-1, 0, 0, width), (0, -1, 0, height)])
@@ -116,8 +128,8 @@ def _segments(layer: GroupDraw, to_raster: Array, world: Array, kinds: Array) ->
     is_contour = is_left[0] == is_left[1]
     slopes = np.where(is_contour, slopes.max(axis=0), np.where(is_left[0], slopes, slopes[::-1]))
     bare_side = is_contour * np.where(is_left[0], -1, 1)
-    found = start, run, length, bare_side, slopes, strength[chosen], is_contour & style.use_contours
-    is_drawn = (low < high) & (length > SHORTEST_EDGE) & np.isfinite(slopes).all(axis=0)
+    found = start, run, length, bare_side, slopes, strength, is_contour & style.use_contours
+    is_drawn = (low < high) & (length > SHORTEST_EDGE) & np.isfinite(slopes.sum(axis=0) + strength)
     return Segments(*found).take(np.flatnonzero(is_drawn))
 
 
@@ -200,6 +212,11 @@ def _stamp(layer: GroupDraw, coverage: Array, edges: Segments, strengths: Array)
         kept = (values > 0) & (column >= 0) & (column < width) & (row >= 0) & (row < height)
         pixels = (row * width + column)[kept]
         np.maximum.at(coverage.ravel(), pixels, values[kept].astype(np.float32))
+
+
+def _normals(edges: Array) -> list[Array]:
+    """Of the two faces. They point opposite ways where the edge is flat."""
+    return [_unit(_cross(_unit(edges[1]), wing)) for wing in edges[2:]]
 
 
 def _cross(a: Array, b: Array) -> Array:

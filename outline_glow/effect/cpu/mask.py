@@ -62,7 +62,8 @@ def draw_mask(layer: GroupDraw) -> Mask:
         layer, layer.occluders, sieve=reach.may_hide if reach and is_crowded else None
     )
     others = occluders.draw().nearness if layer.occluders else None
-    if not (subjects.with_ids or layer.has_inner_lines):
+    depth = subjects.draw().nearness if layer.has_inner_lines and not subjects.with_ids else None
+    if not subjects.with_ids:
         subjects.flatten(unobstructed(layer.view, others, occluders.edges))
     own, covered, seen = subjects.sample(others)
 
@@ -94,7 +95,9 @@ def draw_mask(layer: GroupDraw) -> Mask:
         visible = refined(seen, seen_fine)
         samples = np.repeat(others[None], SAMPLES_PER_ROUND, axis=0)
         samples.reshape(len(samples), -1)[:, pixels.index] = others_fine[: len(samples)]
-    lines = draw_inner_lines(layer, own.nearness, cover) if layer.has_inner_lines else None
+    lines = None
+    if layer.has_inner_lines:
+        lines = draw_inner_lines(layer, own.nearness if depth is None else depth, cover)
     alike = covered_fine
     if own.ids is not None and own_fine.ids is not None:
         first = DRAWING_ORDER[covered_fine[DRAWING_ORDER].argmax(axis=0)]
@@ -117,7 +120,8 @@ def draw_mask(layer: GroupDraw) -> Mask:
 
 def _only_id(layer: GroupDraw) -> int | None:
     """The id of a lone subject, if that saves drawing ids and depth all over it."""
-    if not layer.needs_ids or layer.separates or layer.has_fill or layer.metrics.glows[1]:
+    draws_inside = layer.has_fill or layer.metrics.glows[1] or layer.has_inner_lines
+    if not layer.needs_ids or layer.separates or draws_inside:
         return None
     parts = [s for s in layer.subjects if isinstance(s, Part) and s.mesh.id_offsets is None]
     if len(parts) < len(layer.subjects):

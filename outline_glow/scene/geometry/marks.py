@@ -11,7 +11,7 @@ from ...host import attributes
 
 def triangle_marks(data: Any, triangles: Array, face_starts: Array, face_slots: Array) -> Array:
     """`Mesh.marks` for triangles that are given by their face corners."""
-    face_ends = np.append(face_starts[1:], len(data.loops))
+    face_ends = np.concatenate([face_starts[1:], [len(data.loops)]])
     following = np.arange(1, len(data.loops) + 1)
     following[face_ends - 1] = face_starts
     is_edge = following[triangles] == np.roll(triangles, -1, axis=1)
