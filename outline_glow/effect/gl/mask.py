@@ -59,33 +59,36 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
         )
         for slot in page.slots
     ]
-    jobs = [(subjects, ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in layers)])]
-    has_owners = False
+    names = ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in layers)]
+    scene, has_owners = [], False
+    scene_size = occluded.size if occluded else size
+    resources.reserve("depth", (2 * max(size[0], scene_size[0]), 2 * max(size[1], scene_size[1])))
     if occluded:
         resources.reserve("occluders", size)
-        size = max(size[0], occluded.width), max(size[1], occluded.height)
         # One group's subject is another's occluder, so each says which slots it must not hide.
         bits: Counter[int] = Counter()
         for slot in page.slots:
             bits[slot.layer.key] += 1 << slot.number
         shapes = [(s, float(sum(bits[key] for key in s.groups))) for s in page.occluders]
         has_owners = any(owners for _, owners in shapes)
-        jobs += [([Drawing(shapes, occluded, (0, 0))], ["scene", "scene_owners"][: 1 + has_owners])]
+        scene = [Drawing(shapes, occluded, (0, 0))]
 
     is_grid = sample_count == DRAFT_SAMPLES
     largest = max(each.region.width for each in layers), max(each.region.height for each in layers)
     # The first samples come last, since later passes read the occluders of the last round.
     for step, first in enumerate(reversed(range(0, sample_count, SAMPLES_PER_ROUND))):
         offsets = GRID_OFFSETS if is_grid else OFFSETS[first : first + SAMPLES_PER_ROUND]
-        samples = Round(offsets, is_grid, size)
-        atlases: dict[str, Handle] = {}
-        for drawings, names in jobs:
-            atlases |= _draw_atlases(resources, drawings, names, samples, page)
+        samples, scene_samples = (Round(offsets, is_grid, each) for each in (size, scene_size))
+        atlases = _draw_atlases(resources, subjects, names, samples, page)
+        if scene:
+            scene_names = ["scene", "scene_owners"][: 1 + has_owners]
+            atlases |= _draw_atlases(resources, scene, scene_names, scene_samples, page)
         x, y = zip(*offsets, strict=True)
         constants: Constants = {
             "offsets_x": x,
             "offsets_y": y,
             "atlas_layout": samples.layout,
+            "scene_layout": scene_samples.layout,
             "is_continued": step,
             "is_last": first == 0,
             "has_owners": has_owners,
@@ -102,15 +105,10 @@ def _draw_atlases(
     resources: Resources, drawings: list[Drawing], names: list[str], samples: Round, page: Page
 ) -> dict[str, Handle]:
     size = 2 * samples.quarter[0], 2 * samples.quarter[1]
-    depth = resources.reserve("depth", size)
     # The textures of a framebuffer must have one size.
     atlases = [resources.reserve(name, resources.size("depth"), exactly=True) for name in names]
     plates = []
-    if samples.is_grid:
-        corners = ((d.origin[0] + d.rect.width, d.origin[1] + d.rect.height) for d in drawings)
-        right, top = map(max, zip(*corners, strict=True))
-        size = 2 * right, 2 * top
-    with resources.backend.drawing_into(depth, atlases, size):
+    with resources.backend.drawing_into(resources.textures["depth"], atlases, size):
         for drawing in drawings:
             passes = _passes(drawing, samples, page)
             for shape, owners in drawing.shapes:
@@ -166,7 +164,8 @@ def _draw_part(resources: Resources, part: Part, owners: float, passes: Passes) 
         rule = stencil.cutoff, programs.EXTENSIONS.index(stencil.extension)
         constants = {**constants, "stencil_rule": rule}
     batch = _batch(resources, mesh)
-    shader = resources.bind(programs.mesh(mesh.id_offsets is not None, bool(stencil)), **textures)
+    program = programs.mesh(mesh.id_offsets is not None, bool(stencil), mesh.backface_culling)
+    shader = resources.bind(program, **textures)
     first = passes[0][0], {**passes[0][1], **constants}
     resources.backend.draw(shader, batch, len(part.matrices), [first, *passes[1:]])
 

@@ -66,6 +66,7 @@ SWITCHES = (
     "HAS_WIDE_LINE",
     "HAS_ID_OFFSETS",
     "HAS_STENCIL",
+    "CULLS_BACKFACES",
 )
 
 Typed = tuple[tuple[str, str], ...]  # GLSL type and name
@@ -130,8 +131,12 @@ def copy_atlas() -> Program:
 
 
 @cache
-def mesh(has_id_offsets: bool, has_stencil: bool) -> Program:
-    switches = {"has_id_offsets": has_id_offsets, "has_stencil": has_stencil}
+def mesh(has_id_offsets: bool, has_stencil: bool, culls: bool) -> Program:
+    switches = {
+        "has_id_offsets": has_id_offsets,
+        "has_stencil": has_stencil,
+        "culls_backfaces": culls,
+    }
     return Program(
         source("mesh.frag", "0", **switches),
         ("copies", *["stencil"] * has_stencil),
@@ -175,6 +180,7 @@ def mask() -> Program:
         ("vec4", "offsets_x"),
         ("vec4", "offsets_y"),
         ("vec3", "atlas_layout"),
+        ("vec3", "scene_layout"),
         *(("float", name) for name in ("is_continued", "is_last", "has_owners")),
     )
     return _page_pass("mask", tuple(textures.split()), constants)

@@ -6,7 +6,7 @@
 /* The page's layers share one picture of the scene, in which each overlooks its own subjects. */
 float occluder_sample(ivec2 pixel, int index)
 {
-  ivec2 texel = atlas_texel(pixel + scene_shift, index, atlas_layout);
+  ivec2 texel = atlas_texel(pixel + scene_shift, index, scene_layout);
   int owners = has_owners > 0.0 ? int(texelFetch(scene_owners, texel, 0).r) : 0;
   return (owners >> SLOT & 1) == 1 ? 0.0 : texelFetch(scene, texel, 0).r;
 }

@@ -34,15 +34,18 @@ bool is_solid(vec2 place)
 
 void main()
 {
-  float nearness = nearness_times_w * gl_FragCoord.w;
-  bool is_drawn = nearness >= far_nearness;
-  is_drawn = is_drawn && (gl_FrontFacing ? facing >= 0.0 : facing <= 0.0);
-#if HAS_STENCIL
-  is_drawn = is_drawn && is_solid(stencil_uv);
-#endif
-  if (!is_drawn) {
+  /* A shader that can discard is not spared the fragments that fail the depth test. */
+#if CULLS_BACKFACES
+  if (gl_FrontFacing ? facing < 0.0 : facing > 0.0) {
     discard;
   }
-  first_output = vec4(nearness);
+#endif
+#if HAS_STENCIL
+  if (!is_solid(stencil_uv)) {
+    discard;
+  }
+#endif
+  float nearness = nearness_times_w * gl_FragCoord.w;
+  first_output = vec4(nearness >= far_nearness ? nearness : 0.0);
   second_output = vec4(object_id);
 }
