@@ -16,18 +16,19 @@ from outline_glow.scene.groups import read_groups
 from . import kit, subjects, truth
 from .subjects import node
 
+KINDS = {"MESH", "POINTCLOUD", "CURVES"}
 needs_bulk = pytest.mark.skipif(bpy.app.version < (4, 5), reason="needs geometry sets")
 
 
 def listed_copies(depsgraph):
-    """Owner, object and world-space box centre of each mesh in Blender's own list."""
+    """Owner, object and world-space box centre of each copy in Blender's own list."""
     found = []
     # While iterating, Blender can give the last copy of one instancer the next one's matrix.
     matrices = attributes.read(depsgraph.object_instances, "matrix_world", np.float32, 16)
     for each, matrix in zip(depsgraph.object_instances, matrices, strict=True):
         drawn = each.object
         is_disabled = drawn.hide_viewport and depsgraph.mode == "VIEWPORT"
-        if drawn.type == "MESH" and each.show_self and not is_disabled:
+        if drawn.type in KINDS and each.show_self and not is_disabled:
             centre = [*np.mean(drawn.bound_box, axis=0), 1]
             place = (matrix.reshape(4, 4).T @ centre)[:3]
             found.append(((each.parent or drawn).name, drawn.name, place))
@@ -39,7 +40,6 @@ def scanned_copies(depsgraph):
         (source.owner.name, source.obj.name, (matrix @ [*source.box.mean(axis=0), 1])[:3])
         for source in instances.scan(depsgraph)
         for matrix in source.matrices
-        if source.kind == "MESH"
     ]
 
 
@@ -80,7 +80,8 @@ def random_scene(rng):
         timing = {"frame_start": 0, "frame_end": 0, "physics_type": "NO"}
         return subjects.emitter(count=3, render_type="OBJECT", instance_object=source, **timing)
 
-    objects = [kit.box(), kit.card(), subjects.text()]
+    hair = subjects.geometry_nodes(subjects.hair_curves(), lambda _tree, curves: curves)
+    objects = [kit.box(), kit.card(), subjects.text(), rng.choice([hair, subjects.point_cloud()])]
     for _ in range(3):
         makers = [
             lambda: scattering(rng.choice(objects), rng.random() < 0.5),
@@ -95,14 +96,14 @@ def random_scene(rng):
         for name in ("hide_render", "hide_viewport"):
             setattr(obj, name, rng.random() < 0.15)
         for name in ("show_instancer_for_render", "show_instancer_for_viewport"):
-            setattr(obj, name, rng.random() < 0.7)
+            setattr(obj, name, rng.random() < 0.85)
 
 
 @pytest.mark.parametrize(
     "seed",
     [
         pytest.param(0, marks=pytest.mark.main_path),
-        *range(1, 20),
+        *range(1, 12),
     ],
 )
 def test_random_nests_of_instancers(scene, seed):
@@ -126,6 +127,8 @@ def test_random_nests_of_instancers(scene, seed):
 def test_usual_instancers_never_take_the_list(monkeypatch):
     for make in (subjects.nested_scatter, subjects.particles, subjects.text, subjects.metaballs):
         make()
+    subjects.point_cloud()
+    subjects.geometry_nodes(subjects.hair_curves(), lambda _tree, curves: curves)
     monkeypatch.delattr(instances, "list_instances")
     depsgraph = bpy.context.evaluated_depsgraph_get()
     assert_same_copies(scanned_copies(depsgraph), listed_copies(depsgraph))

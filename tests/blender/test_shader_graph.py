@@ -170,6 +170,15 @@ def layered(tree):
     return output(tree, "MixShader", {0: facing(tree), 1: paint, 2: rust})
 
 
+def test_an_object_that_is_never_rendered_needs_no_rendered_mask():
+    truth.group(kit.disc())
+    card = hoop((0, 0, 1))
+    card.hide_render = True
+    assert not masked()
+    card.keyframe_insert("hide_render")
+    assert masked() == {card}
+
+
 def test_an_opaque_material_needs_no_rendered_mask():
     card = kit.card()
     subjects.shade(card, layered)

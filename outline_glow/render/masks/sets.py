@@ -10,7 +10,7 @@ from bpy.types import Material, Object, Scene, ViewLayer
 from ...data import groups
 from ...data.curves import Keyed
 from ...data.objects import can_show, family_of
-from ...host import compat
+from ...host import compat, events
 from ...scene.camera import is_panoramic, scene_cameras
 from ...scene.geometry.ticks import NONE, keys_by_uid
 from ...scene.groups import read_face_choice
@@ -84,7 +84,7 @@ class SetFinder:
             for by_uid in (self._members, self._ignored)
         )
         is_inexact = not self._users.inexact.isdisjoint(family)
-        if not (keys or is_inexact or self._is_forced):
+        if not (keys or is_inexact or self._is_forced) or not any(map(self._may_render, family)):
             return
         lead, rules, whole = family[0], self._rules, keys.difference(self._faces)
         if not (has_alpha(lead, rules) or needs_render.has_keyed_switch(lead, rules.keyed)):
@@ -98,6 +98,10 @@ class SetFinder:
             is_cut = is_inexact and not (material and rules.of_material(material).is_exact)
             own = frozenset([key])
             self._join(family, is_cut, own, (own, NONE, False), self._faces[key])
+
+    def _may_render(self, obj: Object) -> bool:
+        is_shown = self._rules.keyed.may_differ(obj, "hide_render", True)
+        return is_shown or events.has_other_listeners()  # A handler may show it.
 
     def _join(
         self,

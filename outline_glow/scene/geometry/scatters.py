@@ -1,6 +1,6 @@
 """Reads instances in bulk, by unfolding each instancer's geometry as Blender's own list does.
 
-It takes meshes, objects and collections. For anything else it gives up, and that list is used.
+It takes meshes, points, objects and collections. For anything else that list is used.
 """
 
 from collections import defaultdict
@@ -16,6 +16,7 @@ from ...effect.geometry import finite_box
 from ...host import attributes
 from ..layers import layer_objects
 from .placements import MESH_MAKING_TYPES, PATH_FACTOR, Instances, Made, Rows, Shape
+from .strands import POINT_RADIUS
 
 # Blender stops at a depth of its own, and at an object that instances itself.
 MAX_DEPTH = 6
@@ -98,9 +99,8 @@ class Unfolder:
             pending += self._place(self._known[thing], maker, rows, depth)
 
     def _place(self, contents: Contents, maker: Any, rows: Rows, depth: int) -> list[Any]:
-        for made in (False, True):
-            if shapes := [shape for shape in contents.shapes if bool(shape.made) == made]:
-                self.instances.found.append((shapes, rows))
+        if contents.shapes:
+            self.instances.found.append((contents.shapes, rows))
         return [(each.thing, maker, within(rows, each), depth + 1) for each in contents.children]
 
     def _contents(self, thing: Any, maker: Any) -> Contents:
@@ -111,8 +111,13 @@ class Unfolder:
         # Instanced metaballs melt into those of the scene.
         generates = thing.type != "META" and may_generate(thing)
         shapes, children = self._generated(thing) if generates else Contents([], [])
-        is_instancer = shapes or children or thing.is_instancer or thing.particle_systems
-        own = self.instances.of_object(thing, not is_instancer or self.instances.shows_self(thing))
+        shows_self = self.instances.shows_self(thing)
+        # The switch counts only for what Blender takes for an instancer, which can surprise.
+        if not (
+            shows_self or thing.is_instancer or thing.particle_systems or thing.type == "EMPTY"
+        ):
+            raise UnsupportedError
+        own = self.instances.of_object(thing, shows_self)
         return (
             Contents(own, []) if getattr(thing, self._switch) else Contents(own + shapes, children)
         )
@@ -123,7 +128,7 @@ class Unfolder:
             return Contents([], [Child(collection, IDENTITY, FIRST)])
         if obj.type == "EMPTY":
             return Contents([], [])
-        if obj.type not in {"MESH", *MESH_MAKING_TYPES} or obj.instance_type != "NONE":
+        if obj.instance_type != "NONE":
             raise UnsupportedError
         try:
             geometry = obj.evaluated_geometry()
@@ -137,14 +142,16 @@ class Unfolder:
         return contents
 
     def _geometry(self, geometry: Any, maker: Any, is_own: bool) -> Contents:
-        # The curves of a text or a legacy curve are only the outline that its mesh is made from.
-        has_curves = geometry.curves and maker.type not in MESH_MAKING_TYPES
-        if has_curves or geometry.pointcloud or geometry.volume or geometry.grease_pencil:
+        # Curves are absent: no engine draws any but a hair object's own.
+        own = maker.type if is_own else ""
+        others = (("VOLUME", geometry.volume), ("GREASEPENCIL", geometry.grease_pencil))
+        if any(data and kind != own for kind, data in others):
             raise UnsupportedError
         shapes = []
-        if not (is_own and maker.type == "MESH") and (mesh := geometry.mesh):
-            box = finite_box(attributes.positions(mesh))
-            shapes = self.instances.of_made(maker, Made(mesh, "MESH", geometry), box)
+        for kind in ("MESH", "POINTCLOUD"):
+            if kind != own and (data := getattr(geometry, kind.lower())):
+                made = Made(data, kind, geometry)
+                shapes += self.instances.of_made(maker, made, box_of(data, kind))
         return Contents(shapes, list(self._references(geometry)))
 
     def _references(self, geometry: Any) -> Iterator[Child]:
@@ -177,6 +184,13 @@ class Unfolder:
             matrix = np.array(obj.matrix_world, np.float32).T
             matrix[3, :3] -= collection.instance_offset[:]
             yield Child(obj, matrix[None], FIRST + index)
+
+
+def box_of(data: Any, kind: str) -> Array:
+    positions, radius = attributes.positions(data), 0.0
+    if kind == "POINTCLOUD":
+        radius = attributes.numbers(data, "radius", len(positions), POINT_RADIUS).max(initial=0)
+    return finite_box(positions) + np.array([[-radius], [radius]])
 
 
 def instanced_collection(obj: Any) -> Any:
