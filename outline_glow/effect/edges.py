@@ -12,9 +12,9 @@ from .geometry import DIAGONAL_SHIFT, MATERIAL_SHIFT, Mesh
 # Bits of `Edges.kinds`.
 MARKED, MATERIAL_BORDER, OPEN, DIAGONAL = 1, 2, 4, 8
 
-# As shares of the largest coordinate: vertices this close are one, and triangles this thin none.
-WELD_DISTANCE = 4e-6
-SLIVER_HEIGHT = 4e-6
+# As a share of their coordinates: vertices this close are one, and a triangle this thin is none.
+PRECISION = 2.0**-20
+MIXERS = np.array([0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x165667B19E3779F9])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,44 +52,50 @@ def edges_of(mesh: Mesh) -> tuple[Array, Edges]:
 
 def _topology(mesh: Mesh) -> _Topology:
     assert mesh.marks is not None
-    key, size = id(mesh.triangles), max(np.abs(mesh.box).max(), 1e-30)
+    key, positions = id(mesh.triangles), mesh.positions
     if known := _by_triangles.get(key):
         seams = np.flatnonzero(known.welded != np.arange(len(known.welded)))
         if (
-            len(known.welded) == len(mesh.positions)
+            len(known.welded) == len(positions)
             and np.array_equal(known.marks, mesh.marks)
-            and np.abs(mesh.positions[seams] - mesh.positions[known.welded[seams]]).max(initial=0)
-            <= WELD_DISTANCE * size
-            and _is_sliver(mesh.positions, known.slivers, size).all()
+            and np.array_equal(_places(positions[seams]), _places(positions[known.welded[seams]]))
+            and _is_sliver(positions, known.slivers).all()
         ):
             return known
     else:
         weakref.finalize(mesh.triangles, _by_triangles.pop, key)
-    welded = _weld(mesh, size)
-    is_sliver = _is_sliver(mesh.positions, welded[mesh.triangles], size)
+    # Text, cut-outs and imported models have a vertex for each side of a seam.
+    places = _places(positions)
+    if mesh.id_offsets is not None:  # Objects that were merged stay apart.
+        places += mesh.id_offsets.astype(np.int64) << 9
+    _, first, inverse = np.unique(places, return_index=True, return_inverse=True)
+    welded = first[inverse]
+    is_sliver = _is_sliver(positions, welded[mesh.triangles])
     edges = _pair(welded[mesh.triangles[~is_sliver]], mesh.marks[~is_sliver])
     _by_triangles[key] = _Topology(edges, mesh.marks, welded, welded[mesh.triangles[is_sliver]])
     return _by_triangles[key]
 
 
-def _weld(mesh: Mesh, size: float) -> Array:
-    """Text, cut-outs and imported models have a vertex for each side of a seam."""
-    cells = np.rint(np.nan_to_num(mesh.positions / (WELD_DISTANCE * size))).astype(np.int64)
-    keys = cells @ (1, 1 << 20, 1 << 40)
-    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-    if mesh.id_offsets is not None:  # Objects that were merged stay apart.
-        keys = places + mesh.id_offsets.astype(np.int64) * len(first)
-        _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-    return first[places]
+def _magnitudes(points: Array) -> Array:
+    x, y, z = np.abs(points.T)
+    return np.maximum(np.maximum(x, y), z)
 
 
-def _is_sliver(positions: Array, triangles: Array, size: float) -> Array:
+def _places(points: Array) -> Array:
+    """A hash that is equal for points that differ only by rounding."""
+    # The odd factor keeps round coordinates away from the steps between exponents.
+    exponents = np.frexp(_magnitudes(points) * 1.3137)[1]
+    cells = np.rint(np.ldexp(points, -exponents[:, None]) / PRECISION).astype(np.int64)
+    return cells @ MIXERS + exponents
+
+
+def _is_sliver(positions: Array, triangles: Array) -> Array:
     """Such a triangle's normal is noise."""
-    a, b, c = (positions[corner] / np.float32(size) for corner in triangles.T)
+    a, b, c = (positions[corner].astype(np.float64) for corner in triangles.T)
     first, second = b - a, c - a
-    normal = np.cross(first, second)
-    area, *sides = (np.einsum("ij,ij->i", v, v) for v in (normal, first, second))
-    return ~(area > np.maximum(*sides) * SLIVER_HEIGHT**2)
+    area, *sides = (np.einsum("ij,ij->i", v, v) for v in (np.cross(first, second), first, second))
+    longest = np.maximum(*sides)
+    return ~(area > longest * (_magnitudes(a) ** 2 + longest) * PRECISION**2)
 
 
 def _pair(triangles: Array, marks: Array) -> Edges:

@@ -7,7 +7,7 @@ from scipy import ndimage
 from outline_glow.effect.style import Style
 
 from .contacts import BLOCK, CORNER, OTHER, SCENES, cylinder, staged
-from .scenes import assert_alike, card, draw, line, look_at, pixel_view
+from .scenes import GREEN, RED, assert_alike, card, draw, line, look_at, pixel_view
 
 
 def alpha_of(device, view, style, shapes):
@@ -90,3 +90,10 @@ def test_coplanar_gears_get_clean_lines_in_x_ray(device, near):
     alpha = alpha_of(device, view, line(2, occlusion="XRAY", separate=True), gears)
     assert ndimage.label(alpha < 0.5)[1] == 3
     assert ndimage.label(alpha > 0.5)[1] == 1
+
+
+@pytest.mark.parametrize(("ahead", "on_front"), [(0, RED), (3, RED), (200, (0, 0, 0, 0))])
+def test_groups_that_touch_both_close_and_one_well_in_front_stays_clear(device, ahead, on_front):
+    rear, front = card(20, 30, 80 + ahead, 90), card(80, 20, 140, 100, z=ahead, groups=[1], id=2)
+    overlay = draw(device, pixel_view(), [line(5), line(5, color=GREEN)], [rear, front])
+    assert [tuple(overlay[60, x].round(2)) for x in (77, 83)] == [GREEN, on_front]

@@ -116,6 +116,23 @@ def test_split_vertices_and_doubled_faces_change_nothing(device):
     assert_alike(*(draw(device, view, line(inner_width=3), [shape]) for shape in (whole, split)))
 
 
+def test_a_small_part_keeps_its_lines_beside_a_vast_one(device):
+    view, small = look_at(EYE / 1000, near=1e-4), cube(0.001)
+    far_away = lined(box((5000, -9000, 0), (6000, -8000, 1), id=2))
+    together, alone = (inner(device, view, shapes) for shapes in ([small, far_away], [small]))
+    assert alone.max() == 1
+    assert np.abs(together - alone).max() < 0.1
+
+
+@pytest.mark.parametrize("fault", [np.nan, np.inf, 0])
+def test_broken_and_collapsed_meshes_spoil_no_other(device, fault):
+    view, broken = look_at(EYE), lined(sphere((0, 0, 0), 0.5, rings=40, id=2))
+    broken.mesh.positions[:: 7 if fault else 1] = fault
+    flattened = lined(sphere((0, 0, 0), 0.5, rings=40, matrices=np.diag([1, 1, 0, 1])[None]))
+    shapes = [cube(), broken, flattened]
+    assert np.abs(inner(device, view, shapes) - inner(device, view, shapes[:1])).max() < 0.01
+
+
 def test_a_seam_that_opens_is_found_again():
     closed = lined(part([(0, 0, 0), (1, 0, 0), (0, 1, 0)] * 2, [(0, 1, 2), (3, 5, 4)])).mesh
     moved = replace(closed, positions=closed.positions * 2)
@@ -178,7 +195,7 @@ def with_inner_lines(seed):
     return replace(scene, styles=styles, parts=list(map(lined, scene.parts)))
 
 
-@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("seed", range(1, 7))
 def test_both_devices_and_all_tiles_agree(glsl, seed, monkeypatch):
     scene = with_inner_lines(seed)
     whole = picture(NumpyDevice(), scene)

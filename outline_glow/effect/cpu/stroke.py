@@ -82,7 +82,9 @@ class Stroke:
     def draw_on_objects(self, strip: Strip) -> Ink:
         """The line and glow of overlap seeds, each on the object behind it."""
         assert self.mask.ids is not None
-        pixels, seed = self._search(strip, self.metrics.reach, keys=self.seeds.beside)
+        pixels, seed = self._search(
+            strip, self.metrics.reach, self.metrics.outer, self.seeds.beside
+        )
         on_it = strip.of(self.mask.ids)[pixels] == self.seeds.beside[seed]
         on_it &= strip.interior[pixels] >= 0.5
         pixels, seed = pixels[on_it], seed[on_it]
@@ -109,13 +111,13 @@ class Stroke:
         lowest = self.field.spread(self.rows, np.minimum, np.inf)
         return lowest < self.field.spread(self.rows, np.maximum, 0)
 
-    def _search(self, strip: Strip, reach: float, keys: Array | None = None) -> tuple[Array, Array]:
+    def _search(
+        self, strip: Strip, reach: float, weight: float, keys: Array | None = None
+    ) -> tuple[Array, Array]:
         rect, region = strip.rect, self.layer.region
         origin = rect.left - region.left + 0.5, rect.bottom - region.bottom + 0.5
         grid = Grid(origin, (1, 1), rect.width, rect.height)
-        return search(
-            self.layer, self.seeds, grid, reach, self.metrics.outer, self.metrics.lifts[0], keys
-        )
+        return search(self.layer, self.seeds, grid, reach, weight, self.metrics.lifts[0], keys)
 
     def _offsets(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array]:
         """From each pixel's seed to its centre."""
@@ -139,7 +141,13 @@ class Stroke:
 
     def _signed_distances(self, strip: Strip) -> tuple[Array, Array, Array, Array]:
         """The pixels that the line may touch, with their seeds, distances and sizes."""
-        pixels, seed = self._search(strip, self.metrics.line_reach)
+        pixels, seed = self._search(strip, self.metrics.line_reach, self.metrics.outer)
+        if self.metrics.is_world:
+            # The overlap on an object is its own edge's, however wide a nearer object's line.
+            close, close_seed = self._search(strip, self.metrics.edge_reach, 0)
+            is_out, is_in = strip.interior[pixels] < 0.5, strip.interior[close] >= 0.5
+            pixels = np.concatenate([pixels[is_out], close[is_in]])
+            seed = np.concatenate([seed[is_out], close_seed[is_in]])
         inside = strip.interior[pixels] >= 0.5
         x, y = self._offsets(strip, pixels, seed)
         kept = np.flatnonzero(~inside | (x * x + y * y < (self.metrics.edge_reach + 1) ** 2))
