@@ -1,7 +1,5 @@
 """A whole frame, drawn in tiles so that memory does not grow with its size."""
 
-import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -72,10 +70,12 @@ def draw_frame(
     if bounds.is_empty:
         return
     # A tile much smaller than its margins would spend its time on them.
-    rects = _split(bounds, max(TILE_SIDE, *(2 * each.margin for each in sums)))
+    rects = bounds.split(max(TILE_SIDE, *(2 * each.margin for each in sums)))
     for done, rect in enumerate(rects, start=1):
-        if tiles := [tile for each in sums if (tile := each.draw(device, rect, extras))]:
-            tile = _stacked(tiles, extras)
+        drawn = ((each.draw(device, rect, extras), each.is_blurred) for each in sums)
+        if tile := reduce(_combined, drawn, None):
+            if sums[0].is_blurred:
+                _limit(tile)
             if shots[0].image_circle:
                 _clear_beyond(tile, *shots[0].image_circle)
             tile.progress = done / len(rects)
@@ -86,7 +86,7 @@ class _Sum:
     """Shots that add up to one picture, and the foreground that hides it."""
 
     def __init__(self, shots: Sequence[Shot]) -> None:
-        self._is_sharp = len(shots) == 1 and not shots[0].smears
+        self.is_blurred = bool(shots[0].smears)
         self._foreground = _Sum(shots[0].foreground) if shots[0].foreground else None
         self._placed: list[tuple[list[Placement], Sequence[Smear]]] = [
             (place_groups(shot, exact=True), shot.smears or [Smear(1 / len(shots))])
@@ -120,32 +120,39 @@ class _Sum:
         ]
         if not exposures:
             return None
-        if self._is_sharp and len(exposures) == 1:
+        if not self.is_blurred and len(self._placed) == len(exposures) == 1:
             tile = device.draw_tile(exposures[0].layers, extras)
         else:
             tile = device.draw_sum(exposures, rect, extras)
-            # Where parts cross, their smears can add up to more than all of a pixel.
-            if tile.overlay[..., 3].max() > 1:
-                tile.overlay /= np.maximum(tile.overlay[..., 3:], 1)
-            for plane in (tile.overlay[..., 3], *tile.planes[1:]):
-                plane.clip(0, 1, out=plane)
         if self._foreground and (front := self._foreground.draw(device, tile.rect, False)):
             for plane in tile.planes:
-                np.atleast_3d(plane)[front.rect.within(tile.rect)] *= 1 - front.overlay[..., 3:]
+                np.atleast_3d(plane)[front.rect.within(tile.rect)] *= (
+                    1 - front.overlay[..., 3:]
+                ).clip(0)
         return tile
 
 
-def _stacked(tiles: Sequence[Tile], extras: bool) -> Tile:
-    """Each over those before it."""
-    if len(tiles) == 1:
-        return tiles[0]
-    total = Tile.empty(around(tile.rect for tile in tiles), extras)
-    for tile in tiles:
-        for below, plane in zip(total.planes, tile.planes, strict=True):
-            window, above = np.atleast_3d(below)[tile.rect.within(total.rect)], np.atleast_3d(plane)
-            window *= 1 - above[..., -1:]
-            window += above
-    return total
+def _combined(total: Tile | None, new: tuple[Tile | None, bool]) -> Tile | None:
+    """A blurred tile adds to those before it, and a sharp one goes over them."""
+    tile, is_blurred = new
+    if total is None or tile is None:
+        return total or tile
+    result = Tile.empty(total.rect.union(tile.rect), total.alpha is not None)
+    for plane, below, above in zip(result.planes, total.planes, tile.planes, strict=True):
+        plane[total.rect.within(result.rect)] = below
+        window, above = np.atleast_3d(plane)[tile.rect.within(result.rect)], np.atleast_3d(above)
+        window *= 1 if is_blurred else 1 - above[..., -1:]
+        window += above
+    return result
+
+
+def _limit(tile: Tile) -> None:
+    """Where parts cross, their smears can add up to more than all of a pixel."""
+    alpha = tile.overlay[..., 3]
+    over = np.nonzero(alpha > 1)
+    tile.overlay[over] /= alpha[over][:, None]
+    for plane in tile.planes[1:]:
+        np.minimum(plane, 1, out=plane)
 
 
 def _clear_beyond(tile: Tile, x: float, y: float, radius_x: float, radius_y: float) -> None:
@@ -163,15 +170,3 @@ def _with_merged_parts(shots: Sequence[Shot]) -> Iterator[Shot]:
         if parts not in merged:
             merged[parts] = merge_small(parts)
         yield replace(shot, parts=merged[parts])
-
-
-def _split(rect: Rect, side: int) -> list[Rect]:
-    def spans(start: int, length: int) -> Iterator[tuple[int, int]]:
-        count = math.ceil(length / side)
-        return itertools.pairwise(start + length * i // count for i in range(count + 1))
-
-    return [
-        Rect(left, bottom, right, top)
-        for bottom, top in spans(rect.bottom, rect.height)
-        for left, right in spans(rect.left, rect.width)
-    ]

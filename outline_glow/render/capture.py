@@ -103,9 +103,11 @@ class LayerCapture:
         seconds = np.array(times) * self.frame_seconds if self.is_cycles else None
         tracks = follow(poses, times.index(self._middle()), unmoved, undeformed, seconds)
         views = [self._view(eye, time) for time in times]
-        sheets = []
+        sheets = {}
         if len(times) > 1 or camera.aperture:
-            sheets = [track for mask in rendered for track in mask.tracks(times)]
+            sheets = {
+                s: p for m in rendered for s, p in zip(m.tracks(times), m.plates, strict=True)
+            }
         shot = Shot(
             camera.view,
             styles,

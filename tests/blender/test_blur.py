@@ -348,7 +348,7 @@ def test_a_bar_turns_about_its_end():
     bar.parent = kit.link("Hinge", None, (15, 30, 0))
     bar.location.x = 40
     animate(bar.parent, "rotation_euler", (0, 0, 0), (0, 0, 0.8))
-    assert_blurs_like(ring, within=0.1)
+    assert_blurs_like(ring, within=0.09)
 
 
 def test_without_use_blur_the_line_is_sharp_and_on_top(scene):

@@ -34,7 +34,7 @@ def add_smeared(total: Tile, picture: Tile, smears: Sequence[Smear]) -> None:
             if shares.any():
                 mixed = np.einsum("p,pyx->yx", shares, sums[:, rows])
                 if len(shares) > 1:  # Where colours cancel, rounding is left.
-                    mixed *= np.abs(mixed) > NEGLIGIBLE_VALUE
+                    mixed *= np.abs(mixed) > 10 * NEGLIGIBLE_VALUE
                 target[rows] += mixed
 
 

@@ -6,7 +6,7 @@ differently: limbs that cross, or a blade of grass before a passing leg.
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from ...effect import layout
 from ...effect.arrays import Array
+from ...effect.geometry import RenderedMask
 from ...effect.rect import Rect
 from ...effect.shot import Shot, plain_paint
 from ...effect.smear import Smear
@@ -28,15 +29,18 @@ from .probes import probed, within
 from .shutter import Shutter
 
 MAX_SHOTS = 12
+PAIRED_SHOTS = 4  # each with a foreground of its own
 # A smear may be off by this many pixels, plus this share of its size, before it is shared out.
 TOLERATED_PIXELS = 0.4
 TOLERATED_SHARE = 0.05
+LARGE_OUTLINE = 300  # pixels a side
 # Where a turning line breaks into pieces that slide, their ends show.
 SEAM_WEIGHT = 2.5
 # A line that laps a little over an occluder is hardly noticed.
 LAP_WEIGHT = 0.5
 # Blur that the eye cannot tell from anti-aliasing: the root mean square, in pixels.
 UNSEEN_BLUR = 0.2
+NEARLY_SHARP = 2.0
 MAX_PROBES = 12_000
 PIXELS_A_PROBE = 2
 # Under a rolling shutter, rows take turns in this many steps at most.
@@ -47,11 +51,11 @@ FOREGROUND_STYLE = Style(width=0, glow_radius=0, fill_color=(1, 1, 1, 1), occlus
 def expose(
     shot: Shot,
     timeline: Timeline,
-    sheets: Sequence[Track],
+    sheets: Mapping[Track, RenderedMask],
     shutter: Shutter,
     aperture: Aperture | None,
 ) -> list[Shot]:
-    """`shot` as the frame shows it. In blurred shots, the `sheets` stand in for its plates."""
+    """`shot` as the frame shows it. At other times and lens points, `sheets` replace plates."""
     shots: list[Shot] = []
     sharp, everything = dict(shot.styles), replace(timeline, tracks=[*timeline.tracks, *sheets])
     if everything.tracks and (len(timeline.times) > 1 or aperture):
@@ -59,7 +63,7 @@ def expose(
         for keys, area, tracks in find_clusters(everything, aperture, reaches):
             own = replace(shot, styles={key: sharp[key] for key in keys}, plates=())
             window = area.overlap(shot.view.rect.grown(round(max(map(reaches.get, keys)))))
-            blur = Blur(own, replace(timeline, tracks=tracks), shutter, aperture, window)
+            blur = Blur(own, replace(timeline, tracks=tracks), sheets, shutter, aperture, window)
             if blur.is_visible:
                 shots += blur.shots()
                 sharp = {key: style for key, style in sharp.items() if key not in keys}
@@ -76,12 +80,13 @@ class Blur:
         self,
         shot: Shot,
         timeline: Timeline,
+        sheets: Mapping[Track, RenderedMask],
         shutter: Shutter,
         aperture: Aperture | None,
         window: Rect,
     ) -> None:
         self.shot, self.timeline, self.window = shot, timeline, window
-        self.shutter, self.aperture = shutter, aperture
+        self.sheets, self.shutter, self.aperture = sheets, shutter, aperture
         self.lens = lens_points(aperture) if aperture else np.zeros((1, 2))
         self.subjects = [track for track in timeline.tracks if track.part.groups & {*shot.styles}]
         self.probes = self._probed(self.subjects)
@@ -89,18 +94,28 @@ class Blur:
 
     @property
     def is_visible(self) -> bool:
-        flow = self.kinds.flow
-        is_blurred = flow.squares(flow.blur).sum(axis=0).max() > UNSEEN_BLUR**2
-        return bool(is_blurred or self._all_counts != (1, 1))
+        return self.kinds.flow.largest > UNSEEN_BLUR or self._all_counts != (1, 1)
 
     def shots(self) -> list[Shot]:
         counts = self._all_counts
-        if math.prod(counts) > 2:
-            front, rest = self._divided_by_depth()
-            if front and math.prod(fewer := self._counts(rest)) + 1 < math.prod(counts):
-                shot = replace(self.shot, foreground=self._foreground(front))
-                return list(self._exposed(shot, [*self.subjects, *rest], *fewer))
-        return list(self._exposed(self.shot, self.timeline.tracks, *counts))
+        front, rest = self._divided_by_depth() if math.prod(counts) > 2 else ([], [])
+        if not front or math.prod(fewer := self._counts(rest)) + 1 >= math.prod(counts):
+            return list(self._exposed(self.timeline.tracks, *counts))
+        cover, behind = self._foreground(front), [*self.subjects, *rest]
+        if min(self.kinds.flow.largest, cover.kinds.flow.largest) < NEARLY_SHARP:
+            covers = tuple(cover._exposed(cover.subjects, cover._least_times, 1))
+            return [replace(shot, foreground=covers) for shot in self._exposed(behind, *fewer)]
+        # Where both blur, it matters which of them is where at the same time.
+        counts = max(fewer, _at_most(*counts, PAIRED_SHOTS), key=math.prod)
+        covers = tuple(cover._exposed(cover.subjects, *counts, is_alone=True))
+        return [
+            replace(shot, foreground=(own,))
+            for shot, own in zip(self._exposed(behind, *counts), covers, strict=True)
+        ]
+
+    @property
+    def _least_times(self) -> int:
+        return min(math.ceil(self.kinds.flow.travel / MAX_TRAVEL) or 1, MAX_SHOTS)
 
     @cached_property
     def _occluders(self) -> list[Track]:
@@ -122,15 +137,13 @@ class Blur:
         hiding = self._probed(within(occluders, flow.view, self.window))
         own = flow.own_error + self.kinds.error * [[SEAM_WEIGHT**2], [1]]
         errors = np.maximum(own, flow.occluder_error(hiding) * LAP_WEIGHT**2)
-        size = np.sqrt(flow.squares(flow.blur).sum(axis=0))
-        excess = (errors / (TOLERATED_PIXELS + TOLERATED_SHARE * size) ** 2)[:, flow.is_edge]
+        # A small outline costs little to draw again, and its errors are a larger share of it.
+        leniency = min(max(math.sqrt(math.prod(flow.shape)) * flow.cell / LARGE_OUTLINE, 0.4), 1)
+        tolerated = (TOLERATED_PIXELS + TOLERATED_SHARE * flow.sizes) * leniency
+        excess = (errors / tolerated**2)[:, flow.is_edge]
         # Squared once more, so that one pillar on a long outline still counts.
         in_time, on_lens = np.sqrt((excess**2).mean(axis=1)).tolist()
-        times = max(math.sqrt(in_time), math.ceil(flow.travel / MAX_TRAVEL), 1)
-        patches = max(on_lens, 1)
-        if (surplus := times * patches / MAX_SHOTS) > 1:
-            patches /= surplus ** (math.log(patches) / math.log(times * patches))
-        return min(round(times), MAX_SHOTS // round(patches)), round(patches)
+        return _at_most(max(math.sqrt(in_time), self._least_times), max(on_lens, 1), MAX_SHOTS)
 
     def _divided_by_depth(self) -> tuple[list[Track], list[Track]]:
         """The occluders that are so far in front that they simply cover outlines, and the rest."""
@@ -139,8 +152,8 @@ class Blur:
             return [], self._occluders
         view, depth = flow.view, flow.depths.min()
         nearness = float(view.nearness(depth))
-        # Halfway between where hiding starts and where it is complete.
-        clearance = 1.5 * max(
+        # Hiding is complete at twice the clearance, and nearly so here.
+        clearance = 1.8 * max(
             layout.measure(style, view, nearness, nearness).clearances[0]
             for style in styles.values()
         )
@@ -156,18 +169,21 @@ class Blur:
             rest += [track.only(~is_front)] if not is_front.all() else []
         return front, rest
 
-    def _foreground(self, tracks: Sequence[Track]) -> tuple[Shot, ...]:
+    def _foreground(self, tracks: Sequence[Track]) -> "Blur":
         """What the tracks cover, with their own blur."""
         filled = [replace(t, part=replace(t.part, groups=frozenset([0]))) for t in tracks]
         shot = replace(self.shot, styles={0: FOREGROUND_STYLE}, paint=plain_paint)
         timeline = replace(self.timeline, tracks=filled)
-        blur = Blur(shot, timeline, self.shutter, self.aperture, self.window)
-        times = min(math.ceil(blur.kinds.flow.travel / MAX_TRAVEL) or 1, MAX_SHOTS)
-        return tuple(blur._exposed(shot, filled, times, 1))
+        return Blur(shot, timeline, {}, self.shutter, self.aperture, self.window)
 
     def _exposed(
-        self, shot: Shot, tracks: Sequence[Track], times: int, patches: int
+        self, tracks: Sequence[Track], times: int, patches: int, is_alone: bool = False
     ) -> Iterator[Shot]:
+        """Shots that add up to the exposure, or that each have its whole weight if `is_alone`."""
+        shot = self.shot
+        if times * patches == 1 and self.kinds.flow.moment.time == 0:
+            shot = replace(shot, plates=[self.sheets[t] for t in tracks if t in self.sheets])
+            tracks = [track for track in tracks if track not in self.sheets]
         timeline, shutter = replace(self.timeline, tracks=tracks), self.shutter
         steps = 1
         if shutter.is_rolling:
@@ -175,6 +191,7 @@ class Blur:
         for index in range(times):
             shares = np.linspace(index / times, (index + 1) / times, steps + 1).tolist()
             view, parts = timeline.at(self._time((shares[0] + shares[-1]) / 2))
+            whole = shutter.weight(shares[0], shares[-1], view.size[1])
             for patch in divide(self.lens, patches):
                 is_whole = times * patches == 1
                 kinds = self.kinds if is_whole else self._kinds((shares[0], shares[-1]), patch)
@@ -185,7 +202,10 @@ class Blur:
                     moves = (patch - centre) / view.pixel_aspect / max(self.aperture.radii)
                 smears: list[Smear] = []
                 for span in itertools.pairwise(shares):
-                    weight = shutter.weight(*span, view.size[1]) * len(patch) / len(self.lens)
+                    weight = shutter.weight(*span, view.size[1])
+                    weight *= (
+                        1 / np.maximum(whole, 1e-6) if is_alone else len(patch) / len(self.lens)
+                    )
                     smears += kinds.smears(shutter, span, moves, weight)
                 yield replace(shot, view=seen, parts=parts, smears=smears)
 
@@ -204,3 +224,10 @@ class Blur:
     def _probed(self, tracks: Sequence[Track]) -> Timeline:
         budget = min(self.window.width * self.window.height // PIXELS_A_PROBE, MAX_PROBES)
         return probed(replace(self.timeline, tracks=tracks), self.window, budget)
+
+
+def _at_most(times: float, patches: float, limit: int) -> tuple[int, int]:
+    """Whole numbers in about this proportion, with a product of no more than `limit`."""
+    if (surplus := times * patches / limit) > 1:
+        patches /= surplus ** (math.log(patches) / math.log(times * patches))
+    return min(round(times), limit // round(patches)), round(patches)

@@ -134,6 +134,15 @@ class Flow:
         squares = (blur * self.units) ** 2
         return np.array([squares[:-1].sum(axis=0), squares[-1]])
 
+    @cached_property
+    def sizes(self) -> Array:
+        """Each cell's root mean square of blur, in pixels."""
+        return np.sqrt(self.squares(self.blur).sum(axis=0))
+
+    @property
+    def largest(self) -> float:
+        return float(self.sizes.max())
+
     @property
     def own_error(self) -> Array:
         """(2, cells) as `squares`: how differently the subjects within each cell blur."""

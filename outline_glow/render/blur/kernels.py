@@ -26,8 +26,7 @@ class Kinds:
     def __init__(self, flow: Flow) -> None:
         self.flow = flow
         points = flow.blur * flow.units
-        slack = ALIKE_PIXELS + ALIKE_SHARE * np.sqrt((points**2).sum(axis=0))
-        slack *= slack
+        slack = (ALIKE_PIXELS + ALIKE_SHARE * flow.sizes) ** 2
 
         def squares_from(centre: Array) -> Array:
             return ((points - centre[:, None]) ** 2).sum(axis=0)
