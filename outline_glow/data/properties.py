@@ -27,7 +27,7 @@ from .groups import (
     scene_of,
     whole_style,
 )
-from .style_properties import UNITS, StyleSettings, changed
+from .style_properties import CONTEXT, UNITS, StyleSettings, changed
 
 MAX_FADE_FRAMES = 100_000
 REFUSED_MESSAGE = '"{}" cannot follow "{}": there is no such group, or it would make a circle'
@@ -136,6 +136,7 @@ class GroupSettings(PropertyGroup):
         name="Units",
         description="What the sizes are measured in. Switching converts them, to keep the look",
         items=UNITS,
+        translation_context=CONTEXT,
         get=_get_units,
         set=_set_units,
         options=set(),

@@ -12,6 +12,9 @@ from ..host import events
 from . import color_link
 from .groups import is_timing
 
+# Blender's own translation of a word wins in the usual context, and may be of another meaning.
+CONTEXT = "Outline Glow"
+
 UNITS = (
     ("PIXELS", "Pixels", "Pixels at 100% resolution"),
     ("RELATIVE", "Frame Height", "Percent of the frame's height"),
@@ -102,7 +105,12 @@ def _switch(name: str, description: str, default: bool, update: Any = changed) -
 def _choice(name: str, description: str, default: str, *items: tuple[str, str, str]) -> Any:
     """Files store an item's position, so new items go last."""
     return EnumProperty(
-        name=name, description=description, default=default, items=items, update=changed
+        name=name,
+        description=description,
+        default=default,
+        items=items,
+        translation_context=CONTEXT,
+        update=changed,
     )
 
 
@@ -132,7 +140,7 @@ class StyleSettings(PropertyGroup):
     )
     units: _choice(
         "Units",
-        "What the width, gap and glow radii are measured in",
+        "What the sizes are measured in",
         Style.units,
         *UNITS,
     )
@@ -300,7 +308,7 @@ class StyleSettings(PropertyGroup):
         "Occlusion",
         "What happens where something stands in front of the object",
         Style.occlusion,
-        ("DEPTH", "Depth", "The object's own silhouette, hidden by what stands in front"),
+        ("DEPTH", "Depth", "A line around what shows, which goes behind what is well in front"),
         ("VISIBLE", "Visible Part", "A closed line around the part that shows"),
         ("XRAY", "X-Ray", "The whole silhouette, through everything"),
         ("HIDDEN", "Hidden Part", "Only the part that is behind something"),

@@ -18,6 +18,9 @@ SIZES = (
     "dash_length", "dash_gap", "noise_amount", "noise_scale", "pattern_size",
 )  # fmt: skip
 
+# Sizes with a default in pixels that files and presets of format 1 do not have.
+LATER_SIZES = ("dash_gap", "noise_scale", "pattern_size")
+
 # With no camera, or nothing ticked in front of it.
 ASSUMED_UNITS_PER_FRAME = 5.0
 
@@ -29,6 +32,13 @@ def convert(style: "StyleSettings", units: str) -> None:
             keyframes.multiply(style, name, factor)
             keyframes.scale_curves(style, name, factor)
         style.units = units
+
+
+def convert_unset(style: "StyleSettings") -> None:
+    if style.units != "PIXELS":
+        for name in LATER_SIZES:
+            if not style.is_property_set(name):
+                keyframes.multiply(style, name, 1 / pixels_per_unit(style))
 
 
 def convert_animation(style: "StyleSettings", old_units: str) -> None:

@@ -39,9 +39,16 @@ def _link_alike_colors(scene: Scene) -> None:
                 color_link.link_if_alike(style, name)
 
 
+def _convert_later_sizes(scene: Scene) -> None:
+    from .units import convert_unset  # It reads groups, which need this module.
+
+    for style in scene.outline_glow.styles:
+        convert_unset(style)
+
+
 # The steps of MIGRATIONS[n], in order, turn a scene of format n into one of format n + 1.
 MIGRATIONS: dict[int, tuple[Callable[[Scene], None], ...]] = {
-    1: (_keep_format_1_defaults, _link_alike_colors),
+    1: (_keep_format_1_defaults, _link_alike_colors, _convert_later_sizes),
 }
 
 

@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from bpy.props import BoolProperty
 from bpy.types import Context, UILayout
@@ -11,10 +11,8 @@ from ..data import units
 from ..data.curves import action_users, drivers_of, path_prefix
 from ..data.groups import find_own_style, find_style, is_editable, saved_groups, scene_of
 from ..data.properties import GroupSettings
+from ..data.style_properties import CONTEXT, StyleSettings
 from ..host import compat
-
-if TYPE_CHECKING:
-    from ..data.style_properties import StyleSettings
 
 # The sub-panels from the top down, by the end of their class's name.
 ORDER = (
@@ -48,11 +46,12 @@ class StylePanel(GroupPanel):
     """Write `draw_style`. It gets the style with the look, or with the timing if `is_timing`."""
 
     bl_options: Any = {"DEFAULT_CLOSED"}
+    bl_translation_context = CONTEXT
     methods: tuple[str, ...] = ("DISTANCE", "BLUR", "BOX")
     is_timing = False
 
     @classmethod
-    def style_of(cls, group: GroupSettings) -> "StyleSettings":
+    def style_of(cls, group: GroupSettings) -> StyleSettings:
         return (find_own_style if cls.is_timing else find_style)(scene_of(group), group)
 
     @classmethod
@@ -65,7 +64,7 @@ class StylePanel(GroupPanel):
         self.layout.use_property_split = True
         self.draw_style(self.layout.column(), self.style_of(active_group(context)))
 
-    def draw_style(self, layout: UILayout, style: "StyleSettings") -> None:
+    def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
         raise NotImplementedError
 
 
@@ -106,7 +105,7 @@ class SwitchedPanel(StylePanel):
             yield (key, None, off, on) if isinstance(key, str) else (*key, off, on)
 
     @classmethod
-    def is_keyed(cls, style: "StyleSettings") -> bool:
+    def is_keyed(cls, style: StyleSettings) -> bool:
         """Whether an animation switches the look on, which the box could not undo."""
         scene, prefix = style.id_data, path_prefix(style)
         curve_sets: Iterator[Any] = filter(
@@ -120,12 +119,12 @@ class SwitchedPanel(StylePanel):
         )
 
     @classmethod
-    def is_on(cls, style: "StyleSettings") -> bool:
+    def is_on(cls, style: StyleSettings) -> bool:
         is_set = any(_read(style, name, index) != off for name, index, off, _ in cls._settings())
         return is_set or cls.is_keyed(style)
 
     @classmethod
-    def switch(cls, style: "StyleSettings", state: bool) -> None:
+    def switch(cls, style: StyleSettings, state: bool) -> None:
         if state == cls.is_on(style):
             return
         for name, index, off, on in cls._settings():
@@ -151,7 +150,7 @@ class SwitchedPanel(StylePanel):
         super().draw(context)
 
 
-def _read(style: "StyleSettings", name: str, index: int | None) -> Any:
+def _read(style: StyleSettings, name: str, index: int | None) -> Any:
     return getattr(style, name) if index is None else getattr(style, name)[index]
 
 

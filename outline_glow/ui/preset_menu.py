@@ -11,7 +11,7 @@ from bpy.types import Context, Operator, Panel
 
 from ..data import color_link, units
 from ..data.groups import find_style
-from ..data.style_properties import LOOK_NAMES, STYLE_NAMES, StyleSettings, plain
+from ..data.style_properties import CONTEXT, LOOK_NAMES, STYLE_NAMES, StyleSettings, plain
 from ..effect.limits import OutlineError
 from .operator_base import EditsGroups
 
@@ -42,7 +42,9 @@ class OUTLINE_GLOW_PT_presets(Panel):
                     column.row(align=True),
                     bpy.path.display_name(path.name, title_case=False),
                 )
-                row.operator("outline_glow.preset_apply", text=name).filepath = str(path)
+                row.operator(
+                    "outline_glow.preset_apply", text=name, text_ctxt=CONTEXT
+                ).filepath = str(path)
                 if ROOT not in path.parents:
                     remove = row.operator("outline_glow.preset_add", text="", icon="REMOVE")
                     remove.name, remove.remove_name = name, True
@@ -91,6 +93,7 @@ class OUTLINE_GLOW_OT_preset_apply(EditsGroups, Operator):
             message = pgettext_rpt("The preset could not be loaded, so nothing was changed: {}")
             raise OutlineError(message.format(error)) from error
         style = find_style(context.scene, group)
+        units.convert_unset(style)
         units.convert_animation(style, before["units"])
         if context.scene.outline_glow.presets_keep_color:
             _keep_color(style, before)

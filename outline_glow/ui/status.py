@@ -22,13 +22,16 @@ from .operator_base import EditsGroups
 from .operators import selected_objects
 from .panel_base import SidebarPanel, active_group
 
+BUTTON_MESSAGE = "Show"
+SHOW_MESSAGE = "Change this, so that the outline shows"
+
 
 @dataclass(frozen=True)
 class Reason:
     message: str
-    text: str  # of the button
-    description: str
     cure: Callable[[], object]
+    text: str = BUTTON_MESSAGE
+    description: str = SHOW_MESSAGE
 
 
 def reason(context: Context) -> Reason | None:
@@ -41,7 +44,7 @@ def reason(context: Context) -> Reason | None:
     members = np.fromiter(member_uids(group), np.intc)
     if style is None or own is None:
         return None
-    if not np.isin(members, uids(context.view_layer.objects)).any():
+    if not any(_members(context, members)):
         return Reason(
             message="Nothing is ticked",
             text="Tick",
@@ -61,13 +64,13 @@ def reason(context: Context) -> Reason | None:
             cure=lambda: _end_solo(soloed),
         )
     if own.opacity <= 0:
-        if (frame := _nearest_full_frame(own)) is None:
-            return _switch_on(own, "opacity", message="The opacity is 0")
-        return Reason(
-            message="Faded out on this frame",
-            text="Go To",
-            description="Go to the nearest frame where the group shows in full",
-            cure=lambda: scene.frame_set(frame),
+        return _go_to_key(own, "opacity", message="Faded out on this frame") or _switch_on(
+            own, "opacity", message="The opacity is 0"
+        )
+    if own.reveal_end <= own.reveal_start:
+        return _go_to_key(own, "reveal_end", message="Not yet drawn on") or Reason(
+            message="Nothing is revealed",
+            cure=lambda: setattr(group, "has_reveal", False),
         )
     if not any(_are_rendered(context.view_layer.layer_collection, members)):
         return Reason(
@@ -77,16 +80,13 @@ def reason(context: Context) -> Reason | None:
             cure=lambda: _enable_in_renders(context.view_layer.layer_collection, members),
         )
     if not _has_ink(style):
-        return Reason(
-            message="No line, glow or fill",
-            text="Line",
-            description="Change this, so that the outline shows",
-            cure=lambda: _give_line(style),
-        )
+        return Reason(message="No line, glow or fill", cure=lambda: _give_line(style))
     if not settings.use_in_render:
         return _switch_on(settings, "use_in_render", message="Outlines are off in renders")
     if not settings.show_in_viewport:
         return _switch_on(settings, "show_in_viewport", message="Off in the viewport")
+    if all(obj.hide_viewport or obj.hide_get() for obj in _members(context, members)):
+        return Reason(message="Hidden in the viewport", cure=lambda: _unhide(context, members))
     if _hidden.get(hash(context.area)) == group.style_index:
         return Reason(
             message="Nothing hides it"
@@ -100,12 +100,19 @@ def reason(context: Context) -> Reason | None:
 
 
 def _switch_on(owner: Any, name: str, *, message: str) -> Reason:
-    return Reason(
-        message=message,
-        text="Show",
-        description="Change this, so that the outline shows",
-        cure=lambda: setattr(owner, name, True),
-    )
+    return Reason(message, cure=lambda: setattr(owner, name, True))
+
+
+def _members(context: Context, members: Array) -> Iterator[Object]:
+    objects = context.view_layer.objects
+    return (objects[int(index)] for index in np.flatnonzero(np.isin(uids(objects), members)))
+
+
+def _unhide(context: Context, members: Array) -> None:
+    for obj in list(_members(context, members)):
+        obj.hide_set(False)
+        if obj.is_editable:
+            obj.hide_viewport = False
 
 
 def _end_solo(groups: list[Any]) -> None:
@@ -116,7 +123,7 @@ def _end_solo(groups: list[Any]) -> None:
 def _has_ink(style: Any) -> bool:
     if style.method != "DISTANCE":
         return True
-    line = style.color[3] and (style.width or getattr(style, "inner_width", 0))
+    line = style.color[3] and (style.width or style.inner_width)
     glow = style.glow_color[3] and (style.glow_radius or style.inner_glow_radius)
     return bool(line or glow or style.fill_color[3])
 
@@ -126,12 +133,20 @@ def _give_line(style: Any) -> None:
     style.color[3] = 1
 
 
-def _nearest_full_frame(style: Any) -> int | None:
+def _go_to_key(style: Any, name: str, *, message: str) -> Reason | None:
+    """To the nearest of the setting's highest keys, if it has one above 0."""
     scene = style.id_data
-    curves = [c for c in curves_of(style, all_curves(scene), "opacity") if not c.driver]
+    curves = [curve for curve in curves_of(style, all_curves(scene), name) if not curve.driver]
     keys = [key.co for curve in curves for key in curve.keyframe_points if key.co.y > 0]
-    best = min(keys, key=lambda key: (-key.y, abs(key.x - scene.frame_current)), default=None)
-    return None if best is None else round(best.x)
+    if not keys:
+        return None
+    frame = round(min(keys, key=lambda key: (-key.y, abs(key.x - scene.frame_current))).x)
+    return Reason(
+        message,
+        text="Go To",
+        description="Go to the nearest frame where the group shows in full",
+        cure=lambda: scene.frame_set(frame),
+    )
 
 
 def _are_rendered(branch: LayerCollection, members: Array) -> Iterator[np.bool_]:
@@ -157,7 +172,7 @@ def _enable_in_renders(branch: LayerCollection, members: Array) -> bool:
 class OUTLINE_GLOW_OT_cure(EditsGroups, Operator):
     bl_idname = "outline_glow.cure"
     bl_label = "Show Outline"
-    bl_description = "Change this, so that the outline shows"
+    bl_description = SHOW_MESSAGE
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod

@@ -4,7 +4,7 @@ import bpy
 from bpy.types import Panel, UILayout
 
 from ..data import color_link
-from ..data.style_properties import StyleSettings
+from ..data.style_properties import CONTEXT, StyleSettings
 from ..effect.style import Style
 from .panel_base import StylePanel, SwitchedPanel, active_group
 
@@ -114,7 +114,7 @@ class OUTLINE_GLOW_PT_noise(SwitchedPanel, Panel):
     switches = {"noise_amount": (0, 4)}
 
     def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
-        layout.prop(style, "noise_amount", text="Amount")
+        layout.prop(style, "noise_amount", text="Amount", text_ctxt=CONTEXT)
         layout.prop(style, "noise_scale", text="Scale")
         layout.prop(style, "noise_speed", text="Speed")
 
@@ -155,7 +155,7 @@ class OUTLINE_GLOW_PT_occlusion(StylePanel, Panel):
             if style.use_hidden_color:
                 layout.prop(style, "hidden_color", text="Color")
         if style.method == "DISTANCE":
-            layout.prop(style, "separate", text="Separate")
+            layout.prop(style, "separate")
         layout.prop(style, "use_blur")
         layout.prop(style, "show_invisible")
         layout.prop(style, "mask")

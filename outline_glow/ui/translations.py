@@ -8,12 +8,14 @@ from pathlib import Path
 
 import bpy
 
+from ..data.style_properties import CONTEXT
+
 FOLDER = Path(__file__).with_name("locale")
 
 
 def tables() -> dict[str, dict[tuple[str, str], str]]:
     # Blender looks up the text of operator buttons in a context of its own.
-    contexts = ("*", "Operator")
+    contexts = ("*", "Operator", CONTEXT)
     return {
         path.stem: {
             (context, english): translated

@@ -20,8 +20,7 @@ _answers: WeakKeyDictionary[Shot, dict[int, bool]] = WeakKeyDictionary()
 
 def is_hidden(context: bpy.types.Context, key: int) -> bool | None:
     """None until the viewport is at rest and has the shaders. Call from a draw handler."""
-    picture = pictures._pictures.get(pictures.picture_key(context))
-    if picture is None or picture.is_draft or (shot := picture.shot) is None:
+    if (shot := pictures.resting_shot(context)) is None:
         return None
     answers = _answers.setdefault(shot, {})
     if key not in answers:

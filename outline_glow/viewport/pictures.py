@@ -92,6 +92,12 @@ def picture_key(context: bpy.types.Context) -> tuple[int, str]:
     return hash(context.region), context.space_data.stereo_3d_eye
 
 
+def resting_shot(context: bpy.types.Context) -> Shot | None:
+    """What the context's viewport shows, once that has stopped changing."""
+    picture = _pictures.get(picture_key(context))
+    return picture.shot if picture and not picture.is_draft else None
+
+
 def current_picture(context: bpy.types.Context) -> Picture:
     shown, viewpoint, key = scenery.current(context), views.viewpoint(context), picture_key(context)
     old = _pictures.get(key)

@@ -58,6 +58,7 @@ def solo_another(_group):
         (lambda group: setattr(bpy.context.object, "hide_render", True), "Disabled in renders"),
         (lambda group: setattr(bpy.context.scene.outline_glow, "use_in_render", False), "renders"),
         (lambda group: kit.assign(group.style, width=0, glow_radius=0), "No line"),
+        (lambda group: setattr(group.style, "reveal_end", 0), "revealed"),
         (hide_collection, "Disabled in renders"),
         (solo_another, "solo"),
     ],
@@ -75,3 +76,15 @@ def test_the_panel_says_why_nothing_is_drawn_and_its_button_cures_it(scene, mish
     ops.cure()
     assert status.reason(bpy.context) is None
     assert kit.render()[..., 0].max() > 0.99
+
+
+def test_the_panel_offers_to_unhide_an_object_in_the_viewport():
+    shown, hidden = kit.box(), kit.box()
+    kit.select()
+    hidden.hide_set(True)
+    kit.group(shown, hidden)
+    assert status.reason(bpy.context) is None
+    shown.hide_viewport = True
+    assert status.reason(bpy.context).message == "Hidden in the viewport"
+    ops.cure()
+    assert shown.visible_get() and hidden.visible_get()

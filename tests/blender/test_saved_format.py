@@ -84,7 +84,7 @@ def save_in_format_1(path):
     """What 1.0 stores is only the values that were set."""
     scene, box = bpy.context.scene, kit.box()
     scene.name = "Old"
-    kit.group(box).name = "Untouched"
+    kit.group(box, units="RELATIVE").name = "Untouched"
     kit.group(box, color=(*BLUE, 1)).name = "Line only"
     kit.group(box, color=(*BLUE, 1), glow_color=(*BLUE, 0.25)).name = "Alike"
     kit.group(box, color=(*BLUE, 1), glow_color=(*BLUE, 0.25)).name = "Keyed"
@@ -124,6 +124,7 @@ def test_a_format_1_scene_keeps_its_colors(way, tmp_path):
     }
     for name, colors in expected.items():
         assert np.allclose(list(evaluated(name, 9, layer).values()), colors), name
+    assert list(evaluated("dash_gap", 1, layer).values()) == pytest.approx([5, 6, 6, 6])  # 6 px
     assert [group.style.link_glow_color for group in stored(layer)] == [True, False, True, False]
 
 
