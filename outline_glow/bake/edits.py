@@ -73,7 +73,9 @@ class _State:
     census: _Census | None = None  # None while nothing counts as an edit
     coming: _Census | None = None  # for when the evaluation has ended
     unread: set[str] = field(default_factory=set)  # types whose updates wait until then
+    has_looked: bool = False  # at the updates that are waiting
     has_rendered: bool = False
+    is_handlers_doing: bool = False  # whatever waits at the next frame change
     was_moving: bool = False  # at the last evaluation
 
 
@@ -112,6 +114,7 @@ def before_update(*_args: object) -> None:
     # During a job, this may be its thread.
     if not (listeners and _state.census) or main_thread.is_render_job_running():
         return
+    _state.has_looked = True
     graph = _graph()
     if not graph or not (types := set(filter(graph.id_type_updated, _ID_TYPES))):
         return
@@ -126,10 +129,24 @@ def before_update(*_args: object) -> None:
             _read_unlisted(graph, types)
 
 
+def before_frame_handlers(*_args: object) -> None:
+    """What other people's frame handlers do is no edit, since they also did it during the bake."""
+    before_frame_change()
+    _state.is_handlers_doing = True
+
+
 def before_frame_change(*_args: object) -> None:
-    # What the user's frame handlers left behind in a render, they also did during the bake.
-    if not _state.has_rendered:
+    if _state.is_handlers_doing:
+        _state.is_handlers_doing = False
+        _state.has_looked = not main_thread.is_render_job_running()
+    else:
         before_update()
+
+
+def after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    if depsgraph.as_pointer() == _state.graph and main_thread.is_render_job_running():
+        _state.has_looked = True  # The window has evaluated each edit at once.
+    after_update(scene, depsgraph)
 
 
 def after_load() -> None:
@@ -140,19 +157,16 @@ def after_load() -> None:
 
 def after_render(*_args: object) -> None:
     _state.has_rendered = True
+    # The Render operator ends with a frame change. The command line has no window, nor that.
+    _state.is_handlers_doing = bpy.context.window is not None
 
 
-def after_update(scene: Scene, depsgraph: Depsgraph) -> None:
-    if depsgraph.as_pointer() == _state.graph and main_thread.is_render_job_running():
-        _state.unread = set(_ID_TYPES)
-    after_frame_change(scene, depsgraph)
-
-
-def after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
+def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     if not (listeners and _state.census) or depsgraph.mode != "VIEWPORT":
         return
-    is_job = main_thread.is_render_job_running()
     if depsgraph.as_pointer() == _state.graph:
+        if not _state.has_looked:  # A render is running, or a script has removed our handler.
+            _state.unread = set(filter(depsgraph.id_type_updated, _ID_TYPES))
         if _state.unread:
             _read(depsgraph, _state.unread)
         if _state.unread and not EDITS_COME_SINGLY:
@@ -161,7 +175,10 @@ def after_frame_change(_scene: Scene, depsgraph: Depsgraph) -> None:
         return
     elif _state.unread:  # They were left in a depsgraph that the user has turned away from.
         _note(set(attributes.uids(bpy.data.objects).tolist()))
-    census = _Census.take() if is_job or _state.has_rendered else _state.coming or _state.census
+    is_current = _state.has_looked and not (
+        main_thread.is_render_job_running() or _state.has_rendered
+    )
+    census = (_state.coming or _state.census) if is_current else _Census.take()
     _listen_to(depsgraph, census)
 
 

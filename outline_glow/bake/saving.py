@@ -7,6 +7,7 @@ if the file is saved again without the add-on, when edits go unheard.
 import bpy
 
 from ..data.tags import BAKE_KEY, has_bake
+from ..host import messages
 from ..host.main_thread import with_write_access
 from ..render import lifecycle
 from . import edits, record, wiring
@@ -29,6 +30,8 @@ def _seal_and_connect(path: str) -> None:
     if not lifecycle.is_rendering():
         wiring.connect(fresh)
         record.make_relative(path)
+    elif fresh:
+        messages.report("Save again after the render, or the file has no bake for other machines")
 
 
 def on_save_post(*_args: object) -> None:

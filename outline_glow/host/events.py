@@ -114,7 +114,7 @@ OWN_EVENTS = {
 # to see what they have done to the scene. These do not wait.
 LAST = {
     "render_init": (),
-    "frame_change_pre": (),
+    "frame_change_pre": ("bake.edits.before_frame_handlers",),
     "frame_change_post": ("render.lifecycle.before_other_handlers",),
     "save_pre": (),
 }

@@ -430,6 +430,33 @@ def test_an_edit_in_another_scene_counts_if_the_object_is_shared(it, is_shared, 
     assert status() == (Status.CHANGED if is_shared else Status.IN_USE)
 
 
+@pytest.mark.parametrize("event", ["frame_change_pre", "frame_change_post"])
+def test_what_a_frame_handler_does_is_no_edit_and_hides_none(event, tmp_path):
+    it = build()
+    meshes = it.wall.data, it.wall.data.copy()
+    getattr(bpy.app.handlers, event).append(
+        lambda scene, *_: setattr(it.wall, "data", meshes[scene.frame_current % 2])
+    )
+    bake(tmp_path)
+    for frame in (2, 3):
+        it.scene.frame_set(frame)
+    assert status() == Status.IN_USE
+    move_vertex(it.disc)
+    it.scene.frame_set(1)
+    assert status() == Status.CHANGED
+
+
+@pytest.mark.parametrize(
+    "event", ["frame_change_pre", "depsgraph_update_pre", "depsgraph_update_post"]
+)
+def test_an_edit_counts_after_a_script_has_emptied_a_list_of_handlers(it, event):
+    getattr(bpy.app.handlers, event).clear()
+    move_vertex(it.disc)
+    if event == "frame_change_pre":
+        it.scene.frame_set(2)
+    assert status() == Status.CHANGED
+
+
 def test_saving_and_rendering_blame_no_object_that_the_viewport_leaves_out(tmp_path):
     it = build(has_disabled=True)
     it.group.style.mask = "RENDERED"

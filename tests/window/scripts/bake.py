@@ -7,7 +7,7 @@ from outline_glow.ui import render_operators
 
 from ...blender import kit, stage
 from .. import screen
-from .render import press, render_result, set_up
+from .render import cancel, press, render_result, set_up
 
 
 def keys(*names):
@@ -57,4 +57,14 @@ def statuses():
             kit.select(bpy.data.objects["Wall"])
         yield from keys(*pressed)
         note(name)
+    yield from keys("Tab")
+    yield from bake()
+    scene = bpy.context.scene
+    scene.render.use_lock_interface, scene.cycles.samples = False, 10**7
+    yield from press("F12", until=lambda: True)
+    note("start of a render")
+    bpy.data.objects["Wall"].modifiers.new("Array", "ARRAY")
+    yield 0.3
+    yield from cancel()
+    note("edit in a render")
     return seen
