@@ -13,12 +13,12 @@ FORBIDDEN_MODULES = {
     *("outline_glow", "bl_ext"),  # Imports are relative.
     *("threading", "_thread", "concurrent", "multiprocessing", "signal", "atexit"),
     *("socket", "urllib", "http", "requests", "pip", "ensurepip"),
-    *("inspect", "gc", "pickle", "marshal", "runpy"),
+    *("ctypes", "inspect", "gc", "pickle", "marshal", "runpy"),
 }
 FORBIDDEN_NAMES = {"eval", "exec", "compile", "__import__", "sys.path", "sys.meta_path"}
 STACK_INSPECTION = {
-    *("extract_stack", "format_stack", "print_stack"),
-    *("_getframe", "_current_frames", "f_back", "tb_frame", "settrace", "setprofile"),
+    *("walk_stack", "extract_stack", "format_stack", "print_stack"),
+    *("_getframe", "_current_frames", "f_back", "f_locals", "tb_frame", "settrace", "setprofile"),
 }
 # Handler lists are shared with other add-ons. These take out more than one's own function.
 EMPTYING = re.compile(r"handlers\b.*(\.(clear|pop)\(|\[-?\w*:-?\w*\] =)|del .*handlers\b")
@@ -75,8 +75,8 @@ def test_code_keeps_the_platforms_rules(files):
     "source",
     [
         *("import threading", "from outline_glow.ui import a", "sys.path.append(a)", "eval(a)"),
-        *("from inspect import stack", "import atexit", "sys._getframe(1)"),
-        "from traceback import extract_stack",
+        *("import ctypes.util", "from inspect import stack", "import atexit", "sys._getframe(1)"),
+        *("traceback.walk_stack(None)", "from traceback import extract_stack"),
         *("bpy.app.handlers.render_pre.clear()", "getattr(bpy.app.handlers, name)[:] = []"),
         *("del handlers[1:]", "a = handlers.pop()"),
     ],
