@@ -14,6 +14,7 @@ import bpy
 
 from ..effect.limits import OutlineError
 from . import compat
+from .devices import has_context
 
 # The main thread never comes if it is itself waiting for the job to end, as it does on quitting.
 PATIENCE_SECONDS = 60
@@ -77,6 +78,11 @@ def run(work: Callable[[], Result], patience: float = PATIENCE_SECONDS) -> Resul
     if not request.is_done or request.error:
         raise request.error or NoAnswerError()
     return request.result
+
+
+def run_unless_blocked(work: Callable[[], Result], patience: float = PATIENCE_SECONDS) -> Result:
+    """EEVEE calls frame handlers within its GPU context, while the window waits to draw."""
+    return work() if is_render_job_running() and has_context() else run(work, patience)
 
 
 def serve() -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from bpy.types import ID, Depsgraph, Object
 
-from ..host import events
+from ..host import events, main_thread
 
 Updates = set[tuple[ID, bool, bool]]  # with whether it has moved, and whether its shape is new
 
@@ -45,7 +45,8 @@ def evaluate(depsgraph: Depsgraph, before: Updates) -> None:
     if scene.render.use_persistent_data and scene.render.engine == "CYCLES":
         # Cycles starts afresh when this changes. Only the render's own copy of the scene has it.
         size, evaluated = scene.cycles.tile_size, depsgraph.scene_eval
-        evaluated.cycles.tile_size = size + next(_tile_offsets) * (-1 if size > 4096 else 1)
+        size += next(_tile_offsets) * (-1 if size > 4096 else 1)
+        main_thread.run(lambda: setattr(evaluated.cycles, "tile_size", size))
 
 
 def _update(depsgraph: Depsgraph) -> None:

@@ -11,7 +11,7 @@ import bpy
 from bpy.types import ID, Depsgraph, RenderEngine, Scene
 
 from ..data.tags import Role, mark, role_of
-from ..host import compat, events
+from ..host import compat, events, main_thread
 
 # Blender sorts scenes by name, and scripts take the first for the user's. This sorts last.
 NAME = "\N{BLACK SQUARE BUTTON} Outline Glow"
@@ -66,8 +66,8 @@ def unregister_engines() -> None:
 
 def switch(scene: Scene, is_on: bool) -> None:
     """Blender skips a scene with no layer to render."""
-    # Unlike assignment this sends no update, so it is safe on the render's thread.
-    scene.view_layers.foreach_set("use", [is_on])
+    if (layer := scene.view_layers[0]).use != is_on:
+        main_thread.run(lambda: setattr(layer, "use", is_on))
 
 
 def remove(scenes: Iterable[Scene]) -> None:

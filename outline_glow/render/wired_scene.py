@@ -1,12 +1,15 @@
 """A scene whose compositor we have joined, and the outlines of each of its frames."""
 
+from contextlib import suppress
+from functools import partial
+
 import bpy
 import numpy as np
 from bpy.types import Depsgraph, Scene
 
 from ..data import overrides
 from ..data.tags import Role
-from ..host import devices, events, messages
+from ..host import devices, events, main_thread, messages
 from ..scene.camera import FrameFormat, frame_format
 from . import hidden_scenes, route
 from .channels import Channel
@@ -91,7 +94,7 @@ class WiredScene:
         """Another add-on's frame handler may have given one of our scenes the user's camera."""
         for each in self.mask_scenes:
             if each.scene == scene and scene.camera != each.camera:
-                scene.camera = each.camera
+                main_thread.run_unless_blocked(partial(setattr, scene, "camera", each.camera))
 
     def record(self, depsgraph: Depsgraph) -> None:
         for mask_scene in self.mask_scenes:
@@ -150,17 +153,16 @@ class WiredScene:
             choice.store(self.scene.frame_current, "", {Channel.OVERLAY: pixel})
 
     def _record(self, outline: LayerOutline, depsgraph: Depsgraph) -> None:
-        if not outline.record(depsgraph, self.format):
-            return
+        may_be_last = outline.record(depsgraph, self.format)
         chosen = self._route(any(each.is_aimed for each in outline.mask_scenes))
         with_glsl = chosen.with_glsl and outline.device != "CPU"
-        if not chosen.in_overlay_scene:
+        if chosen.in_overlay_scene:
+            hidden_scenes.switch(self.overlay_scene, True)
+            # Blender skips other scenes when it renders a single layer, and tells no handler.
+            if may_be_last and not bpy.app.background and not self.overlay_scene_has_run:
+                outline.draw_stand_in(with_glsl)
+        elif may_be_last:
             outline.draw(with_glsl)
-            return
-        hidden_scenes.switch(self.overlay_scene, True)
-        # Blender skips other scenes when it renders a single layer, and tells no handler.
-        if not bpy.app.background and not self.overlay_scene_has_run:
-            outline.draw_stand_in(with_glsl)
 
     def _route(self, has_masks: bool) -> route.Route:
         return route.choose(
@@ -173,8 +175,9 @@ class WiredScene:
         )
 
     def _switch_hidden_scenes(self, is_on: bool) -> None:
-        for scene in self.hidden_scenes:
-            hidden_scenes.switch(scene, is_on)
+        with suppress(main_thread.NoAnswerError):  # It is waiting for the render to end.
+            for scene in self.hidden_scenes:
+                hidden_scenes.switch(scene, is_on)
 
     def _pull_in(self, scenes: list[Scene]) -> None:
         """Blender renders the scenes that Render Layers nodes name, in the order of the nodes."""

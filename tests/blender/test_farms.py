@@ -1,8 +1,12 @@
 """Saved files and other machines: no driver, no add-on, several processes, and file operations."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
+
+from outline_glow.render import session
 
 from . import kit, stage
 from .stage import assert_plain, assert_ring, ringed_disc, save
@@ -159,3 +163,25 @@ def test_an_appended_or_linked_scene(scene, link, tmp_path):
     before = stage.snapshot()
     assert_ring(kit.render())
     assert stage.snapshot() == before
+
+
+def test_a_locked_temporary_file_costs_no_frame(scene, tmp_path, monkeypatch):
+    """As on Windows, where a virus scanner holds new files. A render job takes this route."""
+
+    def locked(function, times):
+        refusals = iter(range(times))
+
+        def call(path, *arguments, **options):
+            if "outline-glow-" in str(path) and next(refusals, None) is not None:
+                raise PermissionError(path)
+            return function(path, *arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(session, "ImagesInMemory", session.ImagesOnDisk)
+    monkeypatch.setattr(Path, "replace", locked(Path.replace, 2))
+    monkeypatch.setattr(Path, "unlink", locked(Path.unlink, 1000))
+    disc, _ = ringed_disc(mask="RENDERED")
+    stage.move(disc, 22, 30, 38)
+    for picture, x in zip(stage.render_frames(tmp_path, 1, 3), (22, 30, 38), strict=True):
+        assert_ring(picture, (x, 24))

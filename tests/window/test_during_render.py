@@ -51,3 +51,10 @@ def test_an_update_during_an_animation_names_the_frame(window):
     lines = [colors(frame, 26) == ring() for frame in frames]
     assert all(lines[: first_plain - 1]) and not any(lines[first_plain:])
     assert len(lines) > first_plain and is_unchanged
+
+
+@pytest.mark.main_path
+def test_the_main_thread_answers_and_a_blurred_eevee_mask_does_not_wait_for_it(window):
+    seen, picture, problems = window("during_render.handing_work_to_the_main_thread")
+    assert seen == [False, True, "came back"]
+    assert colors(picture, 26) == ring() and problems == []

@@ -11,7 +11,7 @@ from mathutils import Matrix
 
 from ...effect.arrays import Array
 from ...effect.view import View
-from ...host import attributes, compat, devices
+from ...host import attributes, compat, devices, main_thread
 from ...scene.camera import Camera, FrameFormat, eye_camera, has_spherical_stereo, scene_cameras
 from ...scene.materials import needs_render
 from ...scene.materials.visibility import INCLUDE_FILTERS, VisibilityRules
@@ -137,7 +137,9 @@ class MaskScene:
             if (start := self.places[0].get(uid)) is not None:
                 end = self.places[known].get(uid, start)
                 matrices[row] = blend_matrices(start[None], end[None], share)[0].T
-        objects.foreach_set("matrix_world", matrices.ravel())
+        main_thread.run_unless_blocked(
+            lambda: objects.foreach_set("matrix_world", matrices.ravel())
+        )
 
 
 def build_mask_scenes(main: Scene, layer: ViewLayer, frame_format: FrameFormat) -> list[MaskScene]:

@@ -1,10 +1,11 @@
 """What a user does during and after a render from the window."""
 
+import threading
 import time
 
 import bpy
 
-from outline_glow.host import compat, devices, messages
+from outline_glow.host import compat, devices, main_thread, messages
 from outline_glow.render import lifecycle
 
 from ...blender import kit, stage
@@ -124,3 +125,22 @@ def updating_during_an_animation():
     yield from screen.key("Escape")  # for the pop-up
     yield from cancel()
     return told, frames_in("frames")[:-1], stage.snapshot() == before
+
+
+def handing_work_to_the_main_thread():
+    scene, _, _ = quiet_set_up("RENDERED")
+    seen = []
+
+    def ask(*_):
+        seen.append(threading.current_thread() is threading.main_thread())
+        seen.append(main_thread.run(threading.current_thread) is threading.main_thread())
+        try:
+            main_thread.run(lambda: 1 / 0)
+        except ZeroDivisionError:
+            seen.append("came back")
+
+    bpy.app.handlers.render_pre.append(ask)
+    kit.assign(scene.render, engine=compat.EEVEE, use_motion_blur=True)
+    scene.eevee.taa_render_samples = 1
+    yield from press("F12")
+    return seen, render_result(), list(messages.latest)
