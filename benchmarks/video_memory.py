@@ -2,13 +2,15 @@
 
 import shutil
 import subprocess
+import time
 from dataclasses import replace
 from unittest import mock
 
 import bpy
+import gpu
 
 import outline_glow
-from outline_glow.host import devices
+from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.viewport import pictures, views
 from tests.blender import kit, offscreen
 from tests.video_memory import VideoMemory
@@ -18,10 +20,15 @@ from .report import QUICK
 SHRINK = 10 if QUICK else 1
 
 
-def on_card():
+def on_card(settle=3):
     """Megabytes in use, Blender's own included."""
     if not shutil.which("nvidia-smi"):
         return float("nan")
+    # The driver takes a moment to hand freed memory back.
+    for _ in range(settle * 10):
+        time.sleep(0.1)
+        with (target := gpu.types.GPUOffScreen(1, 1)).bind():
+            target.texture_color.read()
     query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
     return int(subprocess.check_output(query).split()[0]) * 2**20 / 1e6
 
@@ -66,14 +73,14 @@ def render():
     scene, _ = ball_in_floor(glow_radius=2000 / SHRINK)
     kit.camera((0, -12, 12))
     scene.cycles.samples, scene.cycles.max_bounces, scene.outline_glow.device = 1, 0, "GPU"
-    backend = devices.get("GPU").resources.backend
+    backend = BlenderBackend()
     memory, read, readings = VideoMemory(backend.texture), backend.read, [on_card()]
 
-    def read_and_look(texture):
-        readings.append(on_card())
+    def read_and_look(_backend, texture):
+        readings.append(on_card(settle=0))
         return read(texture)
 
-    with mock.patch.multiple(backend, texture=memory, read=read_and_look):
+    with mock.patch.multiple(BlenderBackend, texture=memory, read=read_and_look):
         bpy.ops.render.render()
     assert len(readings) > 1, "GLSL did not draw"
     row("A 4K render with a 2000 px glow", memory.peak, max(readings) - readings[0], "500 MB")

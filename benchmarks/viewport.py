@@ -73,6 +73,14 @@ def rippling_head() -> list[list[Any]]:
     return [[head]]
 
 
+def explainer() -> list[list[Any]]:
+    """Parts that light up in turn, under AgX."""
+    bpy.context.scene.view_settings.view_transform = "AgX"
+    kit.select(*(ball for (ball,) in balls()))
+    bpy.ops.outline_glow.groups_from_each(stagger=1)
+    return []
+
+
 def model(path: Path) -> list[list[Any]]:
     shots.from_file(path, [])
     meshes = [each for each in bpy.context.visible_objects if each.type == "MESH"]
@@ -84,7 +92,8 @@ def orbit(step: int) -> None:
 
 
 def play(step: int) -> None:
-    bpy.context.scene.frame_set(step + 1)
+    offscreen.look(0, 20)
+    bpy.context.scene.frame_set(step + 12)
 
 
 def orbit_from_camera(step: int) -> None:
@@ -124,6 +133,7 @@ SCENES: dict[str, tuple[str, Callable[[], list[list[Any]]], Callable[[int], None
     "wave": ("Playback of 100,000 deforming triangles", partial(wave, 1e5), play, "25%"),
     "sea": ("Playback of 1,000,000 deforming triangles", partial(wave, 1e6), play, "25%"),
     "head": ("Playback of a deforming head under Subdivision", rippling_head, play, ""),
+    "explainer": ("Playback of 30 groups that fade in by turns", explainer, play, ""),
     "props": ("A head among 40 props", shots.among_props, orbit_from_camera, ""),
     "grass": (
         "A figure in 30,000 blades of grass",

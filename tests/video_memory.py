@@ -2,6 +2,11 @@
 
 import re
 import sys
+from contextlib import nullcontext
+
+import numpy as np
+
+from outline_glow.effect.gl import GlslDevice
 
 
 class VideoMemory:
@@ -23,3 +28,18 @@ class VideoMemory:
         # Blender's textures take no weak references. Two references are the entry's and the call's.
         self._entries = [entry for entry in self._entries if sys.getrefcount(entry[0]) > 2]
         return sum(megabytes for _, megabytes in self._entries)
+
+
+def dry_device(*arguments):
+    """A device that draws nothing, and the memory that it asks for. It is quick at any size."""
+    memory = VideoMemory(lambda size, *_: np.broadcast_to(np.float32(0), (*size[::-1], 4)))
+
+    class Backend:
+        max_texture_side, texture = 16384, memory
+        read = staticmethod(np.array)
+        drawing_into = staticmethod(lambda *_, **__: nullcontext())
+
+        def __getattr__(self, _name):
+            return lambda *_: None
+
+    return GlslDevice(Backend(), *arguments), memory

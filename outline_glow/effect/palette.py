@@ -62,7 +62,7 @@ def _cached_palette(style: Style, paint: Paint, object_colors: bytes) -> Palette
     is_paint = inks[..., 3] > 0
     is_paint[:, GLOW] &= not is_light
     if is_paint.any():
-        inks[is_paint, :3] = paint(inks[is_paint, :3], style.match_swatch)
+        inks[is_paint, :3] = _painted(paint, inks[is_paint, :3].tobytes(), style.match_swatch)
     inks[:, GLOW, :3] *= max(intensity, 1)
     inks[:, GLOW, 3] *= min(intensity, 1)
     inks[..., 3] = np.clip(inks[..., 3] * style.opacity, 0, 1)
@@ -71,3 +71,9 @@ def _cached_palette(style: Style, paint: Paint, object_colors: bytes) -> Palette
         # Light's alpha only serves transparent film, where it must keep up with the brightness.
         inks[:, GLOW, 3] *= max(intensity, 1)
     return Palette(inks, object_rows.ravel() + FIRST_OBJECT_ROW if len(colors) else None)
+
+
+@lru_cache(maxsize=160)
+def _painted(paint: Paint, colors: bytes, match_swatch: bool) -> Array:
+    """Kept, since a fade makes a new palette of the same colours on each frame."""
+    return paint(np.frombuffer(colors, np.float32).reshape(-1, 3), match_swatch)

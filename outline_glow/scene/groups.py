@@ -2,21 +2,33 @@
 
 import math
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from bpy.types import Scene, ViewLayer
 
 from ..data.color_link import drawn_color
-from ..data.groups import ignored_uids, member_uids, saved_groups, whole_style
+from ..data.groups import (
+    find_own_style,
+    find_style,
+    ignored_uids,
+    is_timing,
+    member_uids,
+    saved_groups,
+)
+from ..effect.limits import MAX_GROUPS
 from ..effect.style import VECTOR_NAMES, Style
 
 if TYPE_CHECKING:
     from ..data.properties import GroupSettings
-    from ..data.style_properties import VECTOR_NAMES, StyleSettings
+    from ..data.style_properties import StyleSettings
 
 _SCALAR_NAMES = [
     field.name for field in fields(Style) if field.name not in {*VECTOR_NAMES, "seconds"}
 ]
+_TIMING_NAMES = [name for name in _SCALAR_NAMES if is_timing(name)]
+# Equal settings give the same object, which has already been checked.
+_kept_style = lru_cache(maxsize=2 * MAX_GROUPS)(Style)
 
 
 class FaceChoice(NamedTuple):
@@ -42,12 +54,14 @@ def read_groups(scene: Scene, view_layer: ViewLayer) -> list[Group]:
     """The groups that draw something. Pass the evaluated scene to get animated values."""
     saved = saved_groups(scene.original.view_layers[view_layer.name])
     groups = []
+    read_look = cache(_read_look)  # Playback reads all groups on each frame, and many share a look.
     for group in [group for group in saved if group.solo] or saved:
-        settings = whole_style(scene, group)
-        if settings and settings.enabled and (members := member_uids(group)):
-            style = read_style(settings, scene)
+        own, shared = find_own_style(scene, group), find_style(scene, group)
+        if own and shared and own.enabled and (members := member_uids(group)):
+            timing = {name: getattr(own, name) for name in _TIMING_NAMES}
+            style = _style_now(read_look(shared) | timing, shared, scene)
             objects = members, ignored_uids(group), read_face_choice(group)
-            groups.append(Group(group.style_index, group.name, style, settings.mask, *objects))
+            groups.append(Group(group.style_index, group.name, style, shared.mask, *objects))
     return groups
 
 
@@ -57,13 +71,16 @@ def read_face_choice(group: "GroupSettings") -> FaceChoice | None:
     return FaceChoice(group.material and group.material.session_uid, group.vertex_group)
 
 
-def read_style(settings: "StyleSettings", scene: Scene) -> Style:
+def _read_look(settings: "StyleSettings") -> dict[str, Any]:
     values = {name: getattr(settings, name) for name in _SCALAR_NAMES}
-    values.update((name, drawn_color(settings, name)) for name in VECTOR_NAMES)
+    return values | {name: drawn_color(settings, name) for name in VECTOR_NAMES}
+
+
+def _style_now(values: dict[str, Any], settings: "StyleSettings", scene: Scene) -> Style:
     seconds = (scene.frame_float - 1) * scene.render.fps_base / scene.render.fps
     if settings.pulse_depth:
         dip = math.sin(math.pi * settings.pulse_speed * seconds) ** 2
         values["opacity"] *= 1 - settings.pulse_depth * dip
-    style = Style(**values)
+    style = _kept_style(**values)
     # One that stands still stays equal from frame to frame, which spares the viewport a redraw.
     return replace(style, seconds=seconds) if style.moves else style

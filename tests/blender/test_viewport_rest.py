@@ -1,17 +1,20 @@
 """A moving view is a draft, a view at rest is exact, and neither holds more than it needs."""
 
 import time
+from functools import partial
 
 import bpy
 import numpy as np
 import pytest
 
+from outline_glow.effect import Style
 from outline_glow.host import events
 from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.scene.geometry import meshes
 from outline_glow.viewport import compiling, handler, pictures
 
-from ..video_memory import VideoMemory
+from ..effect import scenes
+from ..video_memory import VideoMemory, dry_device
 from . import kit, offscreen, subjects
 
 SMALL_TABLES = 0.02  # megabytes of colours and placeholders
@@ -61,6 +64,25 @@ def test_memory_is_given_back_at_rest_and_when_nothing_is_outlined(memory):
     bpy.ops.outline_glow.group_remove()
     offscreen.redraw()
     assert memory.in_use() < SMALL_TABLES
+
+
+@pytest.mark.parametrize("glow", [16, 100, 200])
+def test_an_outline_that_fills_a_large_viewport_stays_under_200_mb(glow):
+    device, memory = dry_device(pictures.PAGE_SIDE)
+    shapes = [scenes.disc(1500, 900, 1500), scenes.card(0, 0, 3000, 1800, z=1, groups=())]
+    shot = scenes.shot(scenes.pixel_view(3000, 1800), Style(glow_radius=glow), shapes)
+    assert device.draw(shot, shot.view.rect).rect == shot.view.rect
+    assert 50 < memory.peak < 200
+
+
+def test_a_render_gives_its_memory_back(scene, gpu_context, monkeypatch):
+    memory = VideoMemory(partial(BlenderBackend.texture, BlenderBackend()))
+    monkeypatch.setattr(BlenderBackend, "texture", memory)
+    scene.outline_glow.device = "GPU"
+    kit.camera()
+    kit.group(kit.box())
+    bpy.ops.render.render()
+    assert memory.in_use() == 0 < memory.peak
 
 
 def test_slow_shaders_are_compiled_one_to_a_redraw(viewport, monkeypatch):

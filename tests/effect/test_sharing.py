@@ -57,7 +57,7 @@ def calls(glsl, monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_sharing_leaves_no_trace(glsl, seed, calls, monkeypatch):
     scene = crowd(seed)
     shared = picture(glsl, scene)

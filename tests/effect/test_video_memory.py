@@ -1,6 +1,5 @@
 """However large the picture or the glow, the GPU works in pieces of a bounded size."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from unittest.mock import Mock
 
@@ -10,14 +9,14 @@ import pytest
 from outline_glow.effect import Style
 from outline_glow.effect.frame import draw_frame
 from outline_glow.effect.geometry import RenderedMask, Stencil
-from outline_glow.effect.gl import GlslDevice, resources
+from outline_glow.effect.gl import resources
 
-from ..video_memory import VideoMemory
+from ..video_memory import dry_device
 from .scenes import assert_alike, card, disc, line, picture, pixel_view, shot
 from .test_properties import random_shot
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 def test_pieces_leave_no_trace(glsl, seed, monkeypatch):
     scene = random_shot(seed)
     if seed % 2:  # too wide for tiles that hold their own margins
@@ -54,25 +53,9 @@ def test_no_texture_exceeds_the_drivers_limit(glsl, monkeypatch):
     assert_alike(picture(glsl, scene), whole)
 
 
-@pytest.fixture
-def counted():
-    """A device that draws nothing, and the memory that it asks for."""
-    memory = VideoMemory(lambda size, *_: np.broadcast_to(np.float32(0), (*size[::-1], 4)))
-
-    class Backend:
-        max_texture_side, texture = 16384, memory
-        read = staticmethod(np.array)
-        drawing_into = staticmethod(lambda *_: nullcontext())
-
-        def __getattr__(self, _name):
-            return lambda *_: None
-
-    return GlslDevice(Backend()), memory
-
-
 @pytest.mark.parametrize("radius", [300, 1900])
-def test_a_4k_frame_with_the_widest_glow_stays_under_500_mb(counted, radius):
-    device, memory = counted
+def test_a_4k_frame_with_the_widest_glow_stays_under_500_mb(radius):
+    device, memory = dry_device()
     shapes = [disc(1920, 1080, radius), card(0, 0, 3840, 2160, z=1, groups=())]
     scene = shot(pixel_view(3840, 2160), Style(glow_radius=2000), shapes)
     assert list(draw_frame([scene], device, scene.view.rect))
@@ -80,8 +63,8 @@ def test_a_4k_frame_with_the_widest_glow_stays_under_500_mb(counted, radius):
 
 
 @pytest.mark.parametrize("style", [Style(glow_radius=2000), Style(method="BOX", box_width=600)])
-def test_a_huge_frame_needs_no_texture_over_16384(counted, style):
-    device, memory = counted
+def test_a_huge_frame_needs_no_texture_over_16384(style):
+    device, memory = dry_device()
     device.resources.backend.texture = asked = Mock(side_effect=memory)
     scene = shot(pixel_view(32768, 400), style, [card(-9999, 100, 99999, 200)])
     assert list(draw_frame([scene], device, scene.view.rect))

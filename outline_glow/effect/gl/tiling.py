@@ -11,9 +11,6 @@ from ..layout import margin, shapes_within
 from ..rect import Rect
 from .pages import SLOT_ALIGNMENT, WINDOW_MARGIN, Page, paginate
 
-# Windows are smaller than tiles, to leave room for the seeds.
-MAX_WINDOW_SIDE = 1024
-
 
 def plan_pages(layers: Sequence[GroupDraw], side: int, largest_side: int) -> Iterator[Page]:
     """The pages to draw, in order. Only a classic recipe's can exceed `side`."""
@@ -57,7 +54,8 @@ def _tiled(layers: list[GroupDraw], side: int) -> Iterator[Page]:
 def _windowed(layer: GroupDraw, side: int) -> Iterator[Page]:
     """Only the seeds are held whole. The mask is drawn a window at a time, and twice over:
     first to find the seeds, then to shade."""
-    step = (min(side, MAX_WINDOW_SIDE) - 2 * WINDOW_MARGIN) // SLOT_ALIGNMENT * SLOT_ALIGNMENT
+    room = side * 3 // 5 - 2 * WINDOW_MARGIN  # less than a tile has, to make up for the seeds
+    step = max(room // SLOT_ALIGNMENT, 2) * SLOT_ALIGNMENT
     edges = layer.silhouette.grown(2).overlap(layer.region)
     width, height = (max(-(-n // SLOT_ALIGNMENT), 1) * SLOT_ALIGNMENT for n in edges.size)
     seeded = Rect(edges.left, edges.bottom, edges.left + width, edges.bottom + height)
