@@ -32,6 +32,15 @@ def theirs(block: ID, path: str, key: str = KEY) -> Any:
     return value
 
 
+def is_borrowed(block: ID, path: str) -> bool:
+    return any(entry["path"] == path for entry in _entries(block, KEY))
+
+
+def had_value(block: ID, path: str) -> bool:
+    """Whether a borrowed setting was on, or pointed at something. This Blender may not have it."""
+    return any(entry["path"] == path and entry.get("theirs") for entry in _entries(block, KEY))
+
+
 def give_back(block: ID, only: str = "", key: str = KEY) -> None:
     """The settings whose paths start with `only`."""
     for entry in reversed([each for each in _entries(block, key) if each["path"].startswith(only)]):

@@ -17,7 +17,8 @@ class Role(StrEnum):
     SCAFFOLD = "scaffold"  # the tree, input or output that a scene with no compositor lacks
     COPY = "copy"  # stands in for a linked tree, which we cannot put nodes into
     SILENCED = "silenced"  # a node of a switched-off tree, which we have muted
-    BYSTANDER = "bystander"  # a node of a switched-off tree, which we have left alone
+    BYSTANDER = "bystander"  # in format 1, any other node of such a tree
+    HOLDER = "holder"  # a reroute that keeps the link to such a tree's output
     TEMPORARY = "temporary"  # a data-block that lasts for one render
     OUTLINE_NODE = "outline node"  # the node group for compositing by hand
 

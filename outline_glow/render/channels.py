@@ -10,7 +10,10 @@ from ..data.curves import Keyed, is_animated
 from ..data.style_properties import StyleSettings
 from ..effect.arrays import Array
 from ..effect.frame import Tile
+from ..effect.rect import Rect
 from .compositor.analysis import LayerRef
+
+MARGIN_STEP = 16  # Even, so that half of it is whole pixels; large, so that half floats hold it.
 
 
 class Channel(StrEnum):
@@ -19,6 +22,8 @@ class Channel(StrEnum):
     # the alpha of transparent film and changes no colour.
     BACKING = "Backing"
     MASK = "Mask"
+    # One pixel: how much of the overlay is clear on the left, below, on the right and above.
+    MARGINS = "Margins"
     STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
 
 
@@ -34,6 +39,14 @@ def pixels_of(tile: Tile, channel: Channel) -> Array:
     covered = tile.overlay[..., 3]
     backing[..., 3] = ((tile.alpha - covered) / np.maximum(1 - covered, 1e-6)).clip(0, 1)
     return backing
+
+
+def margins(drawn: Rect, picture: Rect) -> Array:
+    """The pixel of `Channel.MARGINS`."""
+    sides = np.array([drawn.left, drawn.bottom, -drawn.right, -drawn.top])
+    return ((sides - (picture.left, picture.bottom, -picture.right, -picture.top)) // MARGIN_STEP)[
+        None, None
+    ]
 
 
 def has_outline(source: LayerRef) -> bool:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,13 +13,14 @@ from bpy.types import Depsgraph
 from ..effect.arrays import Array
 from ..effect.frame import draw_frame
 from ..effect.limits import OutlineError
+from ..effect.rect import Rect
 from ..effect.shot import Shot, plain_paint
 from ..host import compat, devices, main_thread, messages
 from ..scene.camera import FrameFormat
 from ..scene.color.paint import RenderPaint
 from .blur.shutter import shutter_times
 from .capture import Capture
-from .channels import Channel, pixels_of, styles_of
+from .channels import Channel, margins, pixels_of, styles_of
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading
 from .masks.mask_scene import MaskScene
@@ -149,17 +151,23 @@ class LayerOutline:
         return pictures
 
     def _pictures(self, shots: list[Shot], kind: str) -> dict[Channel, Array]:
-        frame_format, extras = self.frame.format, self.target.channels != [Channel.OVERLAY]
-        shape = (frame_format.picture.height, frame_format.picture.width, 4)
+        whole, dtype = self.frame.format.picture, self.target.dtype
+        channels = [channel for channel in self.target.channels if channel != Channel.MARGINS]
         # Untouched zeros take no memory.
-        pictures = {channel: np.zeros(shape, self.target.dtype) for channel in self.target.channels}
-        brightest = np.finfo(self.target.dtype).max
-        for tile in draw_frame(shots, devices.get(kind), frame_format.window, extras):
+        pictures = {each: np.zeros((whole.height, whole.width, 4), dtype) for each in channels}
+        extras, drawn = channels != [Channel.OVERLAY], []
+        for tile in draw_frame(shots, devices.get(kind), self.frame.format.window, extras):
+            drawn.append(tile.rect)
             if self.frame.paint:
                 self.frame.paint.finish(tile.overlay)
             for channel, picture in pictures.items():
-                place = picture[tile.rect.within(frame_format.picture)]
-                np.minimum(pixels_of(tile, channel), brightest, out=place)
+                place = picture[tile.rect.within(whole)]
+                np.minimum(pixels_of(tile, channel), np.finfo(dtype).max, out=place)
+        if Channel.MARGINS in self.target.channels:
+            corner = Rect(whole.left, whole.bottom, whole.left + 1, whole.bottom + 1)
+            pictures[Channel.MARGINS] = margins(
+                reduce(Rect.union, drawn or [corner]), whole
+            ).astype(dtype)
         return pictures
 
 

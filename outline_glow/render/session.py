@@ -19,6 +19,7 @@ from .compositor import analysis, exact_output, splice
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading, grading_of, in_the_way
 from .compositor.layer_switch import shown_first
+from .compositor.trees import CROPS_BY_SOCKETS
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
 from .sequences import SequenceSource
 from .wired_scene import WiredScene
@@ -119,7 +120,10 @@ class Session:
         grading.prepare()
         kind = ImagesOnDisk if self.is_job else ImagesInMemory
         for source in sources:
-            self.images.append(images := kind(channels_for(source, survey.by_hand), wired.format))
+            channels = channels_for(source, survey.by_hand)
+            if CROPS_BY_SOCKETS and grading.is_mixed(source):
+                channels.append(Channel.MARGINS)
+            self.images.append(images := kind(channels, wired.format))
             wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)
         if may_switch:

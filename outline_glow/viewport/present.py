@@ -24,13 +24,14 @@ void main() {
 """
 FRAGMENT = """
 vec3 displayed(vec3 light) {
-    vec3 place = min(log2(1.0 + light * light_scale) * KNOTS_PER_STOP, float(KNOTS) - 1.001);
+    int knots = textureSize(lights, 0).x;
+    vec3 place = min(log2(1.0 + light * light_scale) * knots_per_stop, vec3(float(knots) - 1.001));
     vec3 sum = vec3(0.0);
     for (int i = 0; i < 8; i++) {
         ivec3 corner = ivec3(i & 1, (i >> 1) & 1, i >> 2);
         ivec3 knot = ivec3(place) + corner;
         vec3 near = abs(1.0 - vec3(corner) - fract(place));
-        vec3 shown = texelFetch(lights, ivec2(knot.z, knot.x * KNOTS + knot.y), 0).rgb;
+        vec3 shown = texelFetch(lights, ivec2(knot.z, knot.x * knots + knot.y), 0).rgb;
         sum += shown * (near.x * near.y * near.z);
     }
     return sum;
@@ -38,7 +39,7 @@ vec3 displayed(vec3 light) {
 
 void main() {
     color = texelFetch(overlay, ivec2(texel), 0);
-    vec3 light = max(color.rgb - color.a, 0.0);
+    vec3 light = max(color.rgb - color.a, vec3(0.0));
     if (light_scale > 0.0 && light.r + light.g + light.b > 0.0) {
         color.rgb += displayed(light) - light;
     }
@@ -56,8 +57,7 @@ class Presenter:
         info.push_constant("VEC4", "rect")
         info.push_constant("VEC2", "region_size")
         info.push_constant("FLOAT", "light_scale")
-        info.define("KNOTS", str(KNOTS))
-        info.define("KNOTS_PER_STOP", str(KNOTS_PER_STOP))
+        info.push_constant("FLOAT", "knots_per_stop")
         info.sampler(0, "FLOAT_2D", "overlay")
         info.sampler(1, "FLOAT_2D", "lights")
         info.fragment_out(0, "VEC4", "color")
@@ -85,6 +85,7 @@ class Presenter:
         self._shader.uniform_float("region_size", size)
         self._shader.uniform_sampler("overlay", texture)
         self._shader.uniform_float("light_scale", scale)
+        self._shader.uniform_float("knots_per_stop", KNOTS_PER_STOP)
         self._shader.uniform_sampler("lights", self._lights[grade] if scale else texture)
         self._quad.draw(self._shader)
         # Disabling the add-on frees this shader, so Blender must not remember it as bound.

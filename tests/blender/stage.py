@@ -96,6 +96,15 @@ def darken(tree, picture, stops=1):
     return node.outputs[0]
 
 
+def flip(tree, picture):
+    """Left to right."""
+    node = tree.nodes.new("CompositorNodeFlip")
+    if "Flip X" in node.inputs:
+        node.inputs["Flip X"].default_value = True
+    tree.links.new(picture, node.inputs[0])
+    return node.outputs[0]
+
+
 def over(tree, background, foreground):
     node = tree.nodes.new("CompositorNodeAlphaOver")
     inputs = [socket for socket in node.inputs if socket.type == "RGBA"]

@@ -9,6 +9,7 @@ import pytest
 
 from ..grades import GRADES, linear, srgb
 from . import kit, stage
+from .subjects import node
 
 BLUE, PINK, GREEN, YELLOW = (0, 163, 255), (255, 45, 85), (0, 200, 83), (255, 212, 0)
 GREYS = [(level,) * 3 for level in (0, 0.01, 0.05, 0.18, 1, 4, 50)]
@@ -71,7 +72,8 @@ def test_colours_and_fades_display_as_under_standard(color):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"exposure": 2.5, "gamma": 1.3},
+        {"exposure": 2.5},
+        {"gamma": 0.8},
         {"view_transform": "Filmic"},
         pytest.param(
             {"look": "AgX - Medium High Contrast"},
@@ -129,10 +131,9 @@ def test_openexr_holds_no_negative_values_and_keeps_its_highlights():
 def test_a_file_output_node_gets_no_negative_values(tmp_path):
     chart(BLUE)
     tree, layers, output = stage.new_compositor()
-    flip = tree.nodes.new("CompositorNodeFlip")
-    tree.links.new(layers.outputs[0], flip.inputs[0])
-    tree.links.new(flip.outputs[0], output)
-    stage.file_output(tree, flip.outputs[0], tmp_path)
+    flipped = stage.flip(tree, layers.outputs[0])
+    tree.links.new(flipped, output)
+    stage.file_output(tree, flipped, tmp_path)
     kit.render_png()
     written = kit.read_image(*tmp_path.iterdir())
     assert written.min() >= 0
@@ -149,7 +150,8 @@ def test_the_gpu_compositor_mixes_alike(scene):
 
 def assert_exact(picture, plain, color=YELLOW):
     assert (picture[LINES[-1], COLUMNS, :3] == color).all()
-    assert mixing_error(picture, plain, color).max() <= 3
+    is_unclipped = plain[0, COLUMNS, :3].max(axis=1) < 255  # Standard mixes before it clips.
+    assert mixing_error(picture, plain, color)[:, is_unclipped].max() <= 3
     assert np.abs(between_lines(picture) - between_lines(plain)).max() <= 2
 
 
@@ -260,12 +262,31 @@ def test_a_bake_has_the_colours_of_the_live_render(scene, is_exact, tmp_path):
 def test_exact_colours_pass_a_node_that_only_moves_and_name_any_other(kind, capfd):
     exact_chart()
     tree, layers, output = stage.new_compositor()
-    node = tree.nodes.new(f"CompositorNode{kind}")
-    tree.links.new(layers.outputs[0], node.inputs[0])
-    tree.links.new(node.outputs[0], output)
+    picture = stage.flip(tree, layers.outputs[0])
+    if kind == "Blur":
+        picture = node(tree, "CompositorNodeBlur", {0: picture}).outputs[0]
+    tree.links.new(picture, output)
     plain, picture = plain_render(), kit.render_png()
     if kind == "Flip":
         assert_exact(picture[:, ::-1], plain[:, ::-1])
     else:
         assert '"Blur" is in the way' in "".join(capfd.readouterr())
         np.testing.assert_array_equal(between_lines(picture), between_lines(plain))
+
+
+@pytest.mark.parametrize("border", [None, "kept", "cropped"])
+def test_a_small_outline_mixes_with_what_is_behind_it(scene, border):
+    """Only the outline's own corner of the frame goes through the mixing nodes."""
+    scene.view_settings.view_transform = "AgX"
+    kit.pixel_camera((151, 117))
+    for x in range(0, 150, 6):
+        kit.card((x, 60, -1), (3, 200), (4, 4, 4)).rotation_euler.z = 0.5
+    kit.group(kit.disc((100, 45, 0), 8), color=(0, 0, 0, 0.5), width=6, glow_radius=0)
+    kit.assign(scene.render, border_min_x=0.21, border_max_y=0.83, use_border=bool(border))
+    scene.render.use_crop_to_border = border == "cropped"
+    plain, picture = plain_render()[..., :3], kit.render_png()[..., :3]
+    scene.view_settings.view_transform = "Standard"
+    kit.assign(bpy.context.view_layer.outline_glow.groups[0].style, color=(1, 0, 0, 0.5))
+    alpha = kit.render()[..., :1] - kit.render()[..., 1:2]
+    assert (alpha > 0.45).sum() > 300
+    assert np.abs(picture - srgb(linear(plain) * (1 - alpha))).max() <= 10

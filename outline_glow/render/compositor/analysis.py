@@ -12,7 +12,7 @@ from bpy.types import Node, NodeSocket, NodeTree, Scene
 from ...data.curves import Keyed
 from ...data.tags import Role, is_outline_node, role_of
 from . import node_kinds
-from .trees import compositor_outputs, compositor_trees
+from .trees import compositor_outputs, compositor_trees, is_own
 
 WHOLE_PICTURES = {"Image", "Noisy Image"}
 # Passes that a picture is built from, unlike mattes, shadows and depth.
@@ -141,12 +141,8 @@ class Flow:
     def _inside(self, group: Any) -> "Flow":
         if group not in self._inner:
             tree = group.node_tree
-            # What we put in a group that is used twice would show in both places.
-            is_own = not (
-                tree.library or tree.override_library or tree.users - tree.use_fake_user > 1
-            )
             given = [self.at(socket) for socket in group.inputs]
-            self._inner[group] = Flow(tree, self.shown, given, self.is_editable and is_own)
+            self._inner[group] = Flow(tree, self.shown, given, self.is_editable and is_own(tree))
         return self._inner[group]
 
     def _processed(self, node: Any, output: NodeSocket) -> Content:

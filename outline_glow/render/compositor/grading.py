@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from bpy.types import NodeTree, Scene
+from bpy.types import Scene
 
 from ...scene.color import exact, paint
 from ...scene.color.view_transform import Grade, read_grade
-from . import analysis, mixing
+from ..channels import may_match
+from . import analysis
 from .analysis import LayerRef, Survey
 
 
@@ -33,12 +34,11 @@ class Grading:
         scene = evaluated if evaluated.original == self.scene else self.scene
         return paint.render_paint(self.grade(scene), paint.keeps_alpha(scene), is_matched)
 
-    def mixing_nodes(self) -> NodeTree | None:
-        """None where Alpha Over is right, or is all that Blender's nodes can do."""
-        grade = self.grade()
-        if self.is_exact or grade.transform.is_standard or not exact.has_nodes(grade.transform):
-            return None
-        return mixing.display_mix(self.scene, grade, paint.keeps_alpha(self.scene))
+    def is_mixed(self, source: LayerRef) -> bool:
+        """Whether nodes mix the layer's outline with its picture on the display side."""
+        transform = self.grade().transform
+        is_needed = not (self.is_exact or transform.is_standard) and may_match(source)
+        return is_needed and exact.has_nodes(transform)
 
 
 def grading_of(scene: Scene) -> Grading:

@@ -9,22 +9,22 @@ from typing import Any
 import bpy
 from bpy.types import NodeTree
 
-from ...data.tags import Role, mark, role_of
+from ...data.tags import Role, role_of
 from ..channels import Channel
-from .splice import CLEAR, lay_over
+from .builder import Builder
+from .outline_group import lay_over
 
 NAME = "Outline Glow"
-COLOR, NUMBER = "NodeSocketColor", "NodeSocketFloat"
 INPUTS = {
-    "Image": (COLOR, "The picture of the view layer whose outlines you want"),
-    Channel.OVERLAY.value: (COLOR, "Filled in during a render"),
-    Channel.BACKING.value: (COLOR, "Filled in during a render"),
-    Channel.MASK.value: (NUMBER, "Filled in during a render"),
+    "Image": "The picture of the view layer whose outlines you want",
+    Channel.OVERLAY.value: "Filled in during a render",
+    Channel.BACKING.value: "Filled in during a render",
+    Channel.MASK.value: "Filled in during a render",
 }
 OUTPUTS = {
-    "Image": (COLOR, "The picture with its outlines"),
-    Channel.OVERLAY.value: (COLOR, "The outlines alone, for Alpha Over"),
-    Channel.MASK.value: (NUMBER, "Where the outlined objects are"),
+    "Image": "The picture with its outlines",
+    Channel.OVERLAY.value: "The outlines alone, for Alpha Over",
+    Channel.MASK.value: "Where the outlined objects are",
 }
 
 
@@ -40,18 +40,10 @@ def _group() -> NodeTree:
     for tree in bpy.data.node_groups:
         if role_of(tree) == Role.OUTLINE_NODE and not tree.library:
             return tree
-    tree = mark(bpy.data.node_groups.new(NAME, "CompositorNodeTree"), Role.OUTLINE_NODE)
+    nodes = Builder(NAME, Role.OUTLINE_NODE)
     for side, sockets in (("INPUT", INPUTS), ("OUTPUT", OUTPUTS)):
-        for name, (kind, description) in sockets.items():
-            socket = tree.interface.new_socket(
-                name, description=description, in_out=side, socket_type=kind
-            )
-            socket.default_value, socket.hide_value = CLEAR if kind == COLOR else 0.0, True
-    given = tree.nodes.new("NodeGroupInput").outputs
-    output = tree.nodes.new("NodeGroupOutput")
-    output.location.x = 400
-    layers = {channel: given[channel.value] for channel in (Channel.OVERLAY, Channel.BACKING)}
-    tree.links.new(lay_over(tree, given["Image"], layers), output.inputs["Image"])
-    for channel in (Channel.OVERLAY, Channel.MASK):
-        tree.links.new(given[channel.value], output.inputs[channel.value])
-    return tree
+        for name, description in sockets.items():
+            nodes.add_socket(side, name, name != Channel.MASK, description)
+    picture, overlay, backing, mask = nodes.add("NodeGroupInput").outputs[:4]
+    nodes.add("NodeGroupOutput", lay_over(nodes, picture, overlay, backing), overlay, mask)
+    return nodes.tree

@@ -14,12 +14,18 @@ from .trees import (
     COMPOSITOR_OUTPUT,
     compositor_outputs,
     compositor_trees,
+    is_own,
     separate_alpha_input,
 )
 
 NAME = "Outline Glow"
 _DIVERTED = "outline_glow_diverted"
-_SWITCHES = ("use_nodes", "compositing_node_group", "compositor_effects", "render.use_compositing")
+_GROUP = "compositing_node_group"
+# They do something though they lead to no output.
+_ALWAYS_RUN = ("OUTPUT_FILE", "R_LAYERS", "CRYPTOMATTE_V2", "GROUP")
+# What Blender 4 fills a tree with that it makes for our sake.
+_DEFAULT_NODES = ("R_LAYERS", "REROUTE", "VIEWER", "GROUP_OUTPUT")
+_SWITCHES = ("use_nodes", _GROUP, "compositor_effects", "render.use_compositing")
 
 
 def add_node(tree: NodeTree, kind: str, role: Role) -> Any:
@@ -34,14 +40,6 @@ def add_render_layers(tree: NodeTree, source: LayerRef, role: Role) -> Any:
     node.layer = source.layer
     node.show_preview = False
     return node
-
-
-def _replace_alpha(tree: NodeTree, picture: NodeSocket, alpha: NodeSocket) -> NodeSocket:
-    node = add_node(tree, "CompositorNodeSetAlpha", Role.SCAFFOLD)
-    node.mode = "REPLACE_ALPHA"
-    tree.links.new(picture, node.inputs[0])
-    tree.links.new(alpha, node.inputs[1])
-    return node.outputs[0]
 
 
 def feeding(socket: NodeSocket) -> NodeSocket | None:
@@ -65,34 +63,90 @@ def build_output(
         trees = compositor_trees(scene)
     if COMPOSITOR == "EFFECTS":
         _add_effect(scene, shown, trees)
-    elif COMPOSITOR == "GROUP":
-        if not trees or trees[0].library or not compositor_outputs(trees[0]):
-            overrides.borrow(scene, "compositing_node_group", _wrap(shown, sources, trees))
-    else:
-        _prepare_embedded(scene, shown, is_on=bool(trees))
+    elif COMPOSITOR == "EMBEDDED":
+        overrides.borrow(scene, "use_nodes", True)
+        _prepare_in_place(scene.node_tree, shown, is_on=bool(trees))
+    elif not trees and _is_own(scene.compositing_node_group):
+        # Blender 4 keeps only the tree that a scene points at.
+        _prepare_in_place(scene.compositing_node_group, shown, is_on=False)
+    elif not trees or trees[0].library or not compositor_outputs(trees[0]):
+        overrides.borrow(scene, _GROUP, _wrap(shown, sources, trees))
 
 
 def remove_output(scene: Scene) -> None:
-    """Call once our other nodes are gone."""
-    ours = []
+    """Call once our other nodes are gone. Another version of Blender may have built it."""
+    ours, is_switched_off, was_embedded = [], False, overrides.is_borrowed(scene, "use_nodes")
     for tree in compositor_trees(scene, even_if_off=True):
-        if role_of(tree) == Role.SCAFFOLD and not all(map(role_of, tree.nodes)):
-            # Somebody has built on it, perhaps without the add-on, so it is theirs now.
-            overrides.keep(scene, _SWITCHES)
+        role = role_of(tree)
+        if role == Role.SCAFFOLD and _is_built_on(tree):
+            overrides.keep(scene, _SWITCHES)  # It is theirs now.
             _forget(tree)
-        elif role_of(tree) in (Role.SCAFFOLD, Role.COPY) and not tree.is_embedded_data:
+        elif role and tree.is_embedded_data and overrides.is_borrowed(scene, _GROUP):
+            scene.use_nodes = overrides.had_value(scene, _GROUP)  # Blender 4's copy of our group
+            _forget(tree)
+        elif tree.is_embedded_data:
+            _restore(tree)
+        elif _is_all_ours(tree) or (was_embedded and _is_default(tree)):
             ours.append(tree)
         else:
+            is_switched_off |= was_embedded
             _restore(tree)
-    if COMPOSITOR == "EFFECTS":
-        for effect in [
-            each for each in scene.compositor_effects if role_of(each.node_group) == Role.SCAFFOLD
-        ]:
-            scene.compositor_effects.remove(effect)
+    if COMPOSITOR != "EMBEDDED":
+        overrides.keep(scene, ("use_nodes",))  # Compositing is the one switch now.
+        _let_go(scene, ours)
     overrides.give_back(scene)
+    if is_switched_off:
+        scene.render.use_compositing = False
     for tree in ours:
         if not tree.users:  # A copy of the scene may still hold it.
             bpy.data.node_groups.remove(tree)
+
+
+def clear_unused() -> None:
+    """The trees that a scene has let go of while they were wired."""
+    in_use = [tree for scene in bpy.data.scenes for tree in compositor_trees(scene, True)]
+    for tree in [tree for tree in bpy.data.node_groups if tree not in in_use]:
+        if _is_all_ours(tree) and not tree.users:
+            bpy.data.node_groups.remove(tree)
+        elif role_of(tree) == Role.SCAFFOLD and not _is_all_ours(tree):
+            _restore(tree)
+
+
+def _let_go(scene: Scene, ours: list[NodeTree]) -> None:
+    with warnings.catch_warnings(action="ignore"):  # From 5.3 that is an old name.
+        if overrides.had_value(scene, _GROUP):
+            overrides.give_back(scene, _GROUP)
+    overrides.keep(scene, (_GROUP,))
+    if COMPOSITOR == "EFFECTS":
+        effects = scene.compositor_effects
+        for effect in [each for each in effects if role_of(each.node_group) == Role.SCAFFOLD]:
+            effects.remove(effect)
+    elif scene.compositing_node_group in ours:
+        scene.compositing_node_group = None
+
+
+def _is_own(tree: NodeTree | None) -> bool:
+    return bool(tree) and is_own(tree) and bool(compositor_outputs(tree))
+
+
+def _is_all_ours(tree: NodeTree) -> bool:
+    is_scaffold = all(role_of(each) == Role.SCAFFOLD for each in (tree, *tree.nodes))
+    return is_scaffold or role_of(tree) == Role.COPY
+
+
+def _is_default(tree: NodeTree) -> bool:
+    return all(node.type in _DEFAULT_NODES or role_of(node) == Role.SCAFFOLD for node in tree.nodes)
+
+
+def _is_built_on(tree: Any) -> bool:
+    """Whether somebody has made use of our output, perhaps without the add-on."""
+    outputs = compositor_outputs(tree)
+    for link in tree.links:
+        is_ours = role_of(link.from_node) == Role.SCAFFOLD
+        if is_ours != (link.to_socket in outputs or role_of(link.to_node) == Role.SCAFFOLD):
+            return True
+    has_our_output = any(role_of(output.node) == Role.SCAFFOLD for output in outputs)
+    return has_our_output and not tree.is_embedded_data and not _is_all_ours(tree)
 
 
 def _copy_linked(scene: Scene, shown: LayerRef) -> None:
@@ -104,7 +158,7 @@ def _copy_linked(scene: Scene, shown: LayerRef) -> None:
             each.path_from_id("node_group"): each.node_group for each in scene.compositor_effects
         }
     else:
-        paths = {"compositing_node_group": scene.compositing_node_group}
+        paths = {_GROUP: scene.compositing_node_group}
     for path, tree in paths.items():
         if tree and tree.library and not scene.library:
             overrides.borrow(scene, path, mark(tree.copy(), Role.COPY))
@@ -158,55 +212,79 @@ def _wrap(shown: LayerRef, sources: frozenset[LayerRef], trees: list[NodeTree]) 
     return tree
 
 
-def _prepare_embedded(scene: Scene, shown: LayerRef, is_on: bool) -> None:
-    overrides.borrow(scene, "use_nodes", True)
-    tree = scene.node_tree
+def _prepare_in_place(tree: NodeTree, shown: LayerRef, is_on: bool) -> None:
+    """Links are kept on nodes of ours, and few of the user's are marked.
+
+    A newer Blender replaces some nodes, the output among them, and our marks go with those.
+    """
     outputs = compositor_outputs(tree)
-    if not is_on:
-        mark(tree, Role.SCAFFOLD)
-        output_nodes = [output.node for output in outputs]
-        for node in tree.nodes:
-            if node in output_nodes:
-                _divert(mark(node, Role.BYSTANDER))
-            else:
-                mark(node, Role.BYSTANDER if node.mute else Role.SILENCED).mute = True
-    if not is_on or not outputs:
-        picture = add_render_layers(tree, shown, Role.SCAFFOLD).outputs[0]
-        for output in outputs or [_add_output(tree)]:
-            tree.links.new(picture, output)
-        return
     for output in outputs:
         alpha = separate_alpha_input(output.node)
         if alpha and alpha.is_linked and output.is_linked:
             # An alpha given at the output would cut the outline away, so it is applied before.
-            picture = _replace_alpha(tree, feeding(output), feeding(alpha))
-            _divert(output.node)
+            node = _hold(tree, "CompositorNodeSetAlpha", [output, alpha])
+            node.mode = "REPLACE_ALPHA"
+            tree.links.new(node.outputs[0], output)
+    if not is_on:
+        mark(tree, Role.SCAFFOLD)
+        for node in [node for node in tree.nodes if node.type in _ALWAYS_RUN and not node.mute]:
+            mark(node, Role.SILENCED).mute = True
+        for output in outputs:
+            if output.is_linked and role_of(feeding(output).node) != Role.HOLDER:
+                _hold(tree, "NodeReroute", [output])
+    if not is_on or not outputs:
+        picture = add_render_layers(tree, shown, Role.SCAFFOLD).outputs[0]
+        for output in outputs or [_add_output(tree)]:
             tree.links.new(picture, output)
 
 
-def _divert(node: Any) -> None:
-    """Unlink a node's inputs, and note on it where they came from."""
-    node[_DIVERTED] = [
-        {"input": index, "node": origin.node.name, "output": origin.identifier}
-        for index, origin in enumerate(map(feeding, node.inputs))
-        if origin
-    ]
-    for link in [link for socket in node.inputs for link in socket.links]:
-        node.id_data.links.remove(link)
+def _hold(tree: NodeTree, kind: str, sockets: list[Any]) -> Any:
+    """A node that takes over the links to these inputs of an output node."""
+    node = add_node(tree, kind, Role.HOLDER)
+    node[_DIVERTED] = sockets[0].node.name
+    for socket, own in zip(sockets, node.inputs, strict=False):
+        tree.links.new(feeding(socket), own)
+        tree.links.remove(socket.links[0])
+    return node
 
 
 def _restore(tree: Any) -> None:
     for node in [node for node in tree.nodes if role_of(node) == Role.SCAFFOLD]:
         tree.nodes.remove(node)
-    for node in tree.nodes:
+    for node in tree.nodes[:]:
         if role_of(node) == Role.SILENCED:
             node.mute = False
-        for note in node.get(_DIVERTED, ()):
-            socket, origin = node.inputs[note["input"]], tree.nodes.get(note["node"])
-            for output in origin.outputs if origin and not socket.is_linked else ():
-                if output.identifier == note["output"]:
-                    tree.links.new(output, socket)
+        elif role_of(node) == Role.HOLDER:
+            _hand_back(tree, node)
+        else:
+            _restore_format_1(tree, node)
     _forget(tree)
+
+
+def _hand_back(tree: Any, holder: Any) -> None:
+    outputs = compositor_outputs(tree)
+    usual = [each for each in outputs if each.node.bl_idname == COMPOSITOR_OUTPUT]
+    for output in [each for each in usual if each.node.name == holder[_DIVERTED]] or outputs:
+        if output.is_linked and feeding(output).node != holder:
+            continue  # The user has rewired it.
+        if holder.type == "SETALPHA" and not separate_alpha_input(output.node):
+            # The output has lost its socket for alpha, so this is the user's node now.
+            holder.label, holder.hide = "", False
+            tree.links.new(holder.outputs[0], output)
+            return
+        for own, socket in zip(holder.inputs, output.node.inputs, strict=False):
+            if own.is_linked:
+                tree.links.new(feeding(own), socket)
+    tree.nodes.remove(holder)
+
+
+def _restore_format_1(tree: Any, node: Any) -> None:
+    """It noted on an output node where its links had come from."""
+    for note in node.get(_DIVERTED, ()):
+        origin, inputs = tree.nodes.get(note["node"]), node.inputs[note["input"] :]
+        for output in origin.outputs if origin and inputs and not inputs[0].is_linked else ():
+            if output.identifier == note["output"]:
+                tree.links.new(output, inputs[0])
 
 
 def _forget(tree: NodeTree) -> None:

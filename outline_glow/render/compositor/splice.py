@@ -9,15 +9,15 @@ from bpy.types import NodeSocket, NodeTree, Scene
 
 from ...data import overrides, versioning
 from ...data.tags import Role, is_outline_node, role_of
-from ..channels import Channel, may_match
-from . import analysis, mixing
+from ..channels import Channel
+from . import analysis, outline_group
 from .analysis import LayerRef
 from .grading import Grading
 from .layer_switch import add_switch, shown_first
-from .output import add_node, build_output, feeding, remove_output
-from .trees import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs, compositor_trees
+from .output import add_node, build_output, clear_unused, feeding, remove_output
+from .trees import alpha_over_inputs, compositor_trees
 
-CLEAR = (0.0, 0.0, 0.0, 0.0)
+# Format 1 spliced in Alpha Over nodes, and noted on each which input had the picture.
 _PICTURE_INPUT = "outline_glow_picture_input"
 
 
@@ -55,31 +55,33 @@ def connect(
             added[tree, source] = supplies[source].add_nodes(tree) if source in supplies else {}
         return added[tree, source]
 
-    def mix(source: LayerRef, result: Any, picture: NodeSocket | None) -> NodeSocket:
-        given = outputs(result.id_data, source)
-        group = grading.mixing_nodes() if given and picture and may_match(source) else None
-        return _mix(group, result, picture, given) if group else result
-
-    def transform(picture: Any) -> NodeSocket:
-        if not grading.is_exact:
-            return picture
-        return _add_group(mixing.view_transform(grading.scene, grading.grade()), picture).outputs[0]
+    def splice(source: LayerRef, replaced: Any, picture: Any, targets: list[NodeSocket]) -> None:
+        tree = replaced.id_data
+        given = {key: out for key, out in outputs(tree, source).items() if key != Channel.MASK}
+        is_mixed = bool(given) and grading.is_mixed(source)
+        if not (grading.is_exact or is_mixed or (given and replaced == picture)):
+            return
+        node = add_node(tree, "CompositorNodeGroup", Role.SPLICE)
+        node.location = replaced.node.location.x + 60, replaced.node.location.y + 50
+        node.node_tree = outline_group.build(grading, given, is_mixed)
+        for output, socket in zip((replaced, picture, *given.values()), node.inputs, strict=False):
+            tree.links.new(output, socket)
+        _link(node.outputs[0], targets)
 
     by_hand, spots = analysis.outline_nodes(stack), analysis.automatic_spots(stack, shown)
     for node, source in by_hand:
-        tree, targets = node.id_data, [link.to_socket for link in node.outputs[0].links]
-        for channel, output in outputs(tree, source).items():
-            tree.links.new(output, node.inputs[channel.value])
+        for channel, output in outputs(node.id_data, source).items():
+            if channel != Channel.MARGINS:
+                _link(output, [node.inputs[channel.value]])
+        targets = [link.to_socket for link in node.outputs[0].links]
         if targets and (picture := feeding(node.inputs[0])):
-            _link(transform(picture), [node.inputs[0]])
-            _link(mix(source, node.outputs[0], picture), targets)
+            splice(source, node.outputs[0], picture, targets)
     for source in dict.fromkeys(spot.source for spot in spots):
-        by_picture: dict[Any, list[NodeSocket]] = defaultdict(list)
+        by_picture = defaultdict(list)
         for socket in [spot.socket for spot in spots if spot.source == source]:
             by_picture[feeding(socket)].append(socket)
         for picture, targets in by_picture.items():
-            result = lay_over(picture.id_data, transform(picture), outputs(picture.id_data, source))
-            _link(mix(source, result, picture), targets)
+            splice(source, picture, picture, targets)
 
 
 def disconnect(scene: Scene) -> None:
@@ -98,6 +100,8 @@ def disconnect_all() -> None:
     for scene in filter(is_connected, bpy.data.scenes):
         if not _is_newer(scene):
             disconnect(scene)
+    if trees:
+        clear_unused()
 
 
 def is_connected(scene: Scene) -> bool:
@@ -105,66 +109,14 @@ def is_connected(scene: Scene) -> bool:
     return bool(scene.get(overrides.KEY)) or any(map(role_of, nodes))
 
 
-def lay_over(tree: NodeTree, picture: NodeSocket, outputs: Mapping[Channel, NodeSocket]) -> Any:
-    """Nodes that put the outline on a picture. Returns their output."""
-    for channel, side in ((Channel.OVERLAY, 0), (Channel.BACKING, 1)):
-        if channel in outputs:
-            node = _add_splice("CompositorNodeAlphaOver", picture)
-            inputs = alpha_over_inputs(node)
-            tree.links.new(picture, inputs[side])
-            tree.links.new(outputs[channel], inputs[1 - side])
-            # The default is white, which would cover the picture if that link were ever lost.
-            inputs[1 - side].default_value = CLEAR
-            node[_PICTURE_INPUT] = side
-            if MISSING_IMAGE_IS_OPAQUE and side == 0:
-                tree.links.new(_is_not_empty(tree, outputs[channel]), node.inputs["Fac"])
-            picture = node.outputs[0]
-    return picture
-
-
-def _is_not_empty(tree: NodeTree, overlay: NodeSocket) -> NodeSocket:
-    channels = add_node(tree, "CompositorNodeSeparateColor", Role.SUPPLY)
-    tree.links.new(overlay, channels.inputs[0])
-    total, test = (add_node(tree, "CompositorNodeMath", Role.SUPPLY) for _ in range(2))
-    for output, socket in zip((overlay, channels.outputs["Alpha"]), total.inputs, strict=False):
-        tree.links.new(output, socket)
-    test.operation, test.inputs[1].default_value = "GREATER_THAN", 0
-    tree.links.new(total.outputs[0], test.inputs[0])
-    return test.outputs[0]
-
-
 def _is_newer(scene: Scene) -> bool:
     # Our properties are gone if the add-on was disabled during the render.
     return hasattr(Scene, "outline_glow") and versioning.is_newer(scene)
 
 
-def _add_splice(kind: str, picture: Any) -> Any:
-    node = add_node(picture.id_data, kind, Role.SPLICE)
-    node.location = picture.node.location.x + 60, picture.node.location.y + 50
-    return node
-
-
-def _add_group(group: NodeTree, picture: NodeSocket) -> Any:
-    node = _add_splice("CompositorNodeGroup", picture)
-    node.node_tree = group
-    _link(picture, [node.inputs[0]])
-    return node
-
-
-def _mix(
-    group: NodeTree, result: NodeSocket, picture: NodeSocket, given: Mapping[Channel, NodeSocket]
-) -> Any:
-    node = _add_group(group, result)
-    _link(picture, [node.inputs["Picture"]])
-    for channel in given.keys() - {Channel.MASK}:
-        _link(given[channel], [node.inputs[channel.value]])
-    return node.outputs[0]
-
-
 def _link(output: Any, targets: list[NodeSocket]) -> None:
     for target in targets:
-        if feeding(target) != output:
-            output.id_data.links.new(output, target)
+        output.id_data.links.new(output, target)
 
 
 def _all_trees(scene: Scene) -> list[NodeTree]:
@@ -176,10 +128,22 @@ def _all_trees(scene: Scene) -> list[NodeTree]:
     return trees
 
 
+def _conversions(tree: NodeTree) -> list[Any]:
+    """What a newer Blender has put on the links between two of our supplying nodes."""
+    links, found = tree.links[:], []
+    ends = [node for node in tree.nodes if role_of(node) == Role.SUPPLY]
+    for node in ends:
+        earlier = {link.from_node for link in links if link.to_node == node}
+        found += (new := [each for each in earlier if not role_of(each) and each not in found])
+        ends += new
+    return found
+
+
 def _remove_nodes(tree: NodeTree) -> None:
     if role_of(tree) == Role.OUTLINE_NODE:
         return
-    for node in [node for node in tree.nodes if role_of(node) in (Role.SPLICE, Role.SUPPLY)]:
+    ours = [node for node in tree.nodes if role_of(node) in (Role.SPLICE, Role.SUPPLY)]
+    for node in ours + (_conversions(tree) if ours else []):
         group = node.node_tree if node.type == "GROUP" else None
         if role_of(node) == Role.SPLICE:
             inputs = alpha_over_inputs(node) if node.type == "ALPHAOVER" else node.inputs

@@ -34,6 +34,11 @@ def compositor_outputs(tree: Any) -> list[Any]:
     ]
 
 
+def is_own(tree: Any) -> bool:
+    """Whether we can put nodes into a node group, and they then show in only one place."""
+    return not (tree.library or tree.override_library or tree.users - tree.use_fake_user > 1)
+
+
 def separate_alpha_input(output_node: Any) -> Any:
     """Before 4.5 the Composite node can take its alpha from a second socket."""
     return output_node.inputs[1] if VERSION < (4, 5) and output_node.use_alpha else None
@@ -47,3 +52,5 @@ def alpha_over_inputs(node: Any) -> tuple[Any, Any]:
 
 # Before 4.5 an Image node whose file is missing blacks out an Alpha Over with a factor of 1.
 MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)
+# From 4.5 the Crop node can take its bounds from other nodes.
+CROPS_BY_SOCKETS = VERSION >= (4, 5)

@@ -1,0 +1,69 @@
+"""Builds a node group with the nodes that this version of Blender has."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import NodeSocket, NodeTree
+
+from ...data.tags import Role, mark
+from ...host.compat import VERSION
+from .trees import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs
+
+CLEAR = (0.0, 0.0, 0.0, 0.0)
+
+Value = NodeSocket | float | tuple[float, ...]
+
+
+class Builder:
+    def __init__(self, name: str, role: Role) -> None:
+        self.tree: NodeTree = mark(bpy.data.node_groups.new(name, "CompositorNodeTree"), role)
+
+    def add_socket(
+        self, side: Any, name: str, is_color: bool = True, description: str = ""
+    ) -> None:
+        kind: Any = "NodeSocketColor" if is_color else "NodeSocketFloat"
+        socket: Any = self.tree.interface.new_socket(
+            name, description=description, in_out=side, socket_type=kind
+        )
+        socket.default_value, socket.hide_value = CLEAR if is_color else 0.0, True
+
+    def add(self, kind: str, *values: Value, **settings: object) -> Any:
+        """`values` go to its first inputs."""
+        node = self.tree.nodes.new(kind)
+        node.location.x = 200 * len(self.tree.nodes)
+        for name, value in settings.items():
+            setattr(node, name, value)
+        self.feed([socket for socket in node.inputs if socket.enabled], *values)
+        return node
+
+    def feed(self, sockets: Iterable[Any], *values: Value) -> None:
+        for socket, value in zip(sockets, values, strict=False):
+            if isinstance(value, NodeSocket):
+                self.tree.links.new(value, socket)
+            else:
+                socket.default_value = value
+
+    def math(self, operation: str, *values: Value, clamp: bool = False) -> Any:
+        kind = "ShaderNodeMath" if VERSION >= (4, 5) else "CompositorNodeMath"
+        return self.add(kind, *values, operation=operation, use_clamp=clamp).outputs[0]
+
+    def channels(self, picture: NodeSocket) -> list[Any]:
+        return list(self.add("CompositorNodeSeparateColor", picture).outputs)
+
+    def combine(self, channels: Iterable[Value]) -> Any:
+        return self.add("CompositorNodeCombineColor", *channels).outputs[0]
+
+    def over(self, below: NodeSocket, above: NodeSocket) -> Any:
+        """Alpha Over, for premultiplied colours."""
+        if VERSION >= (5, 0):  # That node is slower there, and loses its links in Blender 4.
+            tops = self.channels(above)
+            rest = self.math("SUBTRACT", 1.0, tops[3])
+            pairs = zip(self.channels(below), tops, strict=True)
+            return self.combine(self.math("MULTIPLY_ADD", low, rest, top) for low, top in pairs)
+        node = self.add("CompositorNodeAlphaOver")
+        self.feed(alpha_over_inputs(node), below, above)
+        if MISSING_IMAGE_IS_OPAQUE:
+            total = self.math("ADD", self.math("ABSOLUTE", above), self.channels(above)[3])
+            self.feed(node.inputs, self.math("GREATER_THAN", total, 0.0))
+        return node.outputs[0]
