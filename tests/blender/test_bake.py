@@ -17,6 +17,7 @@ from outline_glow.bake import files, record
 from outline_glow.bake.record import Status
 from outline_glow.host import compat
 from outline_glow.render import image_files
+from outline_glow.render.compositor.trees import compositor_trees
 
 from . import kit, stage
 from .stage import assert_plain, assert_ring, ringed_disc, save
@@ -437,8 +438,7 @@ def test_a_grade_added_without_the_addon_is_kept(scene, moving, tmp_path):
     bake(tmp_path)
     save(tmp_path / "shot.blend")
     reopen_without_addon(tmp_path / "shot.blend")
-    scene = bpy.context.scene
-    tree = bpy.data.node_groups[0] if bpy.data.node_groups else scene.node_tree
+    tree = compositor_trees(bpy.context.scene)[-1]
     last = next(link for link in tree.links if link.to_node.type in ("COMPOSITE", "GROUP_OUTPUT"))
     tree.links.new(stage.darken(tree, last.from_socket), last.to_socket)
     bpy.ops.wm.save_mainfile()

@@ -50,10 +50,13 @@ def lay_over(nodes: Builder, picture: Any, overlay: NodeSocket, backing: NodeSoc
 def _mixed(nodes: Builder, grading: Grading, given: dict[str, Any]) -> Any:
     """The overlay for which Alpha Over gives what a display's mix of the two would look like."""
     picture, overlay = given[PICTURE], given[Channel.OVERLAY]
+    grade, has_alpha = grading.grade(), keeps_alpha(grading.scene)
     if Channel.MARGINS in given:
         overlay = _without_margins(nodes, overlay, given[Channel.MARGINS])
         picture = _on_area_of(nodes, overlay, picture)
-    grade, has_alpha = grading.grade(), keeps_alpha(grading.scene)
+        if has_alpha and VERSION < (5, 0):  # There Mix gives the alpha of its first colour.
+            alpha = _on_area_of(nodes, overlay, nodes.channels(given[PICTURE])[3])
+            picture = nodes.combine([*nodes.channels(picture)[:3], nodes.channels(alpha)[0]])
     display = DisplayNodes(nodes, grading.scene, grade, has_alpha)
     backdrop = display.forwards(picture)
     wanted = display.backwards(nodes.over(backdrop, display.forwards(overlay)))
