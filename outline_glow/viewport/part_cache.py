@@ -37,7 +37,7 @@ class PartCache:
         self._unread_boxes: Array = np.empty((0, 2, 3))
         self._id_ranges: dict[tuple[int, ...], range] = {}
         self._instancing: set[int] = set()  # objects that own or supply instances or hair
-        self._looks: dict[int, Visibility] = {}  # of the materials read so far
+        self._materials: dict[int, Visibility] = {}  # of the materials read so far
         self._stencils = Stencils({})
         self._ticks = Ticks(())
         self._visible: set[bpy.types.Object] | None = None
@@ -141,13 +141,13 @@ class PartCache:
         restyled = set()
         for each in updated:
             uid = each.original.session_uid
-            if uid in self._looks and self._looks[uid] != reader.rules.of_material(each):
+            if uid in self._materials and self._materials[uid] != reader.rules.of_material(each):
                 restyled.add(uid)
             elif isinstance(each, bpy.types.Image) and self._stencils.holds(uid):
                 self._stencils.clear()
-                restyled.update(key for key, look in self._looks.items() if look.cutout)
+                restyled.update(key for key, seen in self._materials.items() if seen.cutout)
         for uid in restyled:
-            del self._looks[uid]
+            del self._materials[uid]
         return restyled
 
     def _is_split_anew(self, entry: Entry, restyled: set[int]) -> bool:
@@ -201,13 +201,13 @@ class PartCache:
     def _read_surfaces(self, entry: Entry, reader: Reader) -> None:
         entry.surfaces = reader.surfaces(entry.source, entry.membership.faces, entry.earlier)
         entry.earlier = ()
-        looks = {
+        materials = {
             material.original.session_uid: reader.rules.of_material(material)
             for material in reader.materials(entry.source)
             if material
         }
-        entry.materials = frozenset(looks)
-        self._looks.update(looks)
+        entry.materials = frozenset(materials)
+        self._materials.update(materials)
 
     def _copies(self, batch: Batch, reader: Reader) -> Iterator[Copies]:
         for entry, chosen in batch.copies.items():

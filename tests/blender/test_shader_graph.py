@@ -326,3 +326,16 @@ def test_a_dissolve_that_a_frame_handler_begins(tmp_path):
         lambda scene, *_: setattr(share, "default_value", scene.frame_current - 1)
     )
     truth.assert_line(stage.render_frames(tmp_path, 1, 2)[1][..., 0], expected)
+
+
+def test_the_line_of_a_procedural_cut_out_fades_with_it():
+    card, plain = hoop((-1.2, 0, 0), 2), kit.disc((1.4, 0, 0), 0.8)
+    subjects.cut_out(plain, lambda tree: 0.03)
+    truth.group(card)
+    truth.group(plain)
+    tree = card.data.materials[0].node_tree
+    shaders = {1: output(tree, "BsdfTransparent"), 2: tree.nodes["Mix Shader"].outputs[0]}
+    subjects.shade(card, lambda tree: output(tree, "MixShader", {0: 0.03} | shaders))
+    masked_line, plain_line = (half.max() for half in np.hsplit(truth.line(), 2))
+    assert 0.1 < plain_line < 0.4
+    assert masked_line == pytest.approx(plain_line, abs=0.02)

@@ -20,7 +20,7 @@ def with_chosen_faces(obj: Object, material: Material | None, vertex_group: str)
     for side in ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
 
-    def node(kind: str, inputs: dict[int | str, Any], **settings: str) -> Any:
+    def node(kind: str, inputs: dict[Any, Any], **settings: str) -> Any:
         added = tree.nodes.new(kind)
         for name, value in settings.items():
             setattr(added, name, value)

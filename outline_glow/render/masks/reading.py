@@ -74,6 +74,8 @@ def read_mask(
             peak = float(peaks[ids[own > 0]].max())
             if keys and (mask_scene.mask_set.is_glassy or not occludes):
                 peak = max(peak, FULL_LINE_ALPHA)
+            # Too few samples meet a surface in the last steps of a fade to measure it.
+            peak = min(peak, max((part.alpha for part in parts), default=1.0))
             role = keys, occludes, peak, ignored_by
             # A panorama bends the edges that inner lines follow.
             shown = [part for part in parts if part.groups & keys and not camera.is_panoramic]

@@ -30,9 +30,9 @@ class SceneProperties:
             if (value := next((each for each in found if each is not None), None)) is not None:
                 target_layer[name] = value
         for context, path in self.driver_paths:
-            roots = (scene, target) if context == "ACTIVE_SCENE" else (layer, target_layer)
+            source, root = (scene, target) if context == "ACTIVE_SCENE" else (layer, target_layer)
             with suppress(ValueError, KeyError):  # The driver's path leads nowhere.
-                copy_property(*roots, path, {target, target.world, target.camera})
+                copy_property(source, root, path, {target, target.world, target.camera})
 
 
 def find_scene_properties() -> SceneProperties:
