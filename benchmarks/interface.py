@@ -55,13 +55,13 @@ def no_groups(work, action, repeats):
     row(f"No groups: {work}", statistics.median(on), ("add-on off", statistics.median(off)), "1x")
 
 
-def panel():
+def panel(groups):
     count = 1000 if QUICK else 10_000
     script = Path(__file__).with_name("panel_script.py")
     system.install_window()
     with contextlib.redirect_stdout(io.StringIO()):
-        taken = run_in_window(DEFAULT_ZIP, "panel_script.draw_time", count, files=[script])
-    row(f"A redraw of the N-panel with {count:,} objects", taken, target="5 ms")
+        taken = run_in_window(DEFAULT_ZIP, "panel_script.draw_time", count, groups, files=[script])
+    row(f"A redraw of the N-panel: {count:,} objects, groups: {groups}", taken, target="5 ms")
 
 
 def saving():
@@ -101,7 +101,8 @@ def main():
     no_groups("a frame change", lambda: scene.frame_set(scene.frame_current + 1), 200)
     no_groups("moving an object", edit, 200)
     saving()
-    panel()
+    panel(groups=1)
+    panel(groups=128)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,14 @@ from tests.blender import kit
 from tests.window import screen
 
 
-def draw_time(count):
+def draw_time(count, groups):
     """Milliseconds in the draw functions of all our panels, with half of the objects ticked."""
     mesh = kit.box().data
     objects = [kit.link(f"Part {number:05}", mesh) for number in range(count)]
     kit.group(*objects[::2])
+    if groups > 1:
+        kit.select(*objects[1 : 2 * groups - 1 : 2])
+        bpy.ops.outline_glow.groups_from_each()
     bpy.context.scene.outline_glow.show_in_viewport = screen.space().show_object_viewport_mesh = (
         False
     )
@@ -21,16 +24,18 @@ def draw_time(count):
 
     def timed(draw):
         def timed_draw(self, context):
-            start = time.perf_counter()
+            start = time.thread_time()
             draw(self, context)
-            spent.append(time.perf_counter() - start)
+            spent.append(time.thread_time() - start)
 
         return timed_draw
 
     for name in dir(bpy.types):
         if name.startswith("OUTLINE_GLOW_PT_"):
             panel = getattr(bpy.types, name)
-            panel.draw = timed(panel.draw)
+            for method in ("draw", "draw_header"):
+                if hasattr(panel, method):
+                    setattr(panel, method, timed(getattr(panel, method)))
     sidebar = yield from screen.open_sidebar()
     redraws = []
     for _ in range(15):

@@ -44,7 +44,8 @@ def reason(context: Context) -> Reason | None:
     members = np.fromiter(member_uids(group), np.intc)
     if style is None or own is None:
         return None
-    if not any(_members(context, members)):
+    is_rendered = any(_are_rendered(context.view_layer.layer_collection, members))
+    if not (is_rendered or any(_members(context, members))):
         return Reason(
             message="Nothing is ticked",
             text="Tick",
@@ -72,7 +73,7 @@ def reason(context: Context) -> Reason | None:
             message="Nothing is revealed",
             cure=lambda: setattr(group, "has_reveal", False),
         )
-    if not any(_are_rendered(context.view_layer.layer_collection, members)):
+    if not is_rendered:
         return Reason(
             message="Disabled in renders",
             text="Enable",
@@ -85,7 +86,7 @@ def reason(context: Context) -> Reason | None:
         return _switch_on(settings, "use_in_render", message="Outlines are off in renders")
     if not settings.show_in_viewport:
         return _switch_on(settings, "show_in_viewport", message="Off in the viewport")
-    if all(obj.hide_viewport or obj.hide_get() for obj in _members(context, members)):
+    if _are_all_hidden(context, members):
         return Reason(message="Hidden in the viewport", cure=lambda: _unhide(context, members))
     if _hidden.get(hash(context.area)) == group.style_index:
         return Reason(
@@ -106,6 +107,15 @@ def _switch_on(owner: Any, name: str, *, message: str) -> Reason:
 def _members(context: Context, members: Array) -> Iterator[Object]:
     objects = context.view_layer.objects
     return (objects[int(index)] for index in np.flatnonzero(np.isin(uids(objects), members)))
+
+
+def _are_all_hidden(context: Context, members: Array) -> bool:
+    # One object usually settles it, with no search through the whole view layer.
+    collection = active_group(context).collection
+    first = next(iter(collection.objects), None) if collection else None
+    if first and first.visible_get() and first.session_uid in members:
+        return False
+    return all(obj.hide_viewport or obj.hide_get() for obj in _members(context, members))
 
 
 def _unhide(context: Context, members: Array) -> None:
