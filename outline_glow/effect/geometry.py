@@ -36,21 +36,24 @@ class Stencil:
     def is_solid(self, u: Array, v: Array) -> Array:
         height, width = self.alpha.shape
 
-        def taps(position: Array, size: int) -> list[tuple[Array, Array]]:
+        def taps(position: Array, size: int) -> tuple[Array, Array, Array]:
             position = position * size - 0.5
             low = np.floor(position)
-            texel, fraction = low.astype(np.intp), position - low
-            return [(wrap(texel, size), 1 - fraction), (wrap(texel + 1, size), fraction)]
+            return wrap(low, size), wrap(low + 1, size), position - low
 
         def wrap(texel: Array, size: int) -> Array:
-            if self.extension == "REPEAT":
-                return texel % size
-            if self.extension == "MIRROR":
-                return np.minimum(texel % (2 * size), (-1 - texel) % (2 * size))
-            return texel.clip(0, size - 1)
+            if self.extension in ("REPEAT", "MIRROR"):
+                period = size * (1 + (self.extension == "MIRROR"))
+                texel = texel - np.floor((texel + 0.5) / period) * period
+                texel = texel if period == size else np.minimum(texel, period - 1 - texel)
+            return texel.clip(0, size - 1).astype(np.intp)
 
-        columns = taps(u, width)
-        alpha = sum(self.alpha[y, x] * a * b for y, a in taps(v, height) for x, b in columns)
+        (left, right, across), (low, high, up) = taps(u, width), taps(v, height)
+        rows = []
+        for start in (low * width, high * width):
+            first, second = (self.alpha.take(start + x, mode="clip") for x in (left, right))
+            rows.append(first + (second - first) * across)
+        alpha = rows[0] + (rows[1] - rows[0]) * up
         if self.extension == "CLIP":
             alpha *= (u >= 0) & (u <= 1) & (v >= 0) & (v <= 1)
         return np.greater(alpha, self.cutoff)

@@ -64,14 +64,16 @@ def draw_mask(layer: GroupDraw) -> Mask:
     others = occluders.draw().nearness if layer.occluders else None
     depth = subjects.draw().nearness if layer.has_inner_lines and not subjects.with_ids else None
     if not subjects.with_ids:
-        subjects.flatten(unobstructed(layer.view, others, occluders.edges))
+        subjects.flatten(
+            unobstructed(layer.view, others, occluders.edges if layer.occluders else None)
+        )
     own, covered, seen = subjects.sample(others)
 
     marks = np.zeros(shape, bool)
     if subjects.batches or subjects.plates:
         marks |= differs_from_neighbour(covered.view(np.uint8) + seen)
         marks.ravel()[subjects.edges[0]] = True
-        subjects.mark_cut_outs(marks)
+        subjects.mark_plates(marks)
         marks &= ~subjects.solid
     marks.ravel()[subjects.plain_edges[0]] = True
     if reach and others is not None:
@@ -153,7 +155,7 @@ def _mark_occluders(
     if not is_on_subject.all():
         is_marked &= is_on_subject | Cells.of_image(marks).touch([column, row] * 2, reach.margin)
     marks.ravel()[index[is_marked]] = True
-    occluders.mark_cut_outs(marks)
+    occluders.mark_plates(marks)
 
 
 def _moments(samples: Array) -> Array:

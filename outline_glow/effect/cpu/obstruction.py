@@ -47,13 +47,13 @@ class Reach:
 
 
 def unobstructed(
-    view: View, others: Array | None, edges: tuple[Array, Array]
+    view: View, others: Array | None, edges: tuple[Array, Array] | None
 ) -> Callable[[Triangles], Array]:
     """A test for triangles that are nearer than the far plane and than every occluder near them.
 
     `others` is the occluders' depth buffer; their `edges` add what is too thin to be in it.
     """
-    if others is None:
+    if others is None or edges is None:
         return lambda triangles: triangles.values[0].min(axis=0) >= view.far_nearness
     cell = 2**FINEST_POOL
     whole = len(others) // cell * cell

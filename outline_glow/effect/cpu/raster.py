@@ -12,6 +12,7 @@ from ..layer import DEPTH_DOUBT
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
 from .cells import Cells
+from .cut_outs import may_cut
 from .triangles import HIGH, LOW, Triangles
 
 SPANS_AT_ONCE = 30_000
@@ -22,7 +23,7 @@ SAMPLES = len(SAMPLE_OFFSETS)
 AT_SAMPLES = np.column_stack([SAMPLE_OFFSETS, np.ones(SAMPLES)]).astype(np.float32)
 FIRST_X, FIRST_Y = SAMPLE_OFFSETS[0].tolist()
 
-Fragments = tuple[Array, Sequence[Array], Array]  # slots in a buffer, values, and whose they are
+Fragments = tuple[Array, Sequence[Array], Array]  # slots in a buffer, values, and their triangles
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,34 @@ class DepthBuffer:
         shape = (SAMPLES, len(pixels.index)) if pixels else (region.height, region.width)
         self.nearness = np.zeros(shape, np.float32)
         self.ids = np.zeros(shape, np.int32) if with_ids else None
+        # At the first samples: the pixels that stencils may cut through, and the nearness there.
+        self.cuts: list[tuple[Array, Array]] = []
 
-    def draw_triangles(self, triangles: Triangles) -> None:
+    def draw_triangles(self, triangles: Triangles, floor: Array | None = None) -> None:
+        """For each of the `pixels`, `floor` is a nearness below which nothing can show."""
+        stencil = triangles.stencil
+        with_owners = self.ids is not None or stencil is not None
         if self.pixels:
             triangles = triangles.where(self.pixels.cells.touch(triangles.boxes))
-            fragments = _all_samples(triangles, self.pixels, self.ids is not None)
+            fragments = _all_samples(triangles, self.pixels, with_owners, floor)
         else:
-            fragments = _first_samples(triangles, self.region, self.ids is not None)
+            fragments = _first_samples(triangles, self.region, with_owners)
         buffer = self.nearness.ravel()
-        for slots, values, ids in fragments:
+        footprints = _footprints(triangles) if stencil and not self.pixels else None
+        for slots, values, owners in fragments:
             nearness = values[0]
-            if triangles.stencil is not None:
-                nearness *= triangles.stencil.is_solid(*(uv / values[3] for uv in values[1:3]))
+            if stencil is not None:
+                places = np.array(values[1:3]) / values[3]
+                if footprints is not None:
+                    is_cut = may_cut(stencil, places, footprints.take(owners, axis=1))
+                    self.cuts.append((slots[is_cut], nearness[is_cut]))
+                kept = np.flatnonzero(nearness >= buffer[slots])
+                kept = kept[stencil.is_solid(*places.take(kept, axis=1))]
+                slots, nearness, owners = slots[kept], nearness[kept], owners[kept]
             np.maximum.at(buffer, slots, nearness)
             if self.ids is not None:
                 won = np.flatnonzero(buffer[slots] == nearness)
-                self.ids.ravel()[slots[won]] = ids[won]
+                self.ids.ravel()[slots[won]] = triangles.ids[owners[won]]
 
     def draw_plate(self, plate: RenderedMask, is_subject: bool) -> None:
         """See plate.glsl."""
@@ -120,7 +133,7 @@ def first_column_from(ends: Sequence[Array], edge: Array, row: Array, region: Re
     return np.ceil(x, out=x).clip(0, region.width, out=x).astype(np.intp)
 
 
-def _first_samples(triangles: Triangles, region: Rect, with_ids: bool) -> Iterator[Fragments]:
+def _first_samples(triangles: Triangles, region: Rect, with_owners: bool) -> Iterator[Fragments]:
     planes = _value_planes(triangles)
     for owner, row, start, stop in _spans(triangles, region):
         counts = stop - start
@@ -137,7 +150,7 @@ def _first_samples(triangles: Triangles, region: Rect, with_ids: bool) -> Iterat
                 value *= steps
                 value += np.repeat(first.astype(np.float32), count)
                 values.append(value)
-            yield slots, values, np.repeat(triangles.ids[source], count) if with_ids else source
+            yield slots, values, np.repeat(source, count) if with_owners else source
 
 
 def _spans(triangles: Triangles, region: Rect) -> Iterator[tuple[Array, ...]]:
@@ -158,20 +171,25 @@ def _spans(triangles: Triangles, region: Rect) -> Iterator[tuple[Array, ...]]:
             yield source[local], row, np.minimum(long, short), np.maximum(long, short)
 
 
-def _all_samples(triangles: Triangles, pixels: Pixels, with_ids: bool) -> Iterator[Fragments]:
+def _all_samples(
+    triangles: Triangles, pixels: Pixels, with_owners: bool, floor: Array | None
+) -> Iterator[Fragments]:
     """Each pixel that a triangle touches is tested at all its samples in one product."""
     planes = np.concatenate([_edge_planes(triangles), _value_planes(triangles)])
     first_slots = np.arange(SAMPLES)[:, None] * len(pixels.index)
     for owner, row, first, counts in _touched(triangles, planes[:3], pixels):
-        for chunk in chunks(counts, PIXELS_AT_ONCE):
-            source, y = (np.repeat(each[chunk], counts[chunk]) for each in (owner, row))
-            slot = expand(first[chunk], counts[chunk])
+        pairs = np.repeat(owner, counts), np.repeat(row, counts), expand(first, counts)
+        if floor is not None:
+            kept = np.flatnonzero(triangles.nearest[pairs[0]] > floor[pairs[2]])
+            pairs = pairs[0][kept], pairs[1][kept], pairs[2][kept]
+        for start in range(0, len(pairs[0]), PIXELS_AT_ONCE):
+            source, y, slot = (each[start : start + PIXELS_AT_ONCE] for each in pairs)
             x, local = pixels.index[slot] - y * pixels.shape[1], planes.take(source, axis=-1)
             local[:, 2] += local[:, 0] * x + local[:, 1] * y
             sampled = AT_SAMPLES @ local.astype(np.float32)
             hit = np.flatnonzero(sampled[:3].min(axis=0) >= 0)
-            ids = np.tile(triangles.ids[source], SAMPLES)[hit] if with_ids else source
-            yield (first_slots + slot).take(hit), [each.take(hit) for each in sampled[3:]], ids
+            owners = np.tile(source, SAMPLES)[hit] if with_owners else source
+            yield (first_slots + slot).take(hit), [each.take(hit) for each in sampled[3:]], owners
 
 
 def _touched(triangles: Triangles, edges: Array, pixels: Pixels) -> Iterator[tuple[Array, ...]]:
@@ -196,7 +214,16 @@ def _touched(triangles: Triangles, edges: Array, pixels: Pixels) -> Iterator[tup
         first, last = (
             before[row * width + x.clip(0, width).astype(np.intp)] for x in (start, stop)
         )
-        yield owner, row, first, np.maximum(last - first, 0).astype(np.intp)
+        counts = np.maximum(last - first, 0).astype(np.intp)
+        for some in chunks(counts, FRAGMENTS_AT_ONCE):
+            yield owner[some], row[some], first[some], counts[some]
+
+
+def _footprints(triangles: Triangles) -> Array:
+    """(2, n): the most that u and v change from a pixel's first sample to any other."""
+    slopes, values = _value_planes(triangles)[1:, :2, None], triangles.values[1:, None]
+    changes = (slopes[:2] - slopes[2] * (values[:2] / values[2])) / values[2]
+    return np.abs(changes).sum(axis=1).max(axis=1).astype(np.float32)
 
 
 def _edge_planes(triangles: Triangles) -> Array:

@@ -14,6 +14,10 @@ from .contours import Contours, find_contours
 from .raster import DepthBuffer, Pixels
 from .triangles import Sieve, Triangles, joined, project
 
+MANY_TRIANGLES = 8000
+MANY_CUT_TRIANGLES = 24
+DEPTH_SLICES = 6
+
 Edges = tuple[Array, Array]  # the pixels that contours pass through, and their nearness there
 
 
@@ -62,17 +66,30 @@ class Shapes:
 
     @cached_property
     def edges(self) -> Edges:
-        return self._touched(map(find_contours, self.batches))
+        """Those of stencils too, so draw the first samples beforehand."""
+        return self._touched(map(find_contours, self.batches), self._first.cuts)
 
-    def _touched(self, contours: Iterable[Contours]) -> Edges:
+    def _touched(self, contours: Iterable[Contours], more: Iterable[Edges] = ()) -> Edges:
         hits = [hit for each in contours for hit in each.touched(self.region)]
-        index, nearness = zip((np.zeros(0, np.intp), np.zeros(0, np.float32)), *hits, strict=True)
+        index, nearness = zip(
+            (np.zeros(0, np.intp), np.zeros(0, np.float32)), *hits, *more, strict=True
+        )
         return np.concatenate(index), np.concatenate(nearness)
 
     def draw(self, pixels: Pixels | None = None) -> DepthBuffer:
         buffer = DepthBuffer(self.region, self.with_ids, pixels)
         for batch in self.batches:
-            buffer.draw_triangles(self._ranked(batch) if self.with_ids else batch)
+            batch = self._ranked(batch) if self.with_ids else batch
+            if pixels and len(batch.ids) > (
+                MANY_CUT_TRIANGLES if batch.stencil else MANY_TRIANGLES
+            ):
+                # From front to back, so that each slice can skip the pixels that are hidden.
+                for some in np.array_split(np.argsort(-batch.nearest), DEPTH_SLICES):
+                    buffer.draw_triangles(batch.take(some), buffer.nearness.min(axis=0))
+            else:
+                buffer.draw_triangles(batch)
+        if not pixels:
+            self._first = buffer
         if buffer.ids is not None:
             buffer.nearness -= self._lead(buffer.nearness, buffer.ids)
         if any(batch.values[0].min() < self.view.far_nearness for batch in self.batches):
@@ -107,13 +124,8 @@ class Shapes:
             covered, seen = covered | plain, seen | plain
         return buffer, covered, seen
 
-    def mark_cut_outs(self, marks: Array) -> None:
-        """Mark the pixels where samples may disagree though no contour passes."""
-        if stencilled := [batch for batch in self.batches if batch.stencil]:
-            uncut = DepthBuffer(self.region, with_ids=False)
-            for batch in stencilled:
-                uncut.draw_triangles(replace(batch, values=batch.values[:1], stencil=None))
-            marks |= uncut.nearness > 0
+    def mark_plates(self, marks: Array) -> None:
+        """Mark the pixels where a rendered mask's samples may disagree."""
         for plate in self.plates:
             self._mark_plate(marks, plate)
 

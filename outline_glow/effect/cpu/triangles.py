@@ -34,9 +34,9 @@ class Triangles:
     stencil: Stencil | None
 
     def where(self, chosen: Array) -> Triangles:
-        if chosen.all():
-            return self
-        index = np.flatnonzero(chosen)
+        return self if chosen.all() else self.take(np.flatnonzero(chosen))
+
+    def take(self, index: Array) -> Triangles:
         x, y, values, area, ids = (array.take(index, axis=-1) for array in self.arrays)
         return Triangles(x, y, values, area, ids, self.stencil)
 
@@ -47,6 +47,10 @@ class Triangles:
     @cached_property
     def boxes(self) -> Boxes:
         return self.x.min(axis=0), self.y[0], self.x.max(axis=0), self.y[2]
+
+    @cached_property
+    def nearest(self) -> Array:
+        return self.values[0].max(axis=0).astype(np.float32)
 
     @property
     def turns(self) -> Array:

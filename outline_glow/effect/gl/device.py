@@ -80,7 +80,7 @@ class GlslDevice:
         return Canvas(rect, total.texture, (0, 0)) if total else canvas
 
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
-        return self._read(self._pictures(layers, extras), "RGBA16F")
+        return self._read(self._pictures(layers, extras))
 
     def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
         totals: list[Picture] = []
@@ -89,7 +89,7 @@ class GlslDevice:
             totals = totals or [empty_sum(self.resources, rect) for _ in pictures]
             for total, picture in zip(totals, pictures, strict=True):
                 add_smeared(self.resources, total, picture, smears)
-        return self._read(totals, "RGBA32F")
+        return self._read(totals)
 
     def _pictures(self, layers: Sequence[GroupDraw], extras: bool) -> list[Picture]:
         """The overlay, and if asked for the extras, which last until the next draw."""
@@ -100,10 +100,11 @@ class GlslDevice:
         textures = canvas.texture, self.resources.textures["extras"]
         return [Picture(texture, rect) for texture in textures[: 1 + extras]]
 
-    def _read(self, pictures: Sequence[Picture], format: str) -> Tile:
+    def _read(self, pictures: Sequence[Picture]) -> Tile:
+        """As 32-bit floats, since a driver widens half floats slowly on their way back."""
         (overlay, rect), *extras = pictures
         size = rect.width, rect.height
-        tile = Tile(rect, self.resources.read(overlay, size, format))
+        tile = Tile(rect, self.resources.read(overlay, size, "RGBA32F"))
         if extras:
             planes = self.resources.read(extras[0].texture, size, "RGBA32F")
             tile.alpha, tile.mask = (np.ascontiguousarray(planes[..., i]) for i in (0, 1))
