@@ -57,7 +57,9 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
         for eye, image in by_eye.items()
     ]
     earlier = held_images(scene)
-    scene[BAKE_KEY] = {"digest": digest, "images": entries, "is_exact": grading_of(scene).is_exact}
+    grading = grading_of(scene)
+    colors = {"is_exact": grading.is_exact, "may_go_negative": grading.may_go_negative}
+    scene[BAKE_KEY] = {"digest": digest, "images": entries, **colors}
     files.unsaved.update(map(_prefix, held_images(scene)))
     # Once saved, the file may have been copied, and it may yet be reverted to.
     for prefix in _release(earlier) & files.unsaved:
@@ -120,7 +122,9 @@ def status(scene: Scene) -> Status:
     # A bake is scaled to the frame, which would blur it in a larger one.
     if not wanted <= held or scene.render.resolution_percentage > scene[BAKE_KEY]["percentage"]:
         return Status.CHANGED
-    if scene[BAKE_KEY].get("is_exact", False) != grading_of(scene).is_exact:
+    grading, bake = grading_of(scene), scene[BAKE_KEY]
+    is_too_wide = bake.get("may_go_negative") and not grading.may_go_negative
+    if is_too_wide or bake.get("is_exact", False) != grading.is_exact:
         return Status.CHANGED
     frames = range(scene.frame_start, scene.frame_end + 1)
     for image in (entry.get("image") for entry in _entries(scene)):

@@ -58,9 +58,7 @@ class Session:
         if self.wired and grading.is_exact:
             exact_output.note_render(scene, is_exact=True)
         elif self.wired and exact.is_wanted(scene):
-            messages.report(
-                f'Exact Colors is not used, because "{in_the_way(scene)}" is in the way'
-            )
+            messages.report(f'Exact Colors is not used: "{in_the_way(scene)}" is in the way')
 
     def begin_strip(self, wired: WiredScene) -> None:
         wired.format = frame_format(wired.scene)

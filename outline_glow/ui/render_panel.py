@@ -37,6 +37,7 @@ class OUTLINE_GLOW_PT_render(GroupPanel, Panel):
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         layout.prop(context.scene.outline_glow, "use_in_render")
+        layout.prop(context.scene.outline_glow, "exact_colors")
         layout.prop(context.scene.outline_glow, "device")
         for message in messages.latest:
             draw_message(layout, context, message)

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from outline_glow.effect.style import Style
 from outline_glow.scene.color import inverse, paint, view_transform
+from outline_glow.ui import color_hint
 
 from ..grades import GRADES, SWATCHES, srgb
 from . import kit
@@ -168,3 +170,20 @@ def test_the_outputs_own_colour_management_is_the_one_matched(scene):
     kit.assign(output.view_settings, view_transform="AgX", exposure=-1)
     outlined_card()
     assert kit.render_png()[30, 25, :3].min() >= 248
+
+
+@pytest.mark.parametrize("view", ["AgX", "Filmic", "Standard"])
+def test_the_default_colour_survives(scene, view):
+    scene.view_settings.view_transform = view
+    outlined_card(color=Style.color)
+    assert np.abs(kit.render_png()[30, 25, :3] - srgb(np.array(Style.color[:3]))).max() <= 3
+    assert color_hint.becomes(scene, Style.color) is None
+
+
+def test_the_panel_says_what_a_colour_becomes(scene):
+    scene.view_settings.view_transform = "AgX"
+    yellow = (1, 0.66, 0, 1)
+    outlined_card(color=yellow)
+    assert np.abs(color_hint.becomes(scene, yellow) * 255 - kit.render_png()[30, 25, :3]).max() <= 1
+    scene.outline_glow.exact_colors = True
+    assert color_hint.becomes(scene, yellow) is None

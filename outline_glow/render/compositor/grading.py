@@ -22,6 +22,11 @@ class Grading:
         may_be_negative = grade.transform.may_be_negative and not self.reaches_files
         return replace(grade, transform=replace(grade.transform, may_be_negative=may_be_negative))
 
+    @property
+    def may_go_negative(self) -> bool:
+        transform = self.grade().transform
+        return transform.may_be_negative and not (self.is_exact or transform.is_standard)
+
     def prepare(self) -> None:
         """On the main thread, so that the render need not wait for it."""
         if not self.is_exact:

@@ -61,14 +61,19 @@ def build_output(
     if any(tree.library for tree in trees) and COMPOSITOR != "EMBEDDED":
         _copy_linked(scene, shown)
         trees = compositor_trees(scene)
-    if COMPOSITOR == "EFFECTS":
-        _add_effect(scene, shown, trees)
-    elif COMPOSITOR == "EMBEDDED":
+    # An older Blender keeps only one tree, so the user's own is used wherever it can be.
+    every = compositor_trees(scene, even_if_off=True)
+    if COMPOSITOR == "EMBEDDED":
         overrides.borrow(scene, "use_nodes", True)
         _prepare_in_place(scene.node_tree, shown, is_on=bool(trees))
-    elif not trees and _is_own(scene.compositing_node_group):
-        # Blender 4 keeps only the tree that a scene points at.
-        _prepare_in_place(scene.compositing_node_group, shown, is_on=False)
+    elif trees and _is_own(trees[-1]):
+        return
+    elif not trees and len(every) == 1 and _is_own(every[0]):
+        for effect in scene.compositor_effects if COMPOSITOR == "EFFECTS" else ():
+            overrides.borrow(scene, effect.path_from_id("enable_for_render"), True)
+        _prepare_in_place(every[0], shown, is_on=False)
+    elif COMPOSITOR == "EFFECTS":
+        _add_effect(scene, shown, trees)
     elif not trees or trees[0].library or not compositor_outputs(trees[0]):
         overrides.borrow(scene, _GROUP, _wrap(shown, sources, trees))
 
@@ -81,8 +86,9 @@ def remove_output(scene: Scene) -> None:
         if role == Role.SCAFFOLD and _is_built_on(tree):
             overrides.keep(scene, _SWITCHES)  # It is theirs now.
             _forget(tree)
-        elif role and tree.is_embedded_data and overrides.is_borrowed(scene, _GROUP):
-            scene.use_nodes = overrides.had_value(scene, _GROUP)  # Blender 4's copy of our group
+        elif tree.is_embedded_data and (role == Role.COPY or _has_our_group_output(tree)):
+            # Blender 4's copy of a group of ours. It does no harm, and may hold the user's.
+            scene.use_nodes = overrides.had_value(scene, _GROUP)
             _forget(tree)
         elif tree.is_embedded_data:
             _restore(tree)
@@ -113,20 +119,21 @@ def clear_unused() -> None:
 
 
 def _let_go(scene: Scene, ours: list[NodeTree]) -> None:
-    with warnings.catch_warnings(action="ignore"):  # From 5.3 that is an old name.
-        if overrides.had_value(scene, _GROUP):
+    overrides.give_back(scene, "compositor_effects")
+    if overrides.had_value(scene, _GROUP):
+        with warnings.catch_warnings(action="ignore"):  # From 5.3 that is an old name.
             overrides.give_back(scene, _GROUP)
     overrides.keep(scene, (_GROUP,))
     if COMPOSITOR == "EFFECTS":
         effects = scene.compositor_effects
-        for effect in [each for each in effects if role_of(each.node_group) == Role.SCAFFOLD]:
+        for effect in [each for each in effects if each.node_group in ours]:
             effects.remove(effect)
     elif scene.compositing_node_group in ours:
         scene.compositing_node_group = None
 
 
-def _is_own(tree: NodeTree | None) -> bool:
-    return bool(tree) and is_own(tree) and bool(compositor_outputs(tree))
+def _is_own(tree: NodeTree) -> bool:
+    return is_own(tree) and bool(compositor_outputs(tree))
 
 
 def _is_all_ours(tree: NodeTree) -> bool:
@@ -145,8 +152,13 @@ def _is_built_on(tree: Any) -> bool:
         is_ours = role_of(link.from_node) == Role.SCAFFOLD
         if is_ours != (link.to_socket in outputs or role_of(link.to_node) == Role.SCAFFOLD):
             return True
-    has_our_output = any(role_of(output.node) == Role.SCAFFOLD for output in outputs)
-    return has_our_output and not tree.is_embedded_data and not _is_all_ours(tree)
+    return _has_our_group_output(tree) and not tree.is_embedded_data and not _is_all_ours(tree)
+
+
+def _has_our_group_output(tree: Any) -> bool:
+    return any(
+        node.type == "GROUP_OUTPUT" and role_of(node) == Role.SCAFFOLD for node in tree.nodes
+    )
 
 
 def _copy_linked(scene: Scene, shown: LayerRef) -> None:

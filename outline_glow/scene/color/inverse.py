@@ -31,6 +31,9 @@ class Inverse:
             1 / self.gamma
         )
 
+    def standard_shows(self, colors: Array) -> Array:
+        return self.standard.look_up(colors) if self.standard else srgb_encode(colors)
+
     def under_standard(self, shown: Array) -> Array:
         """The colours that Standard displays as these values."""
         return self.standard.nearest(shown) if self.standard else srgb_decode(shown)
@@ -57,9 +60,7 @@ class Inverse:
         return known_inputs.take(rows, axis=0) * _brightness(colors)
 
     def _wanted(self, colors: Array) -> Array:
-        return (
-            self.standard.look_up(colors) if self.standard else srgb_encode(colors)
-        ) ** self.gamma
+        return self.standard_shows(colors) ** self.gamma
 
     def _solve(self, keys: Array) -> Array:
         """The inputs for each unit of brightness."""
