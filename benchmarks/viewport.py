@@ -82,7 +82,7 @@ def explainer() -> list[list[Any]]:
 
 
 def model(path: Path) -> list[list[Any]]:
-    shots.from_file(path, [])
+    shots.from_file(path, [], with_blur=False)
     meshes = [each for each in bpy.context.visible_objects if each.type == "MESH"]
     return [[each] for each in meshes[:: -(-len(meshes) // 25)]]
 

@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, pairwise, takewhile
 from typing import TYPE_CHECKING
 
@@ -70,7 +70,6 @@ def prefers_gpu(choice: str, has_context: bool) -> bool:
     return has_context and (choice == "GPU" or _is_hardware(_running_driver()))
 
 
-@lru_cache(maxsize=0)
 def get(kind: str) -> "Device":
     """A new one for each frame, so that the engine has all the video memory in between."""
     # Imported on first use, to keep enabling the add-on quick.

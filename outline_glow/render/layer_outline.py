@@ -140,7 +140,6 @@ class LayerOutline:
         except OutlineError:
             raise
         except Exception as error:
-            devices.get.cache_clear()
             messages.report_once(f"the GPU failed, so outlines fall back to the CPU: {error}")
         return None
 

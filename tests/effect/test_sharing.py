@@ -72,8 +72,8 @@ def test_sharing_leaves_no_trace(glsl, seed, calls, monkeypatch):
 
 def test_a_further_group_costs_one_pass_and_its_own_triangles(glsl, calls):
     counts = []
-    for groups in (4, 20):
-        discs = [disc(15 + i % 5 * 30, 15 + i // 5 * 30, 9, groups=[i]) for i in range(groups)]
+    for groups in (14, 30):
+        discs = [disc(15 + i % 6 * 26, 12 + i // 6 * 24, 9, groups=[i]) for i in range(groups)]
         props = [card(0, 0, 160, 120, z=i, groups=()) for i in (-0.01, -0.02, -0.03)]
         calls.clear()
         assert draw(glsl, pixel_view(), [Style()] * groups, [*discs, *props]).any()

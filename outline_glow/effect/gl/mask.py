@@ -1,6 +1,5 @@
 """A page's masks on the GPU. Shapes are drawn into atlases that hold four samples of each pixel."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -60,17 +59,18 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
         for slot in page.slots
     ]
     names = ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in layers)]
-    scene, has_owners = [], False
+    scene, has_owners, tables = [], False, {}
     scene_size = occluded.size if occluded else size
     resources.reserve("depth", (2 * max(size[0], scene_size[0]), 2 * max(size[1], scene_size[1])))
     if occluded:
         resources.reserve("occluders", size)
-        # One group's subject is another's occluder, so each says which slots it must not hide.
-        bits: Counter[int] = Counter()
-        for slot in page.slots:
-            bits[slot.layer.key] += 1 << slot.number
-        shapes = [(s, float(sum(bits[key] for key in s.groups))) for s in page.occluders]
-        has_owners = any(owners for _, owners in shapes)
+        # One group's subject is another's occluder, so each writes a number for its set of owners.
+        keys = [layer.key for layer in layers]
+        numbers: dict[frozenset[int], int] = {}
+        shapes = [(s, numbers.setdefault(s.groups, len(numbers))) for s in page.occluders]
+        is_owner = np.array([key in groups for groups in numbers for key in keys], np.float32)
+        if has_owners := bool(is_owner.any()):
+            tables["is_owner"] = resources.table(is_owner[:, None])
         scene = [Drawing(shapes, occluded, (0, 0))]
 
     is_grid = sample_count == DRAFT_SAMPLES
@@ -91,9 +91,9 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
             "scene_layout": scene_samples.layout,
             "is_continued": step,
             "is_last": first == 0,
-            "has_owners": has_owners,
+            "owner_count": has_owners * len(layers),
         }
-        resources.run(programs.mask(), largest, constants, range(len(layers)), **atlases)
+        resources.run(programs.mask(), largest, constants, range(len(layers)), **atlases, **tables)
     if any(layer.has_inner_lines for layer in layers):
         sampling: Constants = {"atlas_layout": samples.layout, "first_sample": offsets[0]}
         draw_inner_lines(

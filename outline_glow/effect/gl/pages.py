@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..layer import GroupDraw, Shape
 from ..rect import Rect
 
-# A float tells exactly which of this many layers a surface belongs to.
-MAX_SLOTS = 24
+# Their parameters must fit the 16 kB that every driver allows a uniform buffer.
+MAX_SLOTS = 32
 # Seeds are indexed in squares of this side, which two layers must not share.
 SLOT_ALIGNMENT = 32
 # The seeds and the shading of a pixel read the mask less than this far from it.

@@ -175,13 +175,14 @@ def plate() -> Program:
 
 @cache
 def mask() -> Program:
-    textures = "subjects subject_ids scene scene_owners mask_image surface_image occluders_image"
+    textures = "subjects subject_ids scene scene_owners is_owner"
+    textures += " mask_image surface_image occluders_image"
     constants = (
         ("vec4", "offsets_x"),
         ("vec4", "offsets_y"),
         ("vec3", "atlas_layout"),
         ("vec3", "scene_layout"),
-        *(("float", name) for name in ("is_continued", "is_last", "has_owners")),
+        *(("float", name) for name in ("is_continued", "is_last", "owner_count")),
     )
     return _page_pass("mask", tuple(textures.split()), constants)
 

@@ -34,7 +34,7 @@ FORMATS = {
     "coded_extras": IMAGE_FORMATS["extras_image"],
     "spare_recipe": IMAGE_FORMATS["recipe_image"],
     # Stand-ins for what only some layers have.
-    **dict.fromkeys(("object_rows", "object_sizes", "unused_ids"), "R32F"),
+    **dict.fromkeys(("object_rows", "object_sizes", "is_owner", "unused_ids"), "R32F"),
     "depth": DEPTH_FORMAT,
 }
 MAX_READ_TEXELS = 1_500_000  # at a time

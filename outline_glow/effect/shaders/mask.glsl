@@ -7,8 +7,12 @@
 float occluder_sample(ivec2 pixel, int index)
 {
   ivec2 texel = atlas_texel(pixel + scene_shift, index, scene_layout);
-  int owners = has_owners > 0.0 ? int(texelFetch(scene_owners, texel, 0).r) : 0;
-  return (owners >> SLOT & 1) == 1 ? 0.0 : texelFetch(scene, texel, 0).r;
+  float nearness = texelFetch(scene, texel, 0).r;
+  if (nearness > 0.0 && owner_count > 0.0) {
+    int row = int(texelFetch(scene_owners, texel, 0).r);
+    nearness *= 1.0 - texelFetch(is_owner, table_texel(row * int(owner_count) + SLOT), 0).r;
+  }
+  return nearness;
 }
 
 void main()
