@@ -34,6 +34,7 @@ BENCHMARKS = (
     "viewport",
     "interface",
     "passes",
+    "looks",
     "memory",
     "video_memory",
 )

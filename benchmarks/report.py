@@ -9,7 +9,9 @@ QUICK = "--quick" in sys.argv
 
 
 def interleaved(
-    candidates: Mapping[str, Callable[[], object]], rounds: int = 5
+    candidates: Mapping[str, Callable[[], object]],
+    rounds: int = 5,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """The best milliseconds of each, taking turns, after a warm-up.
 
@@ -18,9 +20,9 @@ def interleaved(
     times: dict[str, list[float]] = {name: [] for name in candidates}
     for _ in range(1 + (1 if QUICK else rounds)):
         for name, run in candidates.items():
-            start = time.perf_counter()
+            start = clock()
             run()
-            times[name].append((time.perf_counter() - start) * 1000)
+            times[name].append((clock() - start) * 1000)
     return {name: min(taken[1:]) for name, taken in times.items()}
 
 

@@ -141,11 +141,7 @@ def key_fade(style: StyleSettings, start: int, frames: int, fade_in: bool) -> in
 
     A fade the other way that is under way at `start` is shortened to end there.
     """
-    scene, path = style.id_data, style.path_from_id("opacity")
-    if scene.animation_data and scene.animation_data.action:
-        _own_action(scene, scene.animation_data.action)
-    curves = compat.action_curves(scene.animation_data) if scene.animation_data else ()
-    curve = curves.find(path) if curves else None
+    curve = _own_curve(style, "opacity")
     keyed = [key.co.y for key in curve.keyframe_points] if curve else []
     full = max([style.opacity, *keyed]) or 1.0
     first, last = (0.0, full) if fade_in else (style.opacity or full, 0.0)
@@ -156,18 +152,37 @@ def key_fade(style: StyleSettings, start: int, frames: int, fade_in: bool) -> in
         if fade_in or since.co.x < _action_time(style, start) - SAME_FRAME:
             curve.keyframe_points.remove(until)
         else:  # Shortened to nothing, the fade in would leave the outline on before it.
-            start = round(scene.animation_data.nla_tweak_strip_time_to_scene(until.co.x))
-    for frame, value in ((start + frames, last), (start, first)):
-        style.opacity = value
-        style.keyframe_insert("opacity", frame=frame)
-    curve = compat.action_curves(scene.animation_data).find(path)
-    begin, end = _action_time(style, start), _action_time(style, start + frames)
+            animation = style.id_data.animation_data
+            start = round(animation.nla_tweak_strip_time_to_scene(until.co.x))
+    key_change(style, "opacity", (start, first), (start + frames, last))
+    return start
+
+
+def key_change(
+    style: StyleSettings, name: str, first: tuple[int, float], last: tuple[int, float]
+) -> None:
+    """Keyframe two pairs of frame and value, in place of any keys between them."""
+    _own_curve(style, name)
+    for frame, value in (last, first):
+        setattr(style, name, value)
+        style.keyframe_insert(name, frame=frame)
+    curve = _own_curve(style, name)
+    begin, end = _action_time(style, first[0]), _action_time(style, last[0])
     for key in reversed(curve.keyframe_points):
         if abs(key.co.x - begin) < SAME_FRAME:
             key.interpolation = "BEZIER"  # The user's default may be Constant.
         elif begin < key.co.x < end - SAME_FRAME:
             curve.keyframe_points.remove(key)
-    return start
+
+
+def _own_curve(style: StyleSettings, name: str) -> Any:
+    """The setting's curve, if any, in an action that no other scene shares."""
+    animation = style.id_data.animation_data
+    if not (animation and animation.action):
+        return None
+    _own_action(style.id_data, animation.action)
+    curves = compat.action_curves(animation)
+    return curves.find(style.path_from_id(name)) if curves else None
 
 
 def _action_time(style: StyleSettings, frame: int) -> float:

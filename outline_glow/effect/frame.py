@@ -70,7 +70,7 @@ def draw_frame(
     if bounds.is_empty:
         return
     # A tile much smaller than its margins would spend its time on them.
-    rects = bounds.split(max(TILE_SIDE, *(2 * each.margin for each in sums)))
+    rects = bounds.split(max(max(TILE_SIDE + 2 * s.bloom_reach, 2 * s.margin) for s in sums))
     for done, rect in enumerate(rects, start=1):
         drawn = ((each.draw(device, rect, extras), each.is_blurred) for each in sums)
         if tile := reduce(_combined, drawn, None):
@@ -100,6 +100,12 @@ class _Sum:
             + max(max(smear.kernel.shape) * smear.scale // 2 for smear in smears)
             for placements, smears in self._placed
         )
+
+    @property
+    def bloom_reach(self) -> int:
+        """Pixels that have only light take little memory, so a tile can hold them besides."""
+        reaches = (each.metrics.bloom_reach for placed, _ in self._placed for each in placed)
+        return int(max(reaches, default=0))
 
     def reach(self, window: Rect) -> Rect:
         return around(

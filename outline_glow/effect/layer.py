@@ -68,7 +68,8 @@ class Metrics:
     unit: tuple[float, float]  # (a, b): at nearness n, a style unit is a * n + b pixels
     min_unit: float
     max_unit: float
-    has_flat_glow: bool = False  # at full strength to its end, for the looks to make a shadow of
+    # If set, the glow is at full strength to its end, and the looks make a shadow this wide of it.
+    shadow_radius: float = 0.0
 
     @property
     def mean_unit(self) -> float:
@@ -77,7 +78,7 @@ class Metrics:
 
     @property
     def falloff_power(self) -> float:
-        return 0.0 if self.has_flat_glow else FALLOFF_POWERS[self.style.glow_falloff]
+        return 0.0 if self.shadow_radius else FALLOFF_POWERS[self.style.glow_falloff]
 
     @cached_property
     def is_classic(self) -> bool:
@@ -171,7 +172,7 @@ class Metrics:
         if not any(self.glows):
             # Fine enough that the nodes' seeds are as good as the nearest at the line's edge.
             return max(math.sqrt(extent / 2), 3.0)
-        finest = min(filter(None, self.glows)) * self.min_unit
+        finest = min(filter(None, (*self.glows, self.shadow_radius))) * self.min_unit
         return max(
             finest / CELLS_PER_GLOW, extent / MAX_CELLS_PER_REACH, min(max(extent / 4, 1), 2)
         )

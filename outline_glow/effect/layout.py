@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -105,6 +105,10 @@ def margin(metrics: Metrics) -> int:
 
 def measure(style: Style, view: View, nearest: float, farthest: float) -> Metrics:
     if style.method != "DISTANCE":
+        if style.has_looks:  # Of those, the classic recipes have only the reveal.
+            style = replace(
+                style.plain, reveal_start=style.reveal_start, reveal_end=style.reveal_end
+            )
         metrics = _metrics(style, view.framing, (0.0, 1.0), 1.0, 1.0)
         _check_reach(metrics.reach - 1)
         return metrics

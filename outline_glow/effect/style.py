@@ -117,9 +117,9 @@ class Style:
     def has_looks(self) -> bool:
         """Whether it needs the pass that `effect.looks` describes."""
         is_moved = self.noise_amount > 0 or (self.glow_radius > 0 and any(self.glow_offset))
-        is_cut = self.has_reveal or self.has_dashes or self.has_pattern
+        is_cut = self.has_dashes or self.has_pattern
         is_colored = self.has_bloom or self.gradient != "NONE"
-        return self.method == "DISTANCE" and (is_moved or is_cut or is_colored)
+        return self.has_reveal or (self.method == "DISTANCE" and (is_moved or is_cut or is_colored))
 
     @property
     def plain(self) -> "Style":

@@ -113,6 +113,17 @@ class OUTLINE_GLOW_OT_fade_out(KeysSelection, Operator):
         return pgettext_rpt('"{}" fades out from frame {} to {}'), start
 
 
+class OUTLINE_GLOW_OT_draw_on(KeysSelection, Operator):
+    bl_idname = "outline_glow.draw_on"
+    bl_label = "Draw Outline On Here"
+    bl_description = "Draw on the selected parts from this frame on, or with none the active group"
+    keyed = "reveal_end"
+
+    def key(self, style: StyleSettings, frame: int) -> tuple[str, int]:
+        keyframes.key_change(style, self.keyed, (frame, 0), (frame + self.frames, 1))
+        return pgettext_rpt('"{}" draws on from frame {} to {}'), frame
+
+
 register, unregister = bpy.utils.register_classes_factory(
-    (OUTLINE_GLOW_OT_fade_in, OUTLINE_GLOW_OT_fade_out)
+    (OUTLINE_GLOW_OT_fade_in, OUTLINE_GLOW_OT_fade_out, OUTLINE_GLOW_OT_draw_on)
 )

@@ -25,6 +25,7 @@ class OUTLINE_GLOW_MT_object(Menu):
         layout.separator()
         layout.operator("outline_glow.fade_in")
         layout.operator("outline_glow.fade_out")
+        layout.operator("outline_glow.draw_on")
         layout.operator("outline_glow.groups_from_each")
 
 

@@ -67,8 +67,9 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
         fades.operator("outline_glow.fade_in", text="Fade In Here")
         fades.operator("outline_glow.fade_out", text="Fade Out Here")
         more = column.row(align=True)
+        more.operator("outline_glow.draw_on", text="Draw On Here")
         more.operator("outline_glow.groups_from_each", text="Each in Turn")
-        more.prop(context.scene.outline_glow, "fade_frames", text="Frames")
+        column.prop(context.scene.outline_glow, "fade_frames", text="Frames")
 
     def draw_groups(self, context: Context) -> None:
         settings = context.view_layer.outline_glow

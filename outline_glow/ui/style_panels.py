@@ -122,6 +122,7 @@ class OUTLINE_GLOW_PT_noise(SwitchedPanel, Panel):
 class OUTLINE_GLOW_PT_reveal(SwitchedPanel, Panel):
     bl_label = "Reveal"
     bl_description = "Draw only a share of the outline"
+    methods = StylePanel.methods
     is_timing = True
     switches = {"reveal_start": (0, 0), "reveal_end": (1, 0.5)}
 

@@ -39,7 +39,7 @@ def test_scripting_page_lists_operators_that_exist():
 
 
 def test_gallery_shows_every_look_and_every_look_builds():
-    shown = re.findall(r"images/gallery/([\w-]+)\.jpg", (DOCS / "gallery.md").read_text())
+    shown = re.findall(r"images/gallery/([\w-]+)\.(?:jpg|webp)", (DOCS / "gallery.md").read_text())
     assert set(shown) == set(looks.LOOKS) == {x.stem for x in DOCS.glob("images/gallery/*")}
     for build in looks.LOOKS.values():
         build()

@@ -26,9 +26,10 @@ def test_each_built_in_preset_draws_a_look_of_its_own(scene):
     scene.outline_glow.device = "CPU"
     kit.world((0.2, 0.2, 0.2))
     kit.pixel_camera((96, 96))
-    disc = kit.disc((48, 48, 0), 20)
+    cube = kit.box((48, 48, -30), (30, 30, 30))
+    cube.rotation_euler = 0.6, 0.6, 0
     pictures = [kit.render()]
-    kit.group(disc)
+    kit.group(cube)
     for name in BUILT_IN:
         apply(name)
         picture = kit.render()
@@ -65,7 +66,8 @@ def test_only_looks_that_are_about_occlusion_change_it(mode):
     for name in BUILT_IN[1:]:
         style.occlusion = mode
         apply(name)
-        assert style.occlusion == ("XRAY" if name.startswith(("Classic", "X-Ray")) else mode), name
+        sees_through = name.startswith(("Classic", "X-Ray", "Blueprint"))
+        assert style.occlusion == ("XRAY" if sees_through else mode), name
 
 
 def test_default_comes_first_and_gives_the_look_of_a_new_group():

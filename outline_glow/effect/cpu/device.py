@@ -15,8 +15,6 @@ from .mask import Mask, draw_mask
 from .shade import shade
 from .smear import add_smeared
 
-BLOOM_ROWS = 32  # at a time, to stay in the CPU's cache
-
 
 class NumpyDevice:
     def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
@@ -65,24 +63,21 @@ class Accumulator:
         if not (both := rect.overlap(layer.target)).is_empty:
             self._cover(both, coded.tile.mask[both.within(rect)])
         if looks.levels:
-            self._add_bloom(layer, *finish.light())
+            for rows, light in finish.light():
+                self._add_bloom(layer, rows, light)
 
-    def _add_bloom(self, layer: GroupDraw, light: Array, colors: Array) -> None:
+    def _add_bloom(self, layer: GroupDraw, rows: slice, light: Array) -> None:
         """Light lies over everything, and paint under everything."""
         window = layer.target.within(self.tile.rect)
-        overlay, alpha = self.tile.overlay[window], None
-        if self._planes or not layer.is_additive:
-            alpha = np.tensordot(colors[:, 3], light, 1)
-        if alpha is not None and not layer.is_additive:
-            light = light * ((1 - overlay[..., 3]) / np.maximum(alpha, 1))
-        if alpha is not None and self._planes:
-            below = self._planes[0].reshape(self.tile.overlay.shape[:2])[window]
+        overlay, alpha = self.tile.overlay[window][rows], light[..., 3]
+        if self._planes:
+            below = self._planes[0].reshape(self.tile.overlay.shape[:2])[window][rows]
             below += np.minimum(alpha, 1) * (1 - below)
-        colors = colors * np.array([1, 1, 1, not layer.is_additive], np.float32)
-        for first in range(0, len(overlay), BLOOM_ROWS):
-            rows = slice(first, first + BLOOM_ROWS)
-            some = light[:, rows].reshape(len(light), -1).T
-            overlay[rows] += np.dot(some, colors).reshape(overlay[rows].shape)
+        if layer.is_additive:
+            alpha[:] = 0
+        else:
+            light *= ((1 - overlay[..., 3]) / np.maximum(alpha, 1))[..., None]
+        overlay += light
 
     def _cover(self, rect: Rect, coverage: Array) -> None:
         if self.tile.mask is not None:

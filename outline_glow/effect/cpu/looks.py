@@ -7,12 +7,11 @@ import numpy as np
 
 from ..arrays import Array
 from ..layer import EDGE_SOFTNESS
-from ..looks.bloom import Level
 from ..looks.dashes import DashMap
 from ..looks.noise import FINE_SCALE, FINE_SHARE, NOISE_SIDE, noise_tile
 from ..looks.plan import DOT_RADIUS, FAINTEST_OWNED, GRADIENT_RETURN, Looks
 from ..palette import FILL, GLOW, HIDDEN_CODE, HIDDEN_ROW, LINE, PLAIN_ROW
-from .bloom import bloom, resample
+from .bloom import bloom, enlarged
 from .ink import LIGHT_ALPHA, NEARNESS, Ink, beside, inked, over, palette_rows
 
 # The planes of a coded picture, after the three of `CODES`.
@@ -54,16 +53,11 @@ class Finish:
             ink = Ink((y - target.bottom) * target.width + (x - target.left), values)
             yield ink if inside.all() else ink.where(inside)
 
-    def light(self) -> tuple[Array, Array]:
-        """After `inks`: the bloom over the target as (n, height, width), and (n, 4) colours."""
+    def light(self) -> Iterator[tuple[slice, Array]]:
+        """After `inks`: the bloom as RGBA, for a few rows of the target at a time."""
         assert self._emitted is not None
         numbers, levels, target = self.numbers, self.looks.levels, self.layer.target
-        shift = np.divide(numbers.glow_shift, self.layer.view.pixel_aspect)
         light = bloom(self._emitted, self.looks.lines, levels)
-        light = resample(light, levels[0], Level((1, 1), target, 0), tuple(shift))
-        if any(shift) and not (both := self.coded.overlap(target)).is_empty:
-            cover = self._picture(INTERIOR)[both.within(self.coded)]
-            light[:, *both.within(target)] *= 1 - cover * min(math.hypot(*numbers.glow_shift), 1)
         colors = (
             np.eye(4) if self.varies_light else self.layer.palette.colors[PLAIN_ROW, None, GLOW]
         )
@@ -72,7 +66,14 @@ class Finish:
             share = np.sqrt(strength.clip(0, 1))
             light = np.concatenate([light * share, strength * (1 - share)])
             colors = np.vstack([colors, numbers.gradient_glow])
-        return light, colors.astype(np.float32)
+        shift = np.divide(numbers.glow_shift, self.layer.view.pixel_aspect)
+        covering = min(math.hypot(*numbers.glow_shift), 1)
+        for rows, rgba in enlarged(light, colors.astype(np.float32), levels[0], target, shift):
+            rect = target._replace(bottom=target.bottom + rows.start, top=target.bottom + rows.stop)
+            if covering and not (both := self.coded.overlap(rect)).is_empty:
+                cover = self._picture(INTERIOR)[both.within(self.coded)]
+                rgba[both.within(rect)] *= 1 - covering * cover[..., None]
+            yield rows, rgba
 
     def _may_have_ink(self) -> Array:
         """Over `Looks.lines`."""
@@ -136,7 +137,7 @@ class Finish:
                 light if self.varies_light else 1
             ) * line
         values = inked(layer, LINE, colors[LINE], line * numbers.has_line)
-        if any(layer.metrics.glows):
+        if any(layer.metrics.glows) or layer.metrics.is_classic:
             values = beside(values, inked(layer, GLOW, colors[GLOW], glow))
         if layer.is_ordered:
             values[NEARNESS:] = owner
@@ -241,9 +242,9 @@ class Finish:
         return _mix(np.maximum(outer, there[1]), inner, here[INTERIOR])
 
     def _gradient(self, position: tuple[Array, ...] | None, coded: Array) -> Array:
-        start, end = self.numbers.gradient_across
+        start, end, variance, _ = self.numbers.gradient_across
         if end or not position:
-            span = np.sqrt((self.numbers.far_square - coded[CLOSENESS]).clip(0)) - start
+            span = np.sqrt((self.numbers.far_square - variance - coded[CLOSENESS]).clip(0)) - start
             return (span / (end - start)).clip(0, 1) * (1 - coded[INTERIOR])
         around = np.minimum(
             position[0] / (1 - GRADIENT_RETURN), (1 - position[0]) / GRADIENT_RETURN

@@ -12,8 +12,8 @@ from ..rect import Rect
 # What each blur adds beside a straight line, from the finest to the widest.
 STRENGTHS = (0.46, 0.27, 0.15, 0.08, 0.04)
 FINEST_CELLS_PER_RADIUS = 20
-# As its cell shrinks to a pixel from this size, a blur hands its strength on to the next.
-FULL_CELL = 1.4
+# As its cell shrinks from a pixel to this size, a blur hands its light on to the next.
+SMALLEST_CELL = 0.7
 
 
 class Level(NamedTuple):
@@ -23,19 +23,23 @@ class Level(NamedTuple):
 
 
 def bloom_levels(
-    radius: float, line_width: float, aspect: tuple[float, float], area: Rect
+    radius: float, line_width: float, rim: float, aspect: tuple[float, float], area: Rect
 ) -> list[Level]:
-    """From the finest. `area` holds the lines and the pixels to light."""
+    """From the finest. `area` holds the lines and the pixels to light.
+
+    The lines are drawn `rim` wider than they are meant, which must not add to their light.
+    """
     levels, handed_on, variance = [], 0.0, 0.0
-    finest = max(radius / FINEST_CELLS_PER_RADIUS, FULL_CELL / 2 ** (len(STRENGTHS) - 1))
-    for index, own in enumerate(STRENGTHS):
-        cell, strength = finest * 2**index, own + handed_on
-        kept = min(max((cell - 1) / (FULL_CELL - 1), 0), 1)
-        handed_on = strength * (1 - kept)
+    finest = max(radius / FINEST_CELLS_PER_RADIUS, 1 / 2 ** (len(STRENGTHS) - 1))
+    for index, strength in enumerate(STRENGTHS):
+        cell = finest * 2**index
+        variance += 2 / 3 * cell**2
+        beside_line = math.erf(line_width / math.sqrt(2 * variance)) / 2
+        gain = strength / beside_line * line_width / (line_width + rim) + handed_on
+        kept = min(max((cell - SMALLEST_CELL) / (1 - SMALLEST_CELL), 0), 1)
+        handed_on = gain * (1 - kept)
         if kept:
-            variance += 2 / 3 * cell**2
-            beside_line = math.erf(line_width / math.sqrt(2 * variance)) / 2
-            x, y = (cell / side for side in aspect)
+            x, y = (max(cell / side, 1) for side in aspect)
             rect = Rect(*map(math.floor, (area[0] / x, area[1] / y, area[2] / x, area[3] / y)))
-            levels.append(Level((x, y), rect.grown(5), strength * kept / beside_line))
+            levels.append(Level((x, y), rect.grown(5), gain * kept))
     return levels

@@ -43,7 +43,7 @@ class Numbers(NamedTuple):
     dashes_hidden_only: bool
     dash_share: float  # of a period
     dash_shift: float  # in periods
-    gradient_across: Pair  # where it starts and ends, in style units
+    gradient_across: Quad  # where it starts and ends, in style units, and the field's variance
     gradient_around: bool
     gradient_along: bool
     gradient_line: Quad
@@ -101,9 +101,8 @@ class Looks:
             inner_glow_radius=own.outer if is_blank else inner_glow,
             glow_color=(1, 1, 1, 1),
             glow_intensity=1,
-            blend="ADD",
         )
-        metrics = replace(own, style=plain, has_flat_glow=is_shadow)
+        metrics = replace(own, style=plain, shadow_radius=is_shadow * outer_glow)
         extent = layer.silhouette.grown(math.ceil(metrics.reach) + 2).overlap(layer.region)
         target = layer.target.grown(own.spread).overlap(extent)
         by_object = layer.palette.object_rows is not None or len(self.boxes) > 1
@@ -165,10 +164,10 @@ class Looks:
             return []
         unit = metrics.mean_unit
         width = (style.width or style.inner_width) * unit
-        width += min(max(RIM - style.gap * unit, 0), style.width * unit)
+        rim = min(max(RIM - style.gap * unit, 0), style.width * unit)
         shift = math.ceil(max(map(abs, self.numbers.glow_shift)))
         area = self.lines.union(self.layer.target.grown(shift))
-        return bloom_levels(metrics.bloom_radius, width, self.layer.view.pixel_aspect, area)
+        return bloom_levels(metrics.bloom_radius, width, rim, self.layer.view.pixel_aspect, area)
 
     @property
     def _hairline(self) -> float:
@@ -203,7 +202,9 @@ class Looks:
             dashes_hidden_only=style.dash_hidden_only and style.occlusion != "HIDDEN",
             dash_share=style.dash_length / max(style.dash_length + style.dash_gap, 1e-20),
             dash_shift=style.dash_speed * seconds % 1,
-            gradient_across=across if style.gradient == "ACROSS" else (0, 0),
+            gradient_across=(*across, coded.field_variance, 0)
+            if style.gradient == "ACROSS"
+            else (0, 0, 0, 0),
             gradient_around=style.gradient == "AROUND",
             gradient_along=style.gradient == "ALONG",
             gradient_line=tuple(line),
@@ -212,7 +213,7 @@ class Looks:
             noise_density=TEXELS_PER_BUMP / max(style.noise_scale * unit, 1),
             noise_turns=(*_direction(turns[0]), *_direction(turns[1])),
             glow_shift=(style.glow_offset[0] * unit, style.glow_offset[1] * unit),
-            shadow_fades=fades if coded.has_flat_glow else (0, 0, 0, 0),
+            shadow_fades=fades if coded.shadow_radius else (0, 0, 0, 0),
             shadow_power=FALLOFF_POWERS[style.glow_falloff],
             far_square=coded.field_ceiling,
             full_light=max(float(layer.palette.colors[PLAIN_ROW, GLOW, 3]), 1e-9),

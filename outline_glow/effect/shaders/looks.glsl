@@ -140,7 +140,7 @@ float shadow_at(vec2 pixel, Coded here)
 float gradient_at(vec4 position, Coded coded)
 {
   if (gradient_across.y > 0.0) {
-    float span = sqrt(max(far_square - coded.extras.x, 0.0)) - gradient_across.x;
+    float span = sqrt(max(far_square - coded.extras.x - gradient_across.z, 0.0)) - gradient_across.x;
     return clamp(span / (gradient_across.y - gradient_across.x), 0.0, 1.0) * (1.0 - coded.extras.y);
   }
   float around = min(position.x / (1.0 - GRADIENT_RETURN), (1.0 - position.x) / GRADIENT_RETURN);
@@ -199,7 +199,7 @@ void main()
     light = mix(glow_color, gradient_glow, gradient_across.y > 0.0 ? 0.0 : blend) * line * shown;
     ink = beside(inked(LINE, line_color * (has_line ? line * shown : 0.0), owner),
                  inked(GLOW, mix(glow_color, gradient_glow, blend) * glow * shown, owner));
-    float fill = own.y * shown * (has_stripes || has_dots ? patterned(place) : 1.0);
+    float fill = (has_fill ? own.y * shown : 0.0) * (has_stripes || has_dots ? patterned(place) : 1.0);
     ink = over(ink, inked(FILL, palette_color(FILL, uint(own.w), true) * fill, own.zw));
     ink.owner *= float(ink.light_alpha > FAINTEST_OWNED);
   }
