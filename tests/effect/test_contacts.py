@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from outline_glow.effect.style import Style
 
-from .contacts import BLOCK, CORNER, OTHER, SCENES, cylinder, staged
+from .contacts import BLOCK, CORNER, OTHER, SCENES, bolts, cylinder, posts, staged
 from .scenes import GREEN, RED, assert_alike, card, draw, line, look_at, pixel_view
 
 
@@ -26,15 +26,17 @@ def test_nothing_that_a_part_touches_hides_its_outline(device, scene, method):
     assert_alike(drawn, whole, within=0.1)
 
 
-@pytest.mark.parametrize("scene", SCENES)
-def test_no_pixel_jumps_under_a_slow_camera(device, scene):
+@pytest.mark.parametrize(
+    ("scene", "method"), [*((s, "DISTANCE") for s in SCENES), (posts, "BLUR"), (bolts, "BOX")]
+)
+def test_no_pixel_jumps_under_a_slow_camera(device, scene, method):
     """Each step moves the picture by about a tenth of a pixel."""
     eye, target, _ = scene()
     step = 0.1 * np.linalg.norm(np.subtract(eye, target)) / (1.4 * 240)
     frames = []
     for index in range(6):
         view, shapes = staged(scene, shift=index * step)
-        frames.append(alpha_of(device, view, Style(), shapes))
+        frames.append(alpha_of(device, view, Style(method=method), shapes))
     assert np.abs(np.diff(frames, axis=0)).max() < 0.35
 
 
