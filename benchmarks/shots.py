@@ -140,7 +140,7 @@ def rendered_mask():
 
 
 def character_in_grass():
-    """A figure that runs and bends, up to its knees in 30,000 blades."""
+    """A figure that runs and bends, up to its ankles in 30,000 blades."""
     stage()
     kit.card(size=(40, 40), color=GREY)
     spine = [(-0.012, 0, 0), (0.012, 0, 0), (0.03, 0.02, 0.15), (0.01, 0.02, 0.15), (0.07, 0, 0.3)]

@@ -26,12 +26,15 @@ def empty_sum(resources: Resources, rect: Rect) -> Picture:
 def add_smeared(
     resources: Resources, total: Picture, picture: Picture, smears: Sequence[Smear]
 ) -> None:
+    jobs = []
     for smear in smears:
         taken = smear.needs(total.rect).overlap(picture.rect)
-        if taken.is_empty or (shown := smear.reach(taken).overlap(total.rect)).is_empty:
-            continue
-        texels, spread = (_new_picture(resources, smear.texels(rect)) for rect in (taken, shown))
-
+        if not taken.is_empty and not (shown := smear.reach(taken).overlap(total.rect)).is_empty:
+            jobs.append((smear, smear.texels(taken), smear.texels(shown), shown))
+    largest = np.max([(1, 1), *(rect.size for job in jobs for rect in job[1:3])], axis=0).tolist()
+    scratch = [_new_picture(resources, Rect(0, 0, *largest)).texture for _ in range(2)]
+    for smear, taken, convolved, shown in jobs:
+        texels, spread = Picture(scratch[0], taken), Picture(scratch[1], convolved)
         height, width = smear.shares.shape
         shares = resources.backend.texture((width, height), "R32F", smear.shares.copy())
         cells = (*smear.origin, smear.cell)

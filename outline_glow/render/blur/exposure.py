@@ -21,7 +21,7 @@ from ...effect.smear import Smear
 from ...effect.style import Style
 from ...scene.camera import Aperture
 from .clusters import find_clusters
-from .flow import MAX_TRAVEL, Flow, Moment
+from .flow import MAX_TRAVEL, Flow, Moment, Paths
 from .kernels import Kinds
 from .lens import divide, lens_points, through_lens
 from .motion import Timeline, Track
@@ -41,8 +41,9 @@ LAP_WEIGHT = 0.5
 # Blur that the eye cannot tell from anti-aliasing: the root mean square, in pixels.
 UNSEEN_BLUR = 0.2
 NEARLY_SHARP = 2.0
-MAX_PROBES = 12_000
+MAX_PROBES = 9000
 PIXELS_A_PROBE = 2
+INSIDE_PROBES = 3  # times as many, so that no cell within a shape misses its near side
 # Under a rolling shutter, rows take turns in this many steps at most.
 MAX_ROLLING_STEPS = 48
 FOREGROUND_STYLE = Style(width=0, glow_radius=0, fill_color=(1, 1, 1, 1), occlusion="XRAY")
@@ -89,7 +90,11 @@ class Blur:
         self.sheets, self.shutter, self.aperture = sheets, shutter, aperture
         self.lens = lens_points(aperture) if aperture else np.zeros((1, 2))
         self.subjects = [track for track in timeline.tracks if track.part.groups & {*shot.styles}]
-        self.probes = self._probed(self.subjects)
+        self.draws_inside = any(
+            style.separate or style.has_inner_lines or style.has_pattern
+            for style in self.shot.styles.values()
+        )
+        self.probes = self._probed(self.subjects, INSIDE_PROBES if self.draws_inside else 1)
         self.kinds = self._kinds((0.0, 1.0), self.lens)
 
     @property
@@ -188,13 +193,16 @@ class Blur:
         steps = 1
         if shutter.is_rolling:
             steps = math.ceil(min(2 * self.kinds.flow.travel + 1, MAX_ROLLING_STEPS) / times)
+        knots = 2 * math.ceil(len(self.kinds.flow.knots) // 2 / times) + 1
         for index in range(times):
             shares = np.linspace(index / times, (index + 1) / times, steps + 1).tolist()
             view, parts = timeline.at(self._time((shares[0] + shares[-1]) / 2))
             whole = shutter.weight(shares[0], shares[-1], view.size[1])
             for patch in divide(self.lens, patches):
                 is_whole = times * patches == 1
-                kinds = self.kinds if is_whole else self._kinds((shares[0], shares[-1]), patch)
+                kinds = (
+                    self.kinds if is_whole else self._kinds((shares[0], shares[-1]), patch, knots)
+                )
                 seen, moves = view, patch
                 if self.aperture:
                     centre = patch.mean(axis=0)
@@ -209,21 +217,17 @@ class Blur:
                     smears += kinds.smears(shutter, span, moves, weight)
                 yield replace(shot, view=seen, parts=parts, smears=smears)
 
-    def _kinds(self, span: tuple[float, float], patch: Array) -> Kinds:
+    def _kinds(self, span: tuple[float, float], patch: Array, knots: int | None = None) -> Kinds:
         time, opens, closes = map(self._time, (sum(span) / 2, *span))
         moment = Moment(time, opens, closes, self.aperture, patch.mean(axis=0))
-        draws_inside = any(
-            style.separate or style.has_inner_lines or style.has_pattern
-            for style in self.shot.styles.values()
-        )
-        return Kinds(Flow(self.probes, moment, self.window, draws_inside))
+        return Kinds(Flow(Paths(self.probes, moment, knots), self.window, self.draws_inside))
 
     def _time(self, share: float) -> float:
         return round(float(self.shutter.times(np.array(share))), 9)
 
-    def _probed(self, tracks: Sequence[Track]) -> Timeline:
+    def _probed(self, tracks: Sequence[Track], density: int = 1) -> Timeline:
         budget = min(self.window.width * self.window.height // PIXELS_A_PROBE, MAX_PROBES)
-        return probed(replace(self.timeline, tracks=tracks), self.window, budget)
+        return probed(replace(self.timeline, tracks=tracks), self.window, budget * density)
 
 
 def _at_most(times: float, patches: float, limit: int) -> tuple[int, int]:

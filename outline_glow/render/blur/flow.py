@@ -1,6 +1,7 @@
 """How each place of a sharp picture moves while the shutter is open, and across the lens."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,8 +23,8 @@ PATH_ERROR = 0.15
 KNOT_COUNTS = (5, 9, 17)
 # The surface in a cell of the silhouette curves away, and moves more than the silhouette does.
 SILHOUETTE_SPREAD = 0.7
-# What is nearer by fewer cells than this is the ground that the subject stands on.
-GROUND_CELLS = 3
+# A surface nearer by fewer cells than this is the same one, or the ground that it stands on.
+STEP_CELLS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,29 +45,15 @@ class Paths:
 
     def __init__(self, probes: Timeline, moment: Moment, knots: int | None = None) -> None:
         self.view, now = locate(probes, moment.time)
-        self.depths, self.pixels = now.depths, now.pixels
-        self.knots = np.array([moment.time])
-        ways = np.zeros((1, *now.pixels.shape))
-        found = {moment.time: now.pixels}
+        self.moment, self.depths, self.pixels = moment, now.depths, now.pixels
+        spread = np.zeros(len(now.depths))
         with np.errstate(all="ignore"):
-            for count in (
-                ([knots] if knots else KNOT_COUNTS) if moment.closes > moment.opens else ()
-            ):
-                self.knots = moment.opens + np.linspace(0, 1, count) * (
-                    moment.closes - moment.opens
-                )
-                for time in set(self.knots.tolist()) - set(found):
-                    found[time] = locate(probes, time)[1].pixels
-                ways = np.array([found[time] for time in self.knots.tolist()]) - now.pixels
-                bends = np.nan_to_num(np.abs(np.diff(ways[..., ::16], 2, axis=0)))
-                if not bends.size or bends.clip(max=8).mean() / 4 < PATH_ERROR:
-                    break
-            spread = np.zeros(len(now.depths))
+            self.knots, ways = _ways(probes, moment, now.pixels, [knots] if knots else KNOT_COUNTS)
             if aperture := moment.aperture:
                 spread = defocus(self.view, aperture, now.depths)
                 offset = moment.lens_point / self.view.pixel_aspect / max(aperture.radii)
                 self.pixels = now.pixels + offset[:, None] * spread
-            self.blur = np.vstack([ways.reshape(2 * len(ways), -1), spread])
+            self.blur = np.vstack([*ways, spread])
             self.is_seen = (now.depths >= self.view.near) & np.isfinite(self.blur.sum(axis=0))
 
     def reaching(self, window: Rect) -> Array:
@@ -83,11 +70,8 @@ class Paths:
 class Flow:
     """The subjects' blur on a coarse grid: along their silhouettes, and within if lines are."""
 
-    def __init__(
-        self, subjects: Timeline, moment: Moment, window: Rect, draws_inside: bool
-    ) -> None:
-        paths = Paths(subjects, moment)
-        self.moment, self.knots, self.view = moment, paths.knots, paths.view
+    def __init__(self, paths: Paths, window: Rect, draws_inside: bool) -> None:
+        self.moment, self.knots, self.view = paths.moment, paths.knots, paths.view
         kept = paths.reaching(window)
         self.travel = float(np.abs(paths.blur[:-1, kept]).max(initial=0))
         far = window.grown(2 * MAX_TRAVEL)
@@ -102,18 +86,22 @@ class Flow:
         self.shape = height, width
 
         places = self._places(pixels)
-        is_held = np.bincount(places, minlength=width * height) > 0
-        is_edge = _at_edge(is_held.reshape(self.shape))
+        fronts = np.full(self.shape, np.inf)
+        np.minimum.at(fronts.ravel(), places, depths)
+        is_held = np.isfinite(fronts)
+        is_edge = _at_edge(is_held)
         # What lies right behind a silhouette would bleed into its line.
         is_inside = (_count_around(is_edge) == 0) & draws_inside
-        is_held &= (is_edge | is_inside).ravel()
+        if draws_inside:  # A cell may have been hit on the subject's far side alone.
+            around = _combined_around(fronts, np.minimum)
+            is_inside[is_held] &= self._cells_ahead(around[is_held], fronts[is_held]) < STEP_CELLS
+        is_held = (is_held & (is_edge | is_inside)).ravel()
         self.places = np.flatnonzero(is_held)  # in the flat grid
         self._cells = np.where(is_held, np.cumsum(is_held) - 1, -1)
         self.is_edge = is_edge.ravel()[self.places]
         kept = np.flatnonzero(is_held[places])
         cell, blur, depths = self._cells[places[kept]], blur[:, kept], depths[kept]
-        self.depths = np.full(len(self.places), np.inf)
-        np.minimum.at(self.depths, cell, depths)
+        self.depths = fronts.ravel()[self.places]
         # A silhouette moves between what is before and behind it; elsewhere the front shows.
         counted = self.is_edge[cell] | (depths == self.depths[cell])
         cell, blur = cell[counted], blur[:, counted]
@@ -157,10 +145,8 @@ class Flow:
         index = np.flatnonzero(paths.is_seen)
         cell = self._cells[self._places(paths.pixels[:, index])]
         index, cell = index[cell >= 0], cell[cell >= 0]
-        slope, constant = self.view.pixels_per_unit
-        depths = self.depths[cell]
-        ahead = (depths - paths.depths[index]) * (slope * self.view.nearness(depths) + constant)
-        index, cell = (each[ahead > GROUND_CELLS * self.cell] for each in (index, cell))
+        is_ahead = self._cells_ahead(paths.depths[index], self.depths[cell]) > STEP_CELLS
+        index, cell = index[is_ahead], cell[is_ahead]
         blur = paths.blur[:, index].clip(-MAX_TRAVEL, MAX_TRAVEL)
         for row, squares in zip(error, self.squares(blur - self.blur[:, cell]), strict=True):
             np.maximum.at(row, cell, squares)
@@ -177,6 +163,10 @@ class Flow:
                 np.copyto(new[:-1], old[1:], where=new[:-1] < 0)
         return cells
 
+    def _cells_ahead(self, nearer: Array, depths: Array) -> Array:
+        slope, constant = self.view.pixels_per_unit
+        return (depths - nearer) * (slope * self.view.nearness(depths) + constant) / self.cell
+
     def _places(self, pixels: Array) -> Array:
         """What lies beyond the grid lands in its border, which is empty."""
         x, y = (
@@ -186,12 +176,34 @@ class Flow:
         return y * self.shape[1] + x
 
 
+def _ways(
+    probes: Timeline, moment: Moment, now: Array, counts: Sequence[int]
+) -> tuple[Array, Array]:
+    """The times of as few knots as will do, and the probes' (knots, 2, n) moves from `now`."""
+    found = {moment.time: now}
+    for count in counts if moment.closes > moment.opens else [1]:
+        knots = moment.opens + np.linspace(0, 1, count) * (moment.closes - moment.opens)
+        for time in set(knots.tolist()) - set(found):
+            found[time] = locate(probes, time)[1].pixels
+        ways = np.array([found[time] for time in knots.tolist()]) - now
+        bends = np.nan_to_num(np.abs(np.diff(ways[..., ::16], 2, axis=0)))
+        if not bends.size or bends.clip(max=8).mean() / 4 < PATH_ERROR:
+            break
+    return knots, ways
+
+
 def _at_edge(is_held: Array) -> Array:
     """Cells beside the outside. A lone empty cell is only one that no probe happened to hit."""
     return _count_around(~is_held & (_count_around(~is_held) > 2)) > 0
 
 
 def _count_around(marks: Array) -> Array:
-    padded = np.pad(marks.view(np.uint8), 1, mode="edge")
-    rows = padded[:-2] + padded[1:-1] + padded[2:]
-    return rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
+    return _combined_around(marks.view(np.uint8), np.add)
+
+
+def _combined_around(image: Array, combine: np.ufunc) -> Array:
+    """Over each cell and its eight neighbours."""
+    image = np.pad(image, 1, mode="edge")
+    for _ in range(2):
+        image = combine(combine(image[:-2], image[1:-1]), image[2:]).T
+    return image
