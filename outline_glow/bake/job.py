@@ -134,7 +134,8 @@ class FileRender(ABC):
         self.add_outlines(wired)
         wired.connect(bypass=True)
         wired.prepare_route()
-        bpy.utils.register_class(StandInEngine)
+        if not StandInEngine.is_registered:  # A script may have opened a file during a bake.
+            bpy.utils.register_class(StandInEngine)
         overrides.borrow(scene, "render.engine", StandInEngine.bl_idname)
 
     def _clear_up(self) -> None:

@@ -395,6 +395,27 @@ def test_groups_exported_apart_stack_up_to_the_whole(scene, moving, is_blurred, 
         np.testing.assert_allclose(green + red * (1 - green[..., 3:]), found[""], atol=0.004)
 
 
+def test_a_linked_scene_can_be_exported(scene, moving, tmp_path):
+    scene.name = "Linked"
+    save(tmp_path / "library.blend")
+    kit.new_file()
+    with bpy.data.libraries.load(str(tmp_path / "library.blend"), link=True) as (_, linked):
+        linked.scenes = ["Linked"]
+    bpy.context.window.scene = linked.scenes[0]
+    bpy.ops.outline_glow.export(directory=str(tmp_path), file_format="OPEN_EXR")
+    line = stage.band(kit.read_image(tmp_path / "outline_0002.exr"), 1.3, 4, (30, 24))
+    assert np.abs(line - stage.RED).max() < 0.01
+    assert linked.scenes[0].render.engine == "CYCLES"
+
+
+def test_saving_during_a_render_says_that_the_bake_is_left_out(scene, moving, tmp_path, capfd):
+    bake(tmp_path)
+    bpy.app.handlers.render_pre.append(lambda *_: save(tmp_path / "shot.blend"))
+    assert_ring(kit.render(), (22, 24))
+    assert "Save again" in capfd.readouterr().err
+    assert record.status(scene) == Status.IN_USE
+
+
 def test_export_follows_the_frame_step(scene, moving, tmp_path):
     scene.frame_step = 2
     bpy.ops.outline_glow.export(directory=str(tmp_path))
