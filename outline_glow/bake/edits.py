@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import ID, Armature, Collection, Depsgraph, DepsgraphUpdate, Image, Object, Scene
 
 from ..host import attributes, main_thread
+from ..host.compat import VERSION
 from .values import OBJECT_SETTINGS
 
 PLACEMENT = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
@@ -116,7 +118,7 @@ def before_update(*_args: object) -> None:
         return
     _state.has_looked = True
     graph = _graph()
-    if not graph or not (types := set(filter(graph.id_type_updated, _ID_TYPES))):
+    if not graph or not (types := _updated_types(graph)):
         return
     before, now = _state.census, _Census.take()
     _state.coming = now
@@ -166,7 +168,7 @@ def after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
         return
     if depsgraph.as_pointer() == _state.graph:
         if not _state.has_looked:  # A render is running, or a script has removed our handler.
-            _state.unread = set(filter(depsgraph.id_type_updated, _ID_TYPES))
+            _state.unread = _updated_types(depsgraph)
         if _state.unread:
             _read(depsgraph, _state.unread)
         if _state.unread and not EDITS_COME_SINGLY:
@@ -192,6 +194,10 @@ def _is_moving() -> bool:
     return any(operator.bl_idname.startswith("TRANSFORM_OT_") for operator in running)
 
 
+def _updated_types(graph: Any) -> set[str]:
+    return set(filter(graph.id_type_updated, _ID_TYPES))
+
+
 def _graph() -> Depsgraph | None:
     graphs = (layer.depsgraph for scene in bpy.data.scenes for layer in scene.view_layers)
     return next((graph for graph in graphs if graph and graph.as_pointer() == _state.graph), None)
@@ -200,7 +206,7 @@ def _graph() -> Depsgraph | None:
 def _read(graph: Depsgraph, types: set[str]) -> None:
     updates = [update for update in graph.updates if update.id.id_type in types]
     objects: list[Any] = [update.id for update in updates if isinstance(update.id, Object)]
-    switched = [obj.original for obj in objects if obj.mode != obj.original.mode]
+    switched = [obj.original for obj in objects if _has_switched(obj, obj.original)]
     if not _state.unread:
         switched += [obj.original for obj in objects if obj.original.session_uid in _reentering]
         _reentering.difference_update(obj.session_uid for obj in switched)
@@ -209,6 +215,19 @@ def _read(graph: Depsgraph, types: set[str]) -> None:
     rewritten |= {getattr(block, "shape_keys", None) for block in rewritten}
     edited = [u.id.original for u in updates if u.id.original not in rewritten and _is_edit(u)]
     _note({block.session_uid for block in edited})
+
+
+def _has_switched(old: Any, new: Any) -> bool:
+    """To another mode, or to another selection of bones, which from 5.3 updates all of a rig."""
+    if old.mode != new.mode:
+        return True
+    if VERSION < (5, 3) or new.mode != "POSE":
+        return False
+    selections, poses = (
+        [attributes.read(obj.pose.bones, name, np.float32, width).tolist() for obj in (old, new)]
+        for name, width in (("select", 1), ("matrix_basis", 16))
+    )
+    return selections[0] != selections[1] and poses[0] == poses[1]
 
 
 def _read_unlisted(graph: Depsgraph, types: set[str]) -> None:
@@ -253,7 +272,11 @@ def _is_edit(update: DepsgraphUpdate) -> bool:
     if isinstance(new, Object):
         return update.is_updated_shading or not _is_settled_by_values(update)
     if update.is_updated_shading:
-        return new.id_type not in GEOMETRY_TYPES  # That is how a selection in Edit mode shows.
+        # On geometry, that is either a selection or a change of its animation.
+        is_animated = getattr(new, "animation_data", None) and not getattr(
+            new, "is_editmode", False
+        )
+        return new.id_type not in GEOMETRY_TYPES or bool(is_animated)
     if isinstance(new, Image):
         return new.name == _state.census.image_names.get(new.session_uid)
     return new.name == old.name and not isinstance(new, Armature)  # It is a selection of bones.

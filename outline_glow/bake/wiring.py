@@ -37,10 +37,16 @@ class _ScaledSource(SequenceSource):
 
     def _scaled(self, picture: Any) -> NodeSocket:
         # Scaling to the Render Size would stretch a cropped border in 4.2.
-        node = add_node(picture.id_data, "CompositorNodeScale", Role.SUPPLY)
-        picture.id_data.links.new(picture, node.inputs[0])
-        for socket in (node.inputs["X"], node.inputs["Y"]):
-            _drive(socket, self.scene, "render.resolution_percentage", f"value / {self.percentage}")
+        tree = picture.id_data
+        node = add_node(tree, "CompositorNodeScale", Role.SUPPLY)
+        tree.links.new(picture, node.inputs[0])
+        # A driver finds its socket by number, and those of Scale differ from version to version.
+        factor = add_node(tree, MATH_NODE, Role.SUPPLY)
+        factor.operation, factor.inputs[1].default_value = "DIVIDE", self.percentage
+        factor.inputs[0].default_value = self.percentage
+        _drive(factor.inputs[0], self.scene, "render.resolution_percentage", "value")
+        for name in "XY":
+            tree.links.new(factor.outputs[0], node.inputs[name])
         return node.outputs[0]
 
 

@@ -283,6 +283,12 @@ def curve_dimensions(disc):
     )
 
 
+def action_of_a_curve(disc):
+    curve = kit.link("Curve", bpy.data.curves.new("Curve", "CURVE")).data
+    curve.keyframe_insert("bevel_depth")
+    return setting(curve.animation_data, "action", None)
+
+
 def hidden_metaball(disc):
     ball = kit.link("Ball", bpy.data.metaballs.new("Ball")).data.elements.new()
     return setting(ball, "hide", True)
@@ -353,7 +359,7 @@ def combed_hair(disc):
         *(under_a_muted_curve, under_a_muted_driver, under_a_muted_track),
         *(rest_pose_still_in_edit_mode, ocean_resolution, curve_dimensions, hidden_metaball),
         *(texture_space, rendered_uv_map, material_output, pinned_shape_key, object_blur),
-        combed_hair,
+        *(combed_hair, action_of_a_curve),
     ],
 )
 def test_a_change_that_is_easy_to_miss_puts_a_bake_out_of_date(scene, prepare, tmp_path):
@@ -470,7 +476,7 @@ def test_saving_and_rendering_blame_no_object_that_the_viewport_leaves_out(tmp_p
 
 
 @pytest.mark.main_path
-@pytest.mark.parametrize("mode", ["EDIT", "SCULPT", "VERTEX_PAINT"])
+@pytest.mark.parametrize("mode", ["EDIT", "SCULPT", *["VERTEX_PAINT"] * (compat.VERSION < (5, 3))])
 @pytest.mark.parametrize("is_edited", [False, True])
 def test_a_file_that_opens_in_another_mode_keeps_its_bake(it, mode, is_edited, tmp_path):
     in_mode(it.disc, mode)  # It may add a colour attribute.
