@@ -319,18 +319,20 @@ def test_a_wide_defocus_has_no_steps(device, flat_frame):
     np.testing.assert_allclose(level, ((2 + WIDTH) ** 2 - (2 - RIM) ** 2) / 100**2, rtol=0.1)
 
 
-def test_a_still_pillar_stays_sharp_before_a_moving_line(device, drawn_shots):
+@pytest.mark.parametrize("x", [58, 72], ids=["in mid-shutter", "at its end"])
+def test_a_still_pillar_stays_sharp_before_a_moving_line(device, drawn_shots, x):
     disc, ring = ringed_disc((50, 30, 0))
     animate(disc, "location", (50, 30, 0), (80, 0, 0))
-    kit.card((58, 30, 100), (8, 100), (0, 1, 0))
-    assert assert_blurs_like(ring)[:, 55:61].max() < 0.002
+    kit.card((x, 30, 100), (8, 100), (0, 1, 0))
+    assert assert_blurs_like(ring)[:, x - 3 : x + 3].max() < 0.002
     assert len(drawn_shots[0]) == 1
 
 
-def test_a_defocused_post_veils_a_sharp_line(drawn_shots):
+@pytest.mark.parametrize("x", [0.15, 0.31], ids=["before it", "beside it"])
+def test_a_defocused_post_veils_a_sharp_line(drawn_shots, x):
     lens(5)
     _, ring = ringed_disc((0, 0, 0), pixel=0.036)
-    kit.card((0.15, 0, 3), (0.2, 9), (0, 1, 0))
+    kit.card((x, 0, 3), (0.2, 9), (0, 1, 0))
     assert_blurs_like(ring)
     assert len(drawn_shots[0]) == 1
 

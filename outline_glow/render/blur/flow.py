@@ -21,6 +21,7 @@ MAX_TRAVEL = 512
 # A path gets more knots while its straight pieces stray further than this many pixels.
 PATH_ERROR = 0.15
 KNOT_COUNTS = (5, 9, 17)
+LENS_RIM = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])[..., None]
 # The surface in a cell of the silhouette curves away, and moves more than the silhouette does.
 SILHOUETTE_SPREAD = 0.7
 # A surface nearer by fewer cells than this is the same one, or the ground that it stands on.
@@ -137,14 +138,19 @@ class Flow:
         return self._spread * SILHOUETTE_SPREAD**2
 
     def occluder_error(self, occluders: Timeline) -> Array:
-        """The same for what hides them."""
+        """The same for what hides them at some point of the exposure."""
         error = np.zeros_like(self._spread)
         if not occluders.tracks:
             return error
         paths = Paths(occluders, self.moment, len(self.knots))
-        index = np.flatnonzero(paths.is_seen)
-        cell = self._cells[self._places(paths.pixels[:, index])]
-        index, cell = index[cell >= 0], cell[cell >= 0]
+        seen = np.flatnonzero(paths.is_seen)
+        # They may meet the subjects at any time, or only as seen from the rim of the lens.
+        moves = paths.blur[:, seen] - self.blur.mean(axis=1, keepdims=True)
+        shifts = [*moves[:-1].reshape(len(self.knots), 2, -1)]
+        shifts += [way * moves[-1] for way in LENS_RIM] if self.moment.aperture else []
+        pixels = np.hstack([paths.pixels[:, seen] + shift for shift in shifts])
+        cell = self._cells[self._places(pixels)]
+        index, cell = np.tile(seen, len(shifts))[cell >= 0], cell[cell >= 0]
         is_ahead = self._cells_ahead(paths.depths[index], self.depths[cell]) > STEP_CELLS
         index, cell = index[is_ahead], cell[is_ahead]
         blur = paths.blur[:, index].clip(-MAX_TRAVEL, MAX_TRAVEL)
