@@ -1,5 +1,7 @@
 """Operators that keyframe the selected parts from the current frame on."""
 
+from typing import Any
+
 import bpy
 from bpy.app.translations import pgettext_rpt
 from bpy.props import BoolProperty, IntProperty
@@ -13,6 +15,18 @@ from ..data.style_properties import StyleSettings
 from ..effect.limits import OutlineError
 from .operator_base import EditsGroups
 from .operators import add_group_like_active, selected_objects
+
+
+def fade_length() -> Any:
+    return IntProperty(
+        name="Fade Frames",
+        description="Length of the fade",
+        default=12,
+        min=1,
+        max=MAX_FADE_FRAMES,
+        soft_max=100,
+        options={"SKIP_SAVE"},
+    )
 
 
 def _by_group(context: Context, parts: list[Object]) -> dict[int | None, list[Object]]:
@@ -33,15 +47,7 @@ class KeysSelection(EditsGroups):
     needs_group = False
     keyed = "opacity"
 
-    frames: IntProperty(
-        name="Frames",
-        description="Length of the fade",
-        default=12,
-        min=1,
-        max=MAX_FADE_FRAMES,
-        soft_max=100,
-        options={"SKIP_SAVE"},
-    )
+    frames: fade_length()
     whole_groups: BoolProperty(
         name="Whole Groups",
         description="Also key the objects that share a group with the selected ones",

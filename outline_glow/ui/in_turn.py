@@ -15,6 +15,7 @@ from ..data.groups import is_timing, member_uids, saved_groups
 from ..data.objects import Hierarchy
 from ..data.properties import MAX_FADE_FRAMES
 from ..effect.limits import OutlineError
+from .fades import fade_length
 from .operator_base import EditsGroups
 from .operators import add_group_like_active, selected_objects
 
@@ -96,15 +97,7 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
         max=MAX_FADE_FRAMES,
         soft_max=100,
     )
-    frames: IntProperty(
-        name="Fade Frames",
-        description="Length of the fade",
-        default=12,
-        min=1,
-        max=MAX_FADE_FRAMES,
-        soft_max=100,
-        options={"SKIP_SAVE"},
-    )
+    frames: fade_length()
     order: EnumProperty(
         name="Order",
         description="Which part comes first",
@@ -117,6 +110,10 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
         ),
     )
     reverse: BoolProperty(name="Reverse", description="Start with the last part")
+    draw_on: BoolProperty(
+        name="Draw On",
+        description="Each outline draws itself around its part, in place of a fade in",
+    )
     fade_out: BoolProperty(
         name="One at a Time", description="Each part fades out as the next one fades in"
     )
@@ -157,7 +154,11 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
             else:
                 group = add_group_like_active(view_layer, [part])
             ticks.set_ticked(group, parts[part], True)
-            keyframes.key_fade(styles.own_style(group), start, self.frames, fade_in=True)
+            style = styles.own_style(group)
+            if self.draw_on:
+                keyframes.key_change(style, "reveal_end", (start, 0), (start + self.frames, 1))
+            else:
+                keyframes.key_fade(style, start, self.frames, fade_in=True)
         if had_parts and not member_uids(settings.groups[model]):
             # It was only there to choose the look, which the first new group takes over.
             styles.copy_look(settings.groups[model], settings.groups[first])

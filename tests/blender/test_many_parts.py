@@ -34,13 +34,13 @@ def lit(frame):
 
 
 @pytest.mark.main_path
-@pytest.mark.parametrize("fade_out", [False, True])
-def test_parts_light_up_in_turn_and_one_edit_changes_every_line(scene, fade_out):
+@pytest.mark.parametrize(("fade_out", "draw_on"), [(False, False), (True, False), (True, True)])
+def test_parts_light_up_in_turn_and_one_edit_changes_every_line(scene, fade_out, draw_on):
     kit.pixel_camera((96, 32))
     scene.outline_glow.device = "CPU"
     kit.select(*(kit.card((16 + 32 * slot, 16, 0), (8, 8), name=f"P{slot}") for slot in range(3)))
     scene.frame_set(5)
-    ops.groups_from_each(stagger=20, fade_out=fade_out)
+    ops.groups_from_each(stagger=20, fade_out=fade_out, draw_on=draw_on)
     kit.assign(stored()[2].style, width=7, glow_radius=0, color=(1, 0, 0, 1))
     stay = 0 if fade_out else 7
     for frame, widths in {
