@@ -24,7 +24,7 @@ def on_card(settle=3):
     """Megabytes in use, Blender's own included."""
     if not shutil.which("nvidia-smi"):
         return float("nan")
-    # The driver takes a moment to hand freed memory back.
+    # A driver frees nothing before its next commands.
     for _ in range(settle * 10):
         time.sleep(0.1)
         with (target := gpu.types.GPUOffScreen(1, 1)).bind():

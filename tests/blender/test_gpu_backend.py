@@ -3,6 +3,7 @@
 import pytest
 
 from outline_glow.effect.gl.programs import Program
+from outline_glow.effect.limits import OutlineError
 from outline_glow.host import devices
 from outline_glow.host.gpu_backend import BlenderBackend
 
@@ -27,3 +28,10 @@ def test_a_broken_shader_is_compiled_once(gpu_context, capfd):
 )
 def test_the_probe_takes_the_command_line_or_else_the_preferences(arguments, expected):
     assert devices.backend_options(arguments.split(), "VULKAN") == expected.split()
+
+
+def test_a_texture_over_the_drivers_limit_is_refused_with_a_reason(gpu_context):
+    backend = BlenderBackend()
+    assert backend.texture((backend.max_texture_side, 1), "R16F").width >= 4096
+    with pytest.raises(OutlineError, match="graphics card"):
+        backend.texture((1, backend.max_texture_side + 1), "R16F")

@@ -52,9 +52,6 @@ class GlslDevice:
         """Scratch textures take 100 to 140 bytes for each pixel of a square of `page_side`."""
         self.resources, self.page_side = Resources(backend), page_side
 
-    def release(self) -> None:
-        self.resources.release()
-
     def draw(
         self, shot: Shot, window: Rect, samples: int = 16, reuse: Canvas | None = None
     ) -> Canvas | None:

@@ -63,11 +63,6 @@ class Resources:
             if self._sizes.get(name) != (1, 1):
                 self._allocate(name, (1, 1))
 
-    def release(self) -> None:
-        """Give back everything."""
-        self._uploads.clear()
-        self.release_scratch()
-
     def trim(self) -> None:
         """Give back the scratch textures that are far larger than needed since the last call."""
         for name, (width, height) in self._sizes.items():
