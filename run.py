@@ -35,6 +35,7 @@ BENCHMARKS = (
     "interface",
     "passes",
     "looks",
+    "bloom",
     "memory",
     "video_memory",
 )

@@ -49,7 +49,9 @@ class Placement:
 def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     """The groups that show, in drawing order. `exact` bounds them by vertices, not boxes."""
     check_shot(shot)
-    members: dict[int, list[Shape]] = {key: [] for key, s in shot.styles.items() if s.opacity > 0}
+    members: dict[int, list[Shape]] = {
+        key: [] for key, s in shot.styles.items() if s.opacity > 0 and s.reveal_end > s.reveal_start
+    }
     ticked = [s for s in _shapes(shot) if s.groups and members.keys() & s.groups]
     for shape in ticked:
         for key in members.keys() & shape.groups:

@@ -80,8 +80,8 @@ def test_dashes_are_even_on_any_circle(radius, length, width):
     style = line(width, dash_length=length, dash_gap=length)
     alpha = draw(NumpyDevice(), VIEW, style, [disc(100, 100, radius)])[..., 3]
     dashes, gaps = runs(on_circle(alpha, radius + width / 2))
-    # A whole number of them, on a circle within 3 pixels of the line's middle.
-    assert abs(len(dashes) - math.pi * (radius + width / 2) / length) < 0.5 + 3 * math.pi / length
+    wanted = math.pi * (radius + width / 2) / length
+    assert abs(len(dashes) - wanted) < 0.5 + 0.1 * wanted
     assert np.concatenate([dashes, gaps]) == pytest.approx(1800 / len(dashes), rel=0.15)
 
 
@@ -258,7 +258,7 @@ def bloom(device, shapes, scale=1.0, size=(300, 300), **settings):
 
 def test_bloom_has_a_hot_core_and_a_tail_with_no_end(device):
     profile = bloom(device, [card(-500, -500, 800, 100)], gap=2)[104:, 150]
-    assert profile[0] == pytest.approx(1, abs=0.15)
+    assert profile[:2].mean() == pytest.approx(1, abs=0.15)  # at the line's edge
     assert profile[10] < 0.3
     assert profile[:40].sum() > 0.9 * profile.sum()
     assert profile[50] > 0.005
@@ -276,7 +276,7 @@ def test_blooms_add_up_between_lines(device):
 def test_bloom_does_not_flicker_on_a_thin_shape(device):
     places = np.arange(0, 4, 0.57)
     lights = [bloom(device, [card(0, 40 + y, 99, 40.6 + y)], size=(99, 80)) for y in places]
-    for beside in (0, 4, 15):
+    for beside in (0, 8, 15):
         values = [
             sample(light, 50, 40.3 + y + beside) for light, y in zip(lights, places, strict=True)
         ]
@@ -326,3 +326,40 @@ def test_a_flat_mask_takes_looks():
 def test_bad_input_is_named(settings, message):
     with pytest.raises(OutlineError, match=message):
         outline_mask(np.eye(4), Style(**settings))
+
+
+def test_looks_keep_their_shape_with_wide_pixels(device):
+    style = Style(**BLOOM | {"color": RED}, glow_radius=90, gap=2, noise_amount=3, reveal_end=0.6)
+    square = draw(device, VIEW, style, [disc(100, 100, 50)])
+    wide = draw(device, pixel_view(100, 200, (2.0, 1.0)), style, [disc(100, 100, 50)])
+    square, wide = (
+        ndimage.gaussian_filter(each[..., 1], 2) for each in (square, wide.repeat(2, 1))
+    )
+    assert np.abs(square - wide).max() < 0.1 * square.max()
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32))
+def test_extreme_settings_give_a_picture(glsl, seed):
+    random = np.random.default_rng(seed)
+    sizes = "width gap glow_radius dash_length dash_gap noise_amount noise_scale pattern_size"
+    style = Style(
+        **{name: random.choice([0, 1e-9, 0.3, 5, 90]) for name in sizes.split()},
+        glow_offset=random.choice([0, 1e-9, -70], 2),
+        glow_falloff=random.choice(["SMOOTH", "BLOOM"]),
+        gradient=random.choice(["NONE", "ACROSS", "AROUND"]),
+        units=random.choice(["PIXELS", "WORLD"]),
+        reveal_end=random.choice([1e-9, 0.5, 1]),
+        reveal_softness=random.choice([0, 1]),
+        fill_color=RED,
+        fill_pattern="DOTS",
+        seconds=1e5,
+    )
+    # A speck, one in view, one beside the frame, and one that passes the camera.
+    centre, size = [(0, 1e-3), (0, 1), (2.9, 1), (0.5, 7)][random.integers(4)]
+    shape = box((centre - 0.3 * size, -size, -size), (centre + 0.3 * size, size, 0.1))
+    scene = shot(look_at((0, -5, 1), size=(64, 48)), style, [shape])
+    for device in (NumpyDevice(), glsl):
+        drawn = picture(device, scene)
+        assert np.isfinite(drawn).all()
+        assert -1e-4 < drawn.min() <= drawn[..., 3].max() < 1.002

@@ -104,12 +104,14 @@ def draw_with_looks(
         "light_size": (0, 0),
     }
 
+    rows = (each if isinstance(each, tuple) else (each,) for each in looks.numbers)
+    numbers = [value for row in rows for value in (*row, 0, 0, 0)[:4]]
+
     def run(target: Rect, canvas: "Canvas", is_first: bool, emits: bool) -> None:
         page = Page(device.page_side)
         page.add(replace(layer, target=target, region=rect))
         values = parameters.pack(page, canvas.rect, is_first, has_extras, samples)
-        for row, value in zip(values.reshape(-1, 4)[FIRST_ROW:], looks.numbers, strict=False):
-            row[: len(value) if isinstance(value, tuple) else 1] = value
+        values[4 * FIRST_ROW :][: len(numbers)] = numbers
         resources.parameters = resources.backend.parameters(values)
         size = (canvas.rect if is_first else target).size
         program = looks_program(layer.is_ordered)

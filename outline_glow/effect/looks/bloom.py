@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ..rect import Rect
 
 # What each blur adds beside a straight line, from the finest to the widest.
-STRENGTHS = (0.46, 0.27, 0.15, 0.08, 0.04)
-FINEST_CELLS_PER_RADIUS = 20
+STRENGTHS = (0.48, 0.25, 0.13, 0.07, 0.04, 0.025)
+FINEST_CELLS_PER_RADIUS = 40
 # As its cell shrinks from a pixel to this size, a blur hands its light on to the next.
 SMALLEST_CELL = 0.7
 

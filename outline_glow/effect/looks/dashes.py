@@ -29,6 +29,8 @@ CELLS_PER_DASH = 5
 MAX_CELL = 4  # pixels, unless the object is more than this many cells across:
 MAX_CELLS = 768
 HALF_WIDTH = 0.75  # of the small drawing's lines, in cells
+# Dashes jump when their number changes. So it changes by this factor, and between, they stretch.
+COUNT_STEP = 1.125
 SLACK = 2  # cells beyond the line that still find a point
 AROUND = np.indices((3, 3)).reshape(2, -1, 1) - 1
 
@@ -136,7 +138,7 @@ def _measure(loops: Loops, view: View, period: float) -> tuple[Array, Array, Arr
     # The count starts at the top. An average over the loop finds that without ever jumping.
     arms = points - loops.sums(points * steps) / length
     share -= np.angle(loops.sums(arms * np.exp(turn * share) * steps) / 1j) / turn.imag
-    count = np.maximum(np.rint(length / period), 1)
+    count = np.rint(COUNT_STEP ** np.rint(np.log(length / period).clip(0) / np.log(COUNT_STEP)))
     slope = heading * count / length
     place = (share * count - (points * slope.conj()).real) % 1
     order = np.argsort(-edge_length, kind="stable")

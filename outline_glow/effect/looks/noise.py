@@ -35,7 +35,7 @@ def noise_anchors(objects: Objects, reach: float) -> Array:
     order = np.argsort(-objects.sizes[:, :2].sum(axis=1), kind="stable")[:MAX_ANCHORS]
     low, high = objects.low[order, :2] - reach, objects.high[order, :2] + reach
     meet = (low[:, None] < high).all(axis=2)
-    joined: Array = (meet & meet.T).astype(np.float32)
+    joined = np.array(meet & meet.T, np.float32)
     for _ in range((len(order) - 1).bit_length()):
         joined = np.minimum(joined @ joined, 1)
     leader = joined.argmax(axis=1)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Array
 from ..layer import FALLOFF_POWERS, RIM, GroupDraw, Metrics
 from ..layout import Placement, margin
+from ..limits import MAX_GROUPS
 from ..palette import BLANK_GLOW_CODES, CODES, GLOW, LINE, PLAIN_ROW, make_palette
 from ..rect import Rect
 from .bloom import Level, bloom_levels
@@ -88,32 +89,18 @@ class Looks:
     @cached_property
     def coded(self) -> GroupDraw:
         """The layer without its looks, in the colours of `CODES`, as far as they read it."""
-        layer, own, style = self.layer, self.metrics, self.style
-        outer_glow, inner_glow = own.glows
-        is_shadow = outer_glow > 0 and any(style.glow_offset)
-        is_across = style.gradient == "ACROSS"
-        # Only a glow has a field to take the distance from.
-        is_blank = is_across and not any(own.glows)
-        plain = replace(
-            style.plain,
-            width=style.width or self._hairline,
-            glow_radius=outer_glow + is_shadow * math.hypot(*style.glow_offset),
-            inner_glow_radius=own.outer if is_blank else inner_glow,
-            glow_color=(1, 1, 1, 1),
-            glow_intensity=1,
-        )
-        metrics = replace(own, style=plain, shadow_radius=is_shadow * outer_glow)
+        layer, own, metrics = self.layer, self.metrics, _coded_metrics(self.metrics)
         extent = layer.silhouette.grown(math.ceil(metrics.reach) + 2).overlap(layer.region)
         target = layer.target.grown(own.spread).overlap(extent)
         by_object = layer.palette.object_rows is not None or len(self.boxes) > 1
         return replace(
             layer,
             metrics=metrics,
-            palette=BLANK_GLOW_CODES if is_blank else CODES,
+            palette=CODES if any(own.glows) or own.is_classic else BLANK_GLOW_CODES,
             target=target,
             region=target.grown(margin(metrics)).overlap(extent),
             is_ordered=layer.is_ordered or by_object,
-            keeps_distance=is_shadow or is_across,
+            keeps_distance=metrics.shadow_radius > 0 or self.style.gradient == "ACROSS",
         )
 
     @cached_property
@@ -137,9 +124,7 @@ class Looks:
     def anchors(self) -> Array:
         if not self.style.noise_amount:
             return np.zeros((1, 2, 4), np.float32)
-        metrics = self.metrics
-        reach = metrics.reach - metrics.bloom_reach
-        return noise_anchors(self._whole.objects, reach)
+        return noise_anchors(self._whole.objects, self.metrics.reach - self.metrics.bloom_reach)
 
     def dash_map(self, draw_tile: DrawTile) -> DashMap:
         whole = self._whole
@@ -168,12 +153,6 @@ class Looks:
         shift = math.ceil(max(map(abs, self.numbers.glow_shift)))
         area = self.lines.union(self.layer.target.grown(shift))
         return bloom_levels(metrics.bloom_radius, width, rim, self.layer.view.pixel_aspect, area)
-
-    @property
-    def _hairline(self) -> float:
-        """The width of the line that a bloom comes from, where the style draws none."""
-        is_needed = self.metrics.bloom_radius and not self.style.inner_width
-        return 1 / self.metrics.mean_unit if is_needed else 0
 
     @cached_property
     def numbers(self) -> Numbers:
@@ -222,6 +201,24 @@ class Looks:
             has_stripes=style.fill_pattern == "STRIPES",
             has_dots=style.fill_pattern == "DOTS",
         )
+
+
+@lru_cache(maxsize=2 * MAX_GROUPS)
+def _coded_metrics(metrics: Metrics) -> Metrics:
+    style, (outer_glow, inner_glow) = metrics.style, metrics.glows
+    # A bloom needs a line to come from, and a gradient a glow's field to take the distance from.
+    needs_line = metrics.bloom_radius > 0 and not (style.width or style.inner_width)
+    needs_field = style.gradient == "ACROSS" and not any(metrics.glows)
+    shift = math.hypot(*style.glow_offset) if outer_glow else 0
+    plain = replace(
+        style.plain,
+        width=1 / metrics.mean_unit if needs_line else style.width,
+        glow_radius=outer_glow + shift,
+        inner_glow_radius=metrics.outer if needs_field else inner_glow,
+        glow_color=(1, 1, 1, 1),
+        glow_intensity=1,
+    )
+    return replace(metrics, style=plain, shadow_radius=outer_glow if shift else 0)
 
 
 def _direction(angle: float) -> Pair:

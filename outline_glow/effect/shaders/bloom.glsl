@@ -8,6 +8,13 @@ void main()
     return;
   }
   vec2 point = (vec2(texel) + 0.5) * mapping.zw + mapping.xy;
-  vec4 held = gains.x > 0.0 ? imageLoad(light_image, texel) * gains.x : vec4(0.0);
-  imageStore(light_image, texel, held + resampled(point, max(mapping.zw, vec2(1.0))) * gains.y);
+  vec2 stretch = max(mapping.zw, vec2(1.0));
+  ivec2 first = first_texel(point, stretch);
+  vec4 sum = gains.x > 0.0 ? imageLoad(light_image, texel) * gains.x : vec4(0.0);
+  for (int y = 0; float(y) < stretch.y; y++) {
+    for (int x = 0; float(x) < stretch.x; x++) {
+      sum += block_share(first + 4 * ivec2(x, y), point, stretch) * gains.y;
+    }
+  }
+  imageStore(light_image, texel, sum);
 }

@@ -156,7 +156,8 @@ vec4 color_of(int kind, float id, float hidden)
 Ink bloom_at(vec2 place, float interior)
 {
   vec2 texel = (place - glow_shift) / pixel_aspect / bloom_cells.zw - bloom_cells.xy;
-  vec4 light = resampled(texel, vec2(1.0)) * (1.0 - interior * min(length(glow_shift), 1.0));
+  vec4 light = block_share(first_texel(texel, vec2(1.0)), texel, vec2(1.0));
+  light *= 1.0 - interior * min(length(glow_shift), 1.0);
   if (gradient_across.y > 0.0) {
     float strength = light.a / full_light;
     light = mix(gradient_glow * strength, light, sqrt(clamp(strength, 0.0, 1.0)));

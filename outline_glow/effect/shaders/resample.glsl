@@ -1,23 +1,33 @@
-/* `light_source` around a point in its texels, weighed by a cubic B-spline that is stretched over
- * `stretch` texels a knot. Beyond `light_size` it is dark. */
+/* `light_source` around a point in its texels, weighed by a cubic B-spline. Beyond `light_size`
+ * it is dark. */
 
-float spline(float offset)
+vec4 spline(vec4 offsets)
 {
-  vec2 rest = max(vec2(2.0, 1.0) - abs(offset), vec2(0.0));
-  return dot(rest * rest * rest, vec2(1.0, -4.0)) / 6.0;
+  vec4 outer = max(2.0 - abs(offsets), vec4(0.0));
+  vec4 inner = max(outer - 1.0, vec4(0.0));
+  return (outer * outer * outer - 4.0 * inner * inner * inner) / 6.0;
 }
 
-vec4 resampled(vec2 point, vec2 stretch)
+/* The share of 4x4 texels from `first` on. A knot of the spline is `stretch` texels. */
+vec4 block_share(ivec2 first, vec2 point, vec2 stretch)
 {
-  ivec2 first = max(ivec2(ceil(point - 0.5 - 2.0 * stretch)), ivec2(0));
-  ivec2 stop = min(ivec2(ceil(point - 0.5 + 2.0 * stretch)), ivec2(light_size));
+  vec4 columns = float(first.x) + vec4(0.5, 1.5, 2.5, 3.5);
+  vec4 rows = float(first.y) + vec4(0.5, 1.5, 2.5, 3.5);
+  vec4 across = spline((columns - point.x) / stretch.x) / stretch.x;
+  vec4 up = spline((rows - point.y) / stretch.y) / stretch.y;
+  across *= step(vec4(0.0), columns) * step(columns, vec4(light_size.x));
+  up *= step(vec4(0.0), rows) * step(rows, vec4(light_size.y));
   vec4 sum = vec4(0.0);
-  for (int y = first.y; y < stop.y; y++) {
-    vec4 row = vec4(0.0);
-    for (int x = first.x; x < stop.x; x++) {
-      row += texelFetch(light_source, ivec2(x, y), 0) * spline((float(x) + 0.5 - point.x) / stretch.x);
+  for (int y = 0; y < 4; y++) {
+    for (int x = 0; x < 4; x++) {
+      ivec2 texel = clamp(first + ivec2(x, y), ivec2(0), ivec2(light_size) - 1);
+      sum += texelFetch(light_source, texel, 0) * (across[x] * up[y]);
     }
-    sum += row * spline((float(y) + 0.5 - point.y) / stretch.y);
   }
-  return sum / (stretch.x * stretch.y);
+  return sum;
+}
+
+ivec2 first_texel(vec2 point, vec2 stretch)
+{
+  return ivec2(ceil(point - 0.5 - 2.0 * stretch));
 }

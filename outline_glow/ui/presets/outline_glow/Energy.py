@@ -2,12 +2,13 @@ import bpy
 
 style = bpy.context.view_layer.outline_glow.active.style
 
-style.color = (1.0, 0.85, 0.45, 1.0)
+style.color = (8.0, 4.0, 1.2, 1.0)
+style.match_swatch = False
 style.width = 2.5
 style.gap = 3.0
-style.glow_radius = 80.0
+style.glow_radius = 150.0
 style.glow_color = (1.0, 0.25, 0.01, 1.0)
-style.glow_intensity = 2.0
+style.glow_intensity = 1.6
 style.glow_falloff = "BLOOM"
 style.blend = "ADD"
 style.gradient = "ACROSS"
