@@ -20,3 +20,18 @@ def test_viewport_shows_the_colour_that_the_render_has(lines):
 def test_white_is_matched_in_a_render_started_with_f12(lines):
     _, white = lines
     assert white.min() >= 248
+
+
+def test_added_light_has_the_same_hot_core_in_the_viewport(window):
+    viewport, render = window("color.light", size=(800, 500))
+    assert render[0].min() > 150
+    assert np.abs(viewport - render).max() <= 6
+
+
+def test_exact_colours_in_the_render_window_and_in_save_as(window):
+    seen = window("color.exact", size=(800, 500))
+    for name in ("viewport", "window", "window after saving", "saved"):
+        assert (np.abs(seen[name][..., :3] - (255, 212, 0)).max(axis=2) <= 1).sum() > 100, name
+    disc = seen["plain"][24, 26, :3]
+    assert np.abs(seen["saved"][24, 26, :3] - disc).max() <= 2
+    assert (np.abs(seen["window"] - disc).max(axis=2) <= 2).sum() > 100

@@ -3,12 +3,16 @@
 import bpy
 import numpy as np
 
-from ...blender import kit
-from ...grades import GRADES, SWATCHES
+from outline_glow.scene.color import measuring
+
+from ...blender import kit, stage
+from ...grades import GRADES, SWATCHES, linear
 from .. import screen
+from . import render
 from .viewport import clean_viewport
 
 SIZE = (280, 80)
+YELLOW = (255, 212, 0)
 
 
 def on_screen(points):
@@ -39,6 +43,7 @@ def lines():
         for match_swatch in (True, False):
             for group in bpy.context.view_layer.outline_glow.groups:
                 group.style.match_swatch = match_swatch
+            yield from measured()
             viewport = (yield from screen.shot(screen.region()))[on_screen(points)]
             found[name, match_swatch] = viewport, kit.render_png()[50, columns, :3]
         for setting in plain.keys() & dir(scene.view_settings):
@@ -69,3 +74,53 @@ def white_after_f12(scene, pixel):
     yield from screen.wait_until(lambda: finished and not bpy.app.is_job_running("RENDER"))
     bpy.data.images["Render Result"].save_render(str(screen.FOLDER / "f12.png"))
     return kit.read_image(screen.FOLDER / "f12.png")[pixel] * 255
+
+
+def light():
+    """A row through a bright added glow over black, in the viewport and in a render under AgX."""
+    scene = clean_viewport()
+    scene.view_settings.view_transform = "AgX"
+    kit.pixel_camera(SIZE)
+    screen.space().region_3d.view_perspective = "CAMERA"
+    glow = {"glow_color": (1, 0.2, 0.05, 1), "glow_radius": 100, "glow_intensity": 8}
+    kit.group(kit.card((20, 40, 0), (8, 200), (0, 0, 0)), width=0, blend="ADD", **glow)
+    columns = np.arange(40, 100, 10)
+    yield from measured()
+    viewport = (yield from screen.shot(screen.region()))[
+        on_screen([(x + 0.5, 40, 0) for x in columns])
+    ]
+    return viewport, kit.render_png()[40, columns, :3]
+
+
+def measured():
+    yield from screen.redraw()
+    yield 2 * measuring.REST_SECONDS
+
+
+def exact():
+    """A yellow that AgX cannot reach: on the screen, and in a file that Save As writes."""
+    scene, _, group = render.set_up()
+    kit.assign(scene.render.image_settings, file_format="PNG")
+    scene.view_settings.view_transform = "AgX"
+    kit.assign(group.style, color=(*linear(np.array(YELLOW)), 1))
+    screen.space().region_3d.view_perspective = "CAMERA"
+    tree, layers, output = stage.new_compositor()
+    tree.links.new(darker := stage.darken(tree, layers.outputs[0]), output)
+    scene.outline_glow.use_in_render = False
+    seen = {"plain": kit.render_png()}
+    kit.assign(scene.outline_glow, use_in_render=True, exact_colors=True)
+    yield from measured()
+    seen["viewport"] = yield from screen.shot(screen.region())
+    bpy.context.preferences.view.render_display_type = "AREA"
+    yield from render.press("F12")
+    seen["window"] = yield from screen.shot(screen.region(area_kind="IMAGE_EDITOR"))
+    stage.save(screen.FOLDER / "exact.blend")
+    darker.node.update()
+    yield 1.0
+    seen["window after saving"] = yield from screen.shot(screen.region(area_kind="IMAGE_EDITOR"))
+    with bpy.context.temp_override(window=screen.window(), area=screen.area("IMAGE_EDITOR")):
+        bpy.ops.image.save_as(
+            filepath=str(screen.FOLDER / "as.png"), save_as_render=True, copy=True
+        )
+    seen["saved"] = np.rint(kit.read_image(screen.FOLDER / "as.png") * 255)
+    return seen
