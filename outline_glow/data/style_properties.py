@@ -135,7 +135,7 @@ class StyleSettings(PropertyGroup):
     )
     match_swatch: _switch(
         "Match Swatch",
-        "Make line and fill come out as near the picked color as the view transform allows",
+        "Make the colors come out as near to those picked as the view transform allows",
         Style.match_swatch,
     )
     units: _choice(

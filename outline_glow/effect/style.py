@@ -7,7 +7,8 @@ from typing import Literal, get_args
 
 Color = tuple[float, float, float, float]
 
-ORANGE = (1.0, 0.35, 0.02)
+# AgX can show it, and it is unlike the orange of Blender's own selection.
+BLUE = (0.1, 0.45, 0.8)
 SIGNED_NAMES = {"seconds", "reveal_offset", "reveal_angle", "pattern_angle"}
 SIGNED_NAMES |= {"dash_speed", "pattern_speed"}
 
@@ -18,19 +19,19 @@ class Style:
 
     opacity: float = 1.0
     method: Literal["DISTANCE", "BLUR", "BOX"] = "DISTANCE"
-    color: Color = (*ORANGE, 1.0)
+    color: Color = (*BLUE, 1.0)
     width: float = 3.0
     gap: float = 0.0
     glow_radius: float = 16.0
-    glow_color: Color = (*ORANGE, 0.5)
+    glow_color: Color = (*BLUE, 0.5)
     glow_intensity: float = 1.0
     glow_falloff: Literal["SMOOTH", "LINEAR", "SHARP", "BLOOM"] = "SMOOTH"
     blend: Literal["OVER", "ADD"] = "OVER"
     inner_glow_radius: float = 0.0
-    fill_color: Color = (*ORANGE, 0.0)
+    fill_color: Color = (*BLUE, 0.0)
     units: Literal["PIXELS", "RELATIVE", "WORLD"] = "PIXELS"
     occlusion: Literal["DEPTH", "VISIBLE", "XRAY", "HIDDEN"] = "DEPTH"
-    hidden_color: Color = (0.45, 0.16, 0.01, 1.0)
+    hidden_color: Color = (0.045, 0.2, 0.36, 1.0)
     use_hidden_color: bool = False
     use_object_color: bool = False
     separate: bool = False

@@ -6,7 +6,7 @@ from bpy.types import Context, Panel
 
 from ..data import upkeep, versioning
 from ..data.groups import find_own_style, find_style, saved_groups
-from . import group_list, object_list, status
+from . import color_hint, group_list, object_list, status
 from .panel_base import GroupPanel, SidebarPanel, active_group, draw_message
 from .preset_menu import OUTLINE_GLOW_PT_presets
 
@@ -52,7 +52,9 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
             return
         column = self.layout.column()
         column.use_property_split = True
-        column.prop(style, "hidden_color" if style.occlusion == "HIDDEN" else "color")
+        color = "hidden_color" if style.occlusion == "HIDDEN" else "color"
+        column.prop(style, color)
+        color_hint.draw(column, context, style, color)
         column.prop(style, WIDTHS[style.method])
         column.prop(style, "occlusion")
         if not status.draw(column, context):  # One line for both, so that nothing below jumps.

@@ -3,9 +3,13 @@
 The truth is the plain render's own PNG, with the line mixed into it as an sRGB display does.
 """
 
+from functools import partial
+
 import bpy
 import numpy as np
 import pytest
+
+from outline_glow.host import compat
 
 from ..grades import GRADES, linear, srgb
 from . import kit, stage
@@ -290,3 +294,39 @@ def test_a_small_outline_mixes_with_what_is_behind_it(scene, border):
     alpha = kit.render()[..., :1] - kit.render()[..., 1:2]
     assert (alpha > 0.45).sum() > 300
     assert np.abs(picture - srgb(linear(plain) * (1 - alpha))).max() <= 10
+
+
+def by_hand(scene):
+    tree, layers, output = stage.new_compositor()
+    bpy.ops.outline_glow.node_add()
+    tree.links.new(layers.outputs[0], tree.nodes.active.inputs[0])
+    tree.links.new(tree.nodes.active.outputs[0], output)
+
+
+def with_second_layer(scene):
+    scene.view_layers.new("Plain")
+
+
+def through_a_strip(scene):
+    editor = bpy.data.scenes.new("Editor")
+    kit.assign(editor.render, resolution_x=SIZE[0], resolution_y=SIZE[1], dither_intensity=0)
+    editor.view_settings.view_transform = "AgX"
+    compat.sequencer_strips(editor).new_scene("Shot", scene, 1, 1)
+    return editor
+
+
+@pytest.mark.parametrize(
+    ("arrange", "is_exact"),
+    [(each, False) for each in (by_hand, with_second_layer, through_a_strip)]
+    + [(by_hand, True), (with_second_layer, True)],
+)
+def test_other_ways_into_the_picture(scene, arrange, is_exact):
+    chart(BLUE)
+    scene.outline_glow.exact_colors = is_exact
+    render = partial(kit.render_png, scene=(arrange(scene) or scene).name)
+    plain, before, picture = plain_render(render), stage.snapshot()["trees"], render()
+    assert stage.snapshot()["trees"] == before
+    solid = picture[LINES[-1], COLUMNS[0], :3]
+    assert np.abs(solid - BLUE).max() <= (0 if is_exact else 12)
+    assert mixing_error(picture, plain, solid).max() <= 20
+    assert np.abs(between_lines(picture) - between_lines(plain)).max() <= 2

@@ -61,5 +61,5 @@ def test_hard_cases_render_together(capfd):
     kit.assign(scene.render, resolution_percentage=25, use_motion_blur=False)
     scene.camera.data.dof.use_dof, scene.cycles.samples = False, 1
     red, _, blue, _ = kit.render().T
-    assert (red - blue > 0.3).sum() > 2000
+    assert (blue - red > 0.3).sum() > 2000
     assert "Outline Glow:" not in capfd.readouterr().err
