@@ -99,6 +99,8 @@ def measure(shot, options):
     with tempfile.TemporaryDirectory() as name:
         for side in list(best) * options.rounds:
             set_up(shot, side, options.card, options.levels)
+            if options.again:
+                bpy.ops.render.render()
             is_bake, start = shot.is_baked and side == "ours", time.perf_counter()
             run(is_bake, Path(name))
             best[side] = min(best[side], (time.perf_counter() - start) * 1000)
@@ -131,6 +133,7 @@ def main():
     add("--tick", action="append", metavar="OBJECT", help="what to outline in a file")
     add("--blur", action="store_true", help="give a file depth of field and a camera move")
     add("--levels", type=int, default=DEFAULT_LEVELS, help="of Cryptomatte; 2 is the cheapest")
+    add("--again", action="store_true", help="time the second render of each file")
     add("--rounds", type=int, default=1 if QUICK else 3)
     add("--profile", type=int, metavar="LINES", help="show where our time goes")
     add("--quick", action="store_true", help="with tiny sizes")
