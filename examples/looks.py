@@ -21,7 +21,7 @@ STYLES = {
     "falloff_linear": {"width": 0, "glow_radius": 30, "glow_falloff": "LINEAR"},
     "falloff_sharp": {"width": 0, "glow_radius": 30, "glow_falloff": "SHARP"},
     "add": {"width": 1, "color": WHITE, "glow_color": CYAN, "glow_intensity": 3, "blend": "ADD"},
-    "bloom": {"width": 1.5, "glow_radius": 30, "glow_falloff": "BLOOM", "blend": "ADD"},
+    "bloom": {"width": 1.5, "glow_radius": 70, "glow_falloff": "BLOOM", "blend": "ADD"},
     "dashes": {"glow_radius": 0, "width": 2, "gap": 3, "dash_length": 10, "color": WHITE},
     "dots": {"glow_radius": 0, "fill_color": (1, 0.35, 0.02, 0.9), "fill_pattern": "DOTS"},
     "gradient_across": {"width": 5, "gradient": "ACROSS", "gradient_color": PINK},
