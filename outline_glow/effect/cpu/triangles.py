@@ -16,6 +16,9 @@ from ..view import View
 from .cells import Boxes
 
 BATCH_TRIANGLES = 80_000
+# GPUs round corners to this grid, and give a sample right on an edge to one side of it.
+SUBPIXELS = 256
+TIE_BREAK = np.array([[2.0**-17], [2.0**-20]])
 LOW, HIGH = np.array([0, 1, 0]), np.array([1, 2, 2])  # the corners at the ends of each edge
 
 # Which of some boxes on screen, each with its highest nearness, are worth drawing.
@@ -136,6 +139,7 @@ def _on_screen(
     inverse_w = 1 / vertices[3]
     screen = vertices * inverse_w
     screen[3] = inverse_w
+    screen[:2] = np.rint(screen[:2] * SUBPIXELS) / SUBPIXELS - TIE_BREAK
     rows = [2, 4, 5, 3] if len(screen) > 4 else [2]
     for first in range(0, index.shape[1], BATCH_TRIANGLES):
         batch = index[:, first : first + BATCH_TRIANGLES]

@@ -184,8 +184,9 @@ uint line_seed(Spot spot)
         search = consider(search, names[i]);
       }
     }
-#  if !IS_WORLD
-    /* Well within the line, or so far out that no other seed can be 1/8 pixel nearer. */
+#  if !IS_WORLD && !VARIES_COLOR && !IS_ORDERED
+    /* Well within the line, or so far out that no other seed can be 1/8 pixel nearer. That will
+     * not do where the seed also gives the colour, or the order among groups. */
     bool is_clear = sqrt(search.cost) < line_outer * max_unit - edge_reach;
     if (!has_fainter && at_least > line_gap * max_unit + edge_reach &&
         (is_clear || 2.0 * cell_size * cell_size < at_least + 2.0 * edge_reach))
