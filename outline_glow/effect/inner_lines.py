@@ -11,7 +11,7 @@ from .style import Style
 # Lengths and depths are in pixel widths.
 SHORTEST_EDGE = 1e-4
 EDGE_SLACK = 0.5  # a surface this close in front does not hide an edge
-ROUNDING = 1.2e-7  # of a nearness in float32, which tells in a tiny orthographic view
+ROUNDING = 1.2e-7  # of a nearness in float32, which tells in a deep orthographic scene
 STEEPEST_FACE = 4.0  # a face seen more edge-on cannot vouch for its edge
 CONTOUR_DROP = 1.0  # a smooth contour fades out where the surface behind it comes this close
 SILHOUETTE_PROBE = 1.0  # an edge with nothing this far beyond it is the outer line's

@@ -24,6 +24,9 @@ FAR_AWAY = 1e6
 MAX_EXACT_VERTICES = 2_000_000
 # `WORLD` lengths have no bound as the camera comes near; they stop at this share of the frame.
 MAX_WORLD_REACH = 0.5
+# An orthographic far plane is moved to this many pixel widths behind the subjects, if it was this
+# many times as far.
+FAR_MARGIN, FAR_SLACK = 4096, 16
 SIDES = np.kron(np.eye(3), [[1], [-1]])  # inward from left, right, bottom, top, far and near
 NOWHERE = (FAR_AWAY, FAR_AWAY, -FAR_AWAY, -FAR_AWAY, 0.0, 1.0)
 EVERYWHERE = (-FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY, 1.0, 0.0)
@@ -57,6 +60,12 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
         for key in members.keys() & shape.groups:
             members[key].append(shape)
     bounds = _bounds(shot.view, ticked, exact)
+    if not shot.view.is_perspective and not shot.plates:
+        # float32 is finest near 0, so a tiny scene needs the far plane close behind it.
+        nearest, farthest = _around(list(bounds.values()))[4:]
+        room = FAR_MARGIN * shot.view.nearness_per_pixel[1]
+        if nearest >= farthest > FAR_SLACK * room:
+            return place_groups(replace(shot, view=shot.view.ending_at(farthest - room)), exact)
     placements = []
     for key, subjects in members.items():
         left, bottom, right, top, nearest, farthest = _around([bounds[s] for s in subjects])

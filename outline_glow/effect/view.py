@@ -1,6 +1,6 @@
 """A camera as plain values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -83,6 +83,12 @@ class View:
         if self.is_perspective:
             return 1 / (slope * self.near), 0.0
         return 0.0, abs(float(self.projection[2, 2])) / 2 / constant
+
+    def ending_at(self, nearness: float) -> "View":
+        """An orthographic view with its far plane moved up to this nearness."""
+        projection = np.array(self.projection, np.float64)
+        projection[2] = (projection[2] + nearness * projection[3]) / (1 - nearness)
+        return replace(self, projection=projection)
 
     def pixel_depth(self, nearness: Array) -> Array:
         """The change of nearness over one pixel's width."""

@@ -71,6 +71,15 @@ def test_a_cube_has_its_three_front_edges_and_no_diagonal(device, scale, width, 
     assert alpha[covered == 0].max() == 0
 
 
+@pytest.mark.parametrize("scale", [1e-5, 1e-3, 0.1])
+@pytest.mark.parametrize(("near", "far"), [(1e-6, 1e3), (-500, 500), (-5e4, 5e4)])
+def test_a_long_orthographic_clip_range_shows_no_hidden_edge(device, scale, near, far):
+    view = replace(look_at(EYE * scale), projection=orthographic(5 * scale, 4 * scale, near, far))
+    alpha = inner(device, view, [cube(scale)])
+    covered = picture(device, shot(view, line(), [cube(scale)]), plane="mask")
+    assert_follows(alpha, distance_to(view, np.multiply(FRONT_EDGES, scale)), 3, covered == 1)
+
+
 @pytest.mark.parametrize("scale", [1e-3, 1, 100])
 def test_smooth_and_flat_things_have_none(device, scale):
     view = look_at(np.array((0, -6, 0.15)) * scale, near=0.1 * scale)
@@ -195,7 +204,7 @@ def with_inner_lines(seed):
     return replace(scene, styles=styles, parts=list(map(lined, scene.parts)))
 
 
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", [*range(7), 18, 25, 26, 28, 38])  # the last five once differed
 def test_both_devices_and_all_tiles_agree(glsl, seed, monkeypatch):
     scene = with_inner_lines(seed)
     whole = picture(NumpyDevice(), scene)

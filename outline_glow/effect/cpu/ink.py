@@ -63,6 +63,13 @@ def stronger(first: Array, second: Array) -> Array:
     return np.where(second[LIGHT_ALPHA] > first[LIGHT_ALPHA], second, first)
 
 
+def topped_up(top: Array, bottom: Array) -> Array:
+    """All of `top`, and of `bottom` only what it covers beyond that."""
+    rest = bottom.copy()
+    rest[COLOR] *= np.maximum(1 - top[LIGHT_ALPHA] / np.maximum(bottom[LIGHT_ALPHA], 1e-6), 0)
+    return beside(top, rest)
+
+
 def beside(first: Array, second: Array) -> Array:
     """Two inks that cover different parts of the pixel."""
     values = stronger(first, second)

@@ -79,7 +79,7 @@ def draw_mask(layer: GroupDraw) -> Mask:
     if reach and others is not None:
         hideable = covered & ~subjects.solid
         _mark_occluders(marks, layer, occluders, reach, others, own.nearness, hideable)
-    if layer.separates and own.ids is not None:
+    if _draws_inside(layer) and own.ids is not None:
         marks |= differs_from_neighbour(own.ids)
 
     pixels = Pixels(shape, np.flatnonzero(marks))
@@ -120,10 +120,14 @@ def draw_mask(layer: GroupDraw) -> Mask:
     return Mask(cover, visible, own.nearness, ids, share, samples, moments, lines)
 
 
+def _draws_inside(layer: GroupDraw) -> bool:
+    has_inner_glow = layer.metrics.glows[1] > 0
+    return layer.separates or layer.has_fill or has_inner_glow or layer.has_inner_lines
+
+
 def _only_id(layer: GroupDraw) -> int | None:
     """The id of a lone subject, if that saves drawing ids and depth all over it."""
-    draws_inside = layer.has_fill or layer.metrics.glows[1] or layer.has_inner_lines
-    if not layer.needs_ids or layer.separates or draws_inside:
+    if not layer.needs_ids or _draws_inside(layer):
         return None
     parts = [s for s in layer.subjects if isinstance(s, Part) and s.mesh.id_offsets is None]
     if len(parts) < len(layer.subjects):

@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..layer import GroupDraw
 from ..palette import FILL, GLOW, LINE
 from .classic import classic_strength
-from .ink import LIGHT_ALPHA, NEARNESS, Ink, over, palette_rows, stronger, tint
+from .ink import LIGHT_ALPHA, NEARNESS, Ink, over, palette_rows, stronger, tint, topped_up
 from .mask import Mask
 from .seeds import find_seeds
 from .strip import Strip, strips
@@ -37,7 +37,7 @@ def shade(layer: GroupDraw, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
             coverage = strip.of(mask.inner_lines) * strip.interior
             pixels = np.flatnonzero(coverage)
             lines = _tint_surface(layer, mask, strip, LINE, pixels, coverage[pixels])
-            inks = _combine(strip, inks, Ink(pixels, lines), stronger)
+            inks = _combine(strip, inks, Ink(pixels, lines), lambda old, new: topped_up(new, old))
         if layer.has_fill or metrics.glows[1]:
             inks = _combine(strip, inks, _draw_interior(layer, mask, stroke, strip), over)
         if layer.keeps_distance:

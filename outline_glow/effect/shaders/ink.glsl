@@ -67,6 +67,15 @@ Ink beside(Ink first, Ink second)
   return ink;
 }
 
+/* All of `top`, and of `bottom` only what it covers beyond that. */
+Ink topped_up(Ink top, Ink bottom)
+{
+  float rest = max(1.0 - top.light_alpha / max(bottom.light_alpha, 1e-6), 0.0);
+  bottom.color *= rest;
+  bottom.light_alpha *= rest;
+  return beside(top, bottom);
+}
+
 /* The new ink on top, unless the old one belongs to another object that is clearly nearer. */
 Ink in_depth_order(Ink fresh, Ink old)
 {

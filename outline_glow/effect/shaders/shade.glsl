@@ -87,7 +87,7 @@ void main()
 #if HAS_INNER_LINES
     if (coverage > 0.0) {
       float lines = min(log(texelFetch(inner_lines, pixel, 0).r + 1.0) / MAXIMUM_POWER, 1.0);
-      ink = stronger(ink, tint_surface(LINE, lines, spot));
+      ink = topped_up(tint_surface(LINE, lines, spot), ink);
     }
 #endif
 #if !IS_CLASSIC
