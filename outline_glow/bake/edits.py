@@ -78,6 +78,7 @@ class _State:
     has_looked: bool = False  # at the updates that are waiting
     has_rendered: bool = False
     is_handlers_doing: bool = False  # whatever waits at the next frame change
+    is_measuring: bool = False
     was_moving: bool = False  # at the last evaluation
 
 
@@ -110,6 +111,19 @@ def resume(*_args: object) -> None:
     if listeners:
         catch_up()
         _listen_to(bpy.context.view_layer.depsgraph, _Census.take())
+
+
+def before_measuring() -> None:
+    """Of a view transform, which a bake does while it is paused already."""
+    if _state.census:
+        pause()
+        _state.is_measuring = True
+
+
+def after_measuring() -> None:
+    if _state.is_measuring:
+        _state.is_measuring = False
+        resume()
 
 
 def before_update(*_args: object) -> None:

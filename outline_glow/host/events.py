@@ -99,6 +99,8 @@ OWN_EVENTS = {
         "viewport.handler.redraw_viewports",
         "render.lifecycle.start_ticking",
     ),
+    "before_measuring": ("bake.edits.before_measuring",),
+    "after_measuring": ("bake.edits.after_measuring",),
     "viewport_empty": ("viewport.pictures.release",),
     "overlay_scene_rendering": ("render.lifecycle.on_overlay_scene",),
     "disable": (

@@ -151,7 +151,7 @@ class LayerOutline:
 
     def _pictures(self, shots: list[Shot], kind: str) -> dict[Channel, Array]:
         whole, dtype = self.frame.format.picture, self.target.dtype
-        channels = [channel for channel in self.target.channels if channel != Channel.MARGINS]
+        channels: list[Channel] = [each for each in self.target.channels if each != Channel.MARGINS]
         # Untouched zeros take no memory.
         pictures = {each: np.zeros((whole.height, whole.width, 4), dtype) for each in channels}
         extras, drawn = channels != [Channel.OVERLAY], []

@@ -9,7 +9,9 @@ import bpy
 import numpy as np
 import pytest
 
+from outline_glow.bake import record
 from outline_glow.host import compat
+from outline_glow.scene.color import paint
 
 from ..grades import GRADES, linear, srgb
 from . import kit, stage
@@ -294,6 +296,17 @@ def test_a_small_outline_mixes_with_what_is_behind_it(scene, border):
     alpha = kit.render()[..., :1] - kit.render()[..., 1:2]
     assert (alpha > 0.45).sum() > 300
     assert np.abs(picture - srgb(linear(plain) * (1 - alpha))).max() <= 10
+
+
+def test_a_bake_outlasts_measuring_but_not_a_change_to_openexr(scene, tmp_path):
+    chart(BLUE)
+    scene.frame_end = 1
+    bpy.ops.outline_glow.bake(directory=str(tmp_path))
+    paint.viewport_paint(scene)(np.float32([(0, 0.321, 1)]), True)
+    bpy.context.view_layer.update()
+    assert record.status(scene) == record.Status.IN_USE
+    scene.render.image_settings.file_format = "OPEN_EXR"  # It holds negative values.
+    assert record.status(scene) == record.Status.CHANGED
 
 
 def by_hand(scene):

@@ -260,7 +260,27 @@ def _hold(tree: NodeTree, kind: str, sockets: list[Any]) -> Any:
     return node
 
 
+def loose_end(tree: Any) -> NodeSocket | None:
+    """The picture that leads nowhere, if there is just one.
+
+    Format 1 kept the link to the output in places that another version of Blender drops.
+    """
+    ends = [
+        node.outputs[:]
+        for node in tree.nodes
+        if role_of(node) not in (Role.SPLICE, Role.SUPPLY, Role.SCAFFOLD)
+        if node.type == "R_LAYERS" or any(socket.is_linked for socket in node.inputs)
+        if node.outputs and not any(socket.is_linked for socket in node.outputs)
+    ]
+    colors = [each for each in ends[0] if each.type == "RGBA"] if len(ends) == 1 else []
+    return colors[0] if colors else None
+
+
 def _restore(tree: Any) -> None:
+    is_format_1 = any(
+        role_of(node) in (Role.SILENCED, Role.BYSTANDER) and node.type not in _ALWAYS_RUN
+        for node in tree.nodes
+    )
     for node in [node for node in tree.nodes if role_of(node) == Role.SCAFFOLD]:
         tree.nodes.remove(node)
     for node in tree.nodes[:]:
@@ -270,6 +290,9 @@ def _restore(tree: Any) -> None:
             _hand_back(tree, node)
         else:
             _restore_format_1(tree, node)
+    for output in compositor_outputs(tree) if is_format_1 else ():
+        if not (role_of(output.node) or output.is_linked) and (end := loose_end(tree)):
+            tree.links.new(end, output)
     _forget(tree)
 
 

@@ -14,11 +14,12 @@ from . import analysis, outline_group
 from .analysis import LayerRef
 from .grading import Grading
 from .layer_switch import add_switch, shown_first
-from .output import add_node, build_output, clear_unused, feeding, remove_output
+from .output import add_node, build_output, clear_unused, feeding, loose_end, remove_output
 from .trees import alpha_over_inputs, compositor_trees
 
 # Format 1 spliced in Alpha Over nodes, and noted on each which input had the picture.
 _PICTURE_INPUT = "outline_glow_picture_input"
+_CONVERTERS = ("NORMAL", "MATH", "VECT_MATH")
 
 
 class OverlaySource(Protocol):
@@ -129,17 +130,20 @@ def _all_trees(scene: Scene) -> list[NodeTree]:
 
 
 def _conversions(tree: NodeTree) -> list[Any]:
-    """What a newer Blender has put on the links between two of our supplying nodes."""
-    links, found = tree.links[:], []
-    ends = [node for node in tree.nodes if role_of(node) == Role.SUPPLY]
-    for node in ends:
-        earlier = {link.from_node for link in links if link.to_node == node}
-        found += (new := [each for each in earlier if not role_of(each) and each not in found])
-        ends += new
-    return found
+    """What a newer Blender has put on format 1's link from a colour to a number."""
+    links = [(link.from_node, link.to_node) for link in tree.links]
+
+    def reached(pairs: list[Any]) -> set[Any]:
+        found = {node for node in tree.nodes if role_of(node) == Role.SUPPLY}
+        for _ in range(2):  # At most a Normal node and a Math node.
+            found |= {end for start, end in pairs if start in found and end.type in _CONVERTERS}
+        return found
+
+    between = reached(links) & reached([link[::-1] for link in links])
+    return [node for node in between if not role_of(node)]
 
 
-def _remove_nodes(tree: NodeTree) -> None:
+def _remove_nodes(tree: Any) -> None:
     if role_of(tree) == Role.OUTLINE_NODE:
         return
     ours = [node for node in tree.nodes if role_of(node) in (Role.SPLICE, Role.SUPPLY)]
@@ -147,7 +151,10 @@ def _remove_nodes(tree: NodeTree) -> None:
         group = node.node_tree if node.type == "GROUP" else None
         if role_of(node) == Role.SPLICE:
             inputs = alpha_over_inputs(node) if node.type == "ALPHAOVER" else node.inputs
-            if inputs and (picture := feeding(inputs[node.get(_PICTURE_INPUT, 0)])):
+            picture = feeding(inputs[node.get(_PICTURE_INPUT, 0)]) if inputs else None
+            if node.type == "ALPHAOVER" and not any(socket.is_linked for socket in node.inputs):
+                picture = loose_end(tree)
+            if picture:
                 # To what it feeds now, since the user may have rewired it.
                 _link(picture, [link.to_socket for link in node.outputs[0].links])
         tree.nodes.remove(node)

@@ -5,6 +5,8 @@ main thread, and not while drawing.
 """
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -135,13 +137,24 @@ def _in_working_space(colors: Array) -> Array:
     return np.array(converted, np.float32)
 
 
+@contextmanager
+def _as_no_edit() -> Iterator[None]:
+    """Removing a data-block has Blender update every object and material."""
+    events.fire("before_measuring")
+    try:
+        yield
+    finally:
+        events.fire("after_measuring")
+
+
+@_as_no_edit()
 def _displayed(transform: Transform, colors: Array) -> Array:
     side = int(len(colors) ** 0.5) + 1
     pixels = np.ones((side * side, 4), np.float32)
     pixels[: len(colors), :3] = colors
     scene: Any = bpy.data.scenes.new("~Outline Glow Colors")
     image: Any = bpy.data.images.new(scene.name, side, side, float_buffer=True)
-    made = [scene, image]
+    images = [image]
     try:
         scene.display_settings.display_device = transform.display
         scene.view_settings.view_transform = transform.view
@@ -154,9 +167,9 @@ def _displayed(transform: Transform, colors: Array) -> Array:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             path = str(Path(folder, "colors.tif"))
             image.save_render(path, scene=scene)
-            made.append(saved := bpy.data.images.load(path))
+            images.append(saved := bpy.data.images.load(path))
             saved.colorspace_settings.is_data = True
             saved.pixels.foreach_get(pixels.ravel())
     finally:
-        bpy.data.batch_remove(made)  # `scenes.remove` crashes where the context has no window.
+        bpy.data.batch_remove([scene, *images])  # `scenes.remove` crashes with no window.
     return pixels[: len(colors), :3].copy()
