@@ -47,7 +47,7 @@ def main():
     options = parser.parse_args()
     outline_glow.register()
     times = {"plain": [], "glare": [], "ours": []}
-    for side in list(times) * (1 if QUICK else 4):
+    for side in list(times) * (1 if QUICK else 8):
         set_up(side)
         start = time.process_time()
         bpy.ops.render.render()

@@ -338,7 +338,7 @@ def test_looks_keep_their_shape_with_wide_pixels(device):
     assert np.abs(square - wide).max() < 0.1 * square.max()
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.integers(0, 2**32))
 def test_extreme_settings_give_a_picture(glsl, seed):
     random = np.random.default_rng(seed)

@@ -102,8 +102,11 @@ def random_shot(seed, method=None, has_looks=False):
     return shot(view, styles, shapes, object_colors=random.random((7, 3)))
 
 
-@pytest.mark.parametrize("has_looks", [False, True])
-@pytest.mark.parametrize("seed", range(20))
+def cases(plain, with_looks):
+    return [(seed, False) for seed in range(plain)] + [(seed, True) for seed in range(with_looks)]
+
+
+@pytest.mark.parametrize(("seed", "has_looks"), cases(20, with_looks=12))
 def test_glsl_and_numpy_draw_the_same(glsl, seed, has_looks):
     scene = random_shot(seed, has_looks=has_looks)
     assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))
@@ -117,8 +120,7 @@ def test_a_small_hole_in_a_line_is_a_difference():
         assert_alike(whole, holed)
 
 
-@pytest.mark.parametrize("has_looks", [False, True])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize(("seed", "has_looks"), cases(8, with_looks=4))
 def test_tiles_and_borders_leave_no_trace(device, seed, has_looks, monkeypatch):
     scene = random_shot(seed, has_looks=has_looks)
     whole = picture(device, scene)

@@ -112,7 +112,7 @@ class Finish:
         hidden = np.minimum(coded[HIDDEN_CODE] / np.maximum(line + glow, 1e-6), 1)
         position = self._position_on(moved, ids) if layer.style.uses_objects else None
         shown = self._revealed(position) if position and numbers.has_reveal else np.float32(1)
-        if numbers.has_dashes:
+        if layer.style.has_dashes:
             on = np.flatnonzero(line)
             gaps = line[on] * (1 - self._dashed(moved.take(on, axis=1)))
             gaps *= hidden[on] if numbers.dashes_hidden_only else 1

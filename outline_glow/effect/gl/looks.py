@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..arrays import Array
 from ..layer import GroupDraw
@@ -27,23 +27,37 @@ NUMPY_TRIANGLES = 50_000
 GLSL_TYPES = {bool: "bool", float: "float", plan.Pair: "vec2", plan.Quad: "vec4"}
 
 
+class Layout(NamedTuple):
+    """Of the textures that the pass reads. It follows the numbers in the uniform buffer, since
+    Blender refuses a push constant that a variant leaves unused."""
+
+    table_sizes: plan.Pair  # of `boxes` and `anchors`
+    dash_cells: plan.Quad  # origin and size
+    bloom_cells: plan.Quad = (0, 0, 0, 0)  # first texel and size
+    light_size: plan.Pair = (0, 0)
+
+
 @cache
-def looks_program(is_ordered: bool) -> Program:
+def looks_program(
+    is_ordered: bool, emits: bool, adds_bloom: bool, moves_ink: bool, cuts_dashes: bool
+) -> Program:
+    """The looks that read much are left out of the shader while they are off."""
     values = {
         name: value
         for name, value in (vars(noise) | vars(plan)).items()
         if name.isupper() and type(value) in (int, float) and name not in CONSTANTS
     }
-    for row, (name, kind) in enumerate(Numbers.__annotations__.items(), FIRST_ROW):
+    values |= {"EMITS": int(emits), "ADDS_BLOOM": int(adds_bloom)}
+    values |= {"MOVES_INK": int(moves_ink), "CUTS_DASHES": int(cuts_dashes)}
+    fields = Numbers.__annotations__ | Layout.__annotations__
+    for row, (name, kind) in enumerate(fields.items(), FIRST_ROW):
         values[name] = f"{GLSL_TYPES[kind]}(parameters.rows[{row}].{_swizzle(GLSL_TYPES[kind])})"
     defines = "".join(f"#define {name} {value}\n" for name, value in values.items())
     textures = "codes coded_extras colors object_rows boxes anchors noise_tile dash_rows"
     textures += " dash_planes light_source overlay_image extras_image"
-    constants = ("vec4", "bloom_cells"), ("vec3", "dash_cells"), ("vec2", "table_sizes")
     return Program(
         defines + source("ink canvas resample looks", varies_color=True, is_ordered=is_ordered),
         tuple(textures.split()),
-        (*constants, ("vec2", "light_size"), ("float", "emits")),
     )
 
 
@@ -97,34 +111,32 @@ def draw_with_looks(
         else coded.texture,
         "light_source": coded.texture,
     }
-    constants = {
-        "table_sizes": (len(looks.boxes), len(looks.anchors)),
-        "dash_cells": (*dashes.origin, dashes.cell),
-        "bloom_cells": (0, 0, 0, 0),
-        "light_size": (0, 0),
-    }
-
-    rows = (each if isinstance(each, tuple) else (each,) for each in looks.numbers)
-    numbers = [value for row in rows for value in (*row, 0, 0, 0)[:4]]
+    layout = Layout((len(looks.boxes), len(looks.anchors)), (*dashes.origin, dashes.cell, 0))
 
     def run(target: Rect, canvas: "Canvas", is_first: bool, emits: bool) -> None:
         page = Page(device.page_side)
         page.add(replace(layer, target=target, region=rect))
         values = parameters.pack(page, canvas.rect, is_first, has_extras, samples)
+        rows = (each if isinstance(each, tuple) else (each,) for each in (*looks.numbers, *layout))
+        numbers = [value for row in rows for value in (*row, 0, 0, 0)[:4]]
         values[4 * FIRST_ROW :][: len(numbers)] = numbers
         resources.parameters = resources.backend.parameters(values)
         size = (canvas.rect if is_first else target).size
-        program = looks_program(layer.is_ordered)
-        resources.run(
-            program, size, constants | {"emits": emits}, overlay_image=canvas.texture, **textures
+        program = looks_program(
+            is_ordered=layer.is_ordered and not emits,
+            emits=emits,
+            adds_bloom=bool(looks.levels) and not emits,
+            moves_ink=bool(looks.numbers.noise_amount or looks.numbers.shadow_fades[1]),
+            cuts_dashes=layer.style.has_dashes,
         )
+        resources.run(program, size, overlay_image=canvas.texture, **textures)
 
     if levels := looks.levels:
         lines = device.scratch_canvas(looks.lines, "emitted")
         run(lines.rect, lines, is_first=True, emits=True)
         textures["light_source"] = _bloom(resources, lines, levels)
-        constants["bloom_cells"] = *levels[0].rect[:2], *levels[0].cell
-        constants["light_size"] = levels[0].rect.size
+        cell, texels, _ = levels[0]
+        layout = layout._replace(bloom_cells=(*texels[:2], *cell), light_size=texels.size)
     run(layer.target, canvas, is_first, emits=False)
 
 

@@ -40,7 +40,6 @@ class Numbers(NamedTuple):
     has_reveal: bool
     reveals_around: bool
     reveal: Quad  # start, length, softness and nothing
-    has_dashes: bool
     dashes_hidden_only: bool
     dash_share: float  # of a period
     dash_shift: float  # in periods
@@ -177,7 +176,6 @@ class Looks:
                 style.reveal_softness,
                 0,
             ),
-            has_dashes=style.has_dashes,
             dashes_hidden_only=style.dash_hidden_only and style.occlusion != "HIDDEN",
             dash_share=style.dash_length / max(style.dash_length + style.dash_gap, 1e-20),
             dash_shift=style.dash_speed * seconds % 1,

@@ -1,4 +1,4 @@
-/* Moves, cuts and colours a layer's coded picture. With `emits`, it gives only the light that the
+/* Moves, cuts and colours a layer's coded picture. With EMITS, it gives only the light that the
  * lines give off; otherwise it draws into the canvas. Places are square pixels of the frame. */
 
 #define TAU 6.283185307
@@ -176,9 +176,16 @@ void main()
   }
   vec2 place = (vec2(pixel) + coded_corner + 0.5) * pixel_aspect;
   vec4 own = is_drawn && is_in_region(pixel) ? texelFetch(coded_extras, pixel, 0) : vec4(0.0);
+#if MOVES_INK
   vec2 moved = is_drawn && noise_amount > 0.0 ? noise_at(place) : vec2(0.0);
   vec2 source = vec2(pixel) + moved / pixel_aspect;
   Coded coded = coded_at(source);
+#else
+  vec2 moved = vec2(0.0);
+  Coded coded;
+  coded.inks = is_in_region(pixel) ? texelFetch(codes, pixel, 0) : vec4(0.0);
+  coded.extras = own;
+#endif
   float line = coded.inks.x;
   float glow = coded.inks.y;
   Ink ink = no_ink();
@@ -188,12 +195,16 @@ void main()
     float hidden = min(coded.inks.z / max(line + glow, 1e-6), 1.0);
     vec4 position = position_on(place + moved, owner.y);
     float shown = has_reveal ? revealed(position) : 1.0;
-    if (has_dashes && line > 0.0) {
+#if CUTS_DASHES
+    if (line > 0.0) {
       float gaps = line * (1.0 - dashed(place + moved)) * (dashes_hidden_only ? hidden : 1.0);
       line -= gaps;
       glow += outer_fade.y > 0.0 ? gaps * (1.0 - coded.extras.y) : 0.0;
     }
+#endif
+#if MOVES_INK
     glow *= shadow_fades.y > 0.0 ? shadow_at(source, coded) : 1.0;
+#endif
     float blend = gradient_at(position, coded);
     vec4 line_color = mix(color_of(LINE, owner.y, hidden), gradient_line, blend);
     vec4 glow_color = color_of(GLOW, owner.y, hidden);
@@ -204,13 +215,11 @@ void main()
     ink = over(ink, inked(FILL, palette_color(FILL, uint(own.w), true) * fill, own.zw));
     ink.owner *= float(ink.light_alpha > FAINTEST_OWNED);
   }
-  if (emits > 0.0) {
-    imageStore(overlay_image, texel, light);
-    return;
-  }
-
+#if EMITS
+  imageStore(overlay_image, texel, light);
+#else
   Stored stored = with_canvas(ink, own.y, texel);
-  if (is_drawn && bloom_cells.z > 0.0) {
+  if (ADDS_BLOOM == 1 && is_drawn) {
     /* Light lies over everything, and paint under everything. */
     Ink bloom = bloom_at(place, own.y);
     vec2 owner = stored.ink.owner;
@@ -223,4 +232,5 @@ void main()
     stored.ink.owner = owner;
   }
   store(stored, texel);
+#endif
 }
