@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from outline_glow.bake import record
 from outline_glow.data.style_properties import SHARED_NAMES, STYLE_NAMES, plain
 from outline_glow.effect.limits import MAX_GROUPS
 
@@ -256,3 +257,22 @@ def test_a_fade_in_a_copy_of_the_scene_leaves_the_first_alone(scene):
         {"Outline": 0},
         {"Outline": 1},
     )
+
+
+def test_a_bake_has_the_leaders_animated_look_and_notices_a_change(scene, tmp_path):
+    kit.pixel_camera((64, 32))
+    scene.frame_end, scene.outline_glow.device = 2, "CPU"
+    for x, name in ((16, "A"), (48, "B")):
+        kit.group(kit.card((x, 16, 0), (8, 8)), glow_radius=0, color=(1, 0, 0, 1)).name = name
+    key(stored()["A"].style, "width", {1: 2, 2: 6})
+    drive(stored()["A"].style, "gap", "frame")
+    stored()["B"].follows = "A"
+    ops.bake(directory=str(tmp_path))
+    baked = kit.read_image(max(tmp_path.glob("*overlay*.exr")))
+    for row in (baked[16, :, 0] > 0.75).reshape(2, 32)[:, :12]:
+        assert row.nonzero()[0].tolist() == [4, 5, 6, 7, 8, 9]
+    assert not record.status(scene).is_stale
+    stored()["B"].follows = ""
+    stored()["B"].style.glow_radius = 4
+    bpy.context.view_layer.update()
+    assert record.status(scene).is_stale

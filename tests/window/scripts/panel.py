@@ -24,8 +24,8 @@ def manual_picture():
         bpy.ops.mesh.primitive_cone_add(location=(0, 0, 2), radius1=0.7, depth=1.4)
         kit.select(torus)
         bpy.ops.outline_glow.group_from_selected()
-        bpy.ops.outline_glow.preset_apply(filepath=bpy.utils.preset_find("Neon", "outline_glow"))
-        kit.group(monkey).name = "Hero"
+        ops.preset_apply(filepath=bpy.utils.preset_find("Energy", "outline_glow"))
+        kit.group(monkey, inner_width=1.5).name = "Hero"
         kit.select()
         bpy.ops.screen.screen_full_area()
     yield from screen.redraw()
