@@ -133,8 +133,7 @@ class LayerOutline:
             return self._pictures(shots, "GPU") if is_faster else None
 
         try:
-            # EEVEE has a context while it steps through the shutter, and keeps the window waiting.
-            return draw() if devices.has_context() else main_thread.run(draw, GLSL_PATIENCE_SECONDS)
+            return main_thread.run_unless_blocked(draw, GLSL_PATIENCE_SECONDS)
         except main_thread.NoAnswerError:
             pass
         except OutlineError:

@@ -62,7 +62,7 @@ class WiredScene:
 
     def connect(self, bypass: bool = False) -> None:
         """With `bypass`, the user's nodes do not run."""
-        choice = self.layer_choice and SequenceSource(self.scene, self.layer_choice.images)
+        choice = SequenceSource(self.scene, self.layer_choice.images) if self.layer_choice else None
         splice.connect(self.scene, self.shown, self.sources, self.grading, bypass, choice)
         self._pull_in(self.hidden_scenes)
 

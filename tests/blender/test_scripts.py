@@ -153,6 +153,18 @@ def test_a_handler_renders_another_scene(scene, event, mask, tmp_path):
     assert stage.snapshot() == before
 
 
+def test_a_handler_renders_a_scene_whose_view_transform_is_new_to_us(scene, tmp_path):
+    ringed_disc()
+    other = bpy.context.window.scene = other_scene("Other")
+    ringed_disc()
+    kit.assign(other.view_settings, view_transform="Filmic", look="Very Low Contrast")
+    bpy.context.window.scene = scene
+    handlers.render_write.append(
+        lambda seen, *_: seen == scene and bpy.ops.render.render(scene="Other")
+    )
+    assert_ring(stage.render_frames(tmp_path, 1, 2)[-1])
+
+
 @BOTH_MASKS
 def test_a_handler_purges_during_an_animation(scene, mask, tmp_path):
     scene.outline_glow.device = "GPU"
