@@ -14,6 +14,7 @@ EDGE_SLACK = 0.5  # a surface this close in front does not hide an edge
 ROUNDING = 1.2e-7  # of a nearness in float32, which tells in a deep orthographic scene
 STEEPEST_FACE = 4.0  # a face seen more edge-on cannot vouch for its edge
 CONTOUR_DROP = 1.0  # a smooth contour fades out where the surface behind it comes this close
+CONTOUR_PROBE = 0.75  # how far beyond a contour that surface is looked for
 SILHOUETTE_PROBE = 1.0  # an edge with nothing this far beyond it is the outer line's
 CREASE_FADE = math.radians(3)  # so that a crease does not pop as it bends
 

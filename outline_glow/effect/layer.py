@@ -45,6 +45,8 @@ DEPTH_DOUBT = 0.4  # pixels from a texel's centre at which an engine may have ta
 ID_SCATTER = 0.618034  # ids times this, less whole numbers, are far apart; it orders coplanar faces
 TOUCHING = 6.0  # objects this close have no clear order
 APART = 18.0  # and from here on, they do
+# See `GroupDraw.clearances`. With less, rough ground tears the outline.
+CLEARANCE_PER_SIZE, CLEARANCE_PER_LINE, CLEARANCE_PER_GLOW = 1 / 6, 8.0, 4.0
 
 # A seed draws in full where this many square pixels of its subject show in the window around it:
 WINDOW = 9
@@ -213,11 +215,16 @@ class Metrics:
         The geometric mean of the reach and the frame's size: bumps that a thin line must cross
         grow with the frame, and a pillar must still hide a wide one.
         """
-        side = max(self.framing.frame[2:])
+        line, glow = (math.sqrt(max(self.framing.frame[2:]) * reach) for reach in self.crossed)
+        return line, glow
+
+    @cached_property
+    def crossed(self) -> tuple[float, float]:
+        """How many pixels of the surroundings the line, and the bright part of the glow, lie on."""
         if self.is_classic:
-            return (math.sqrt(side * self.reach / 2),) * 2
+            return (self.reach / 2,) * 2
         line = max(self.outer * self.max_unit, 1)
-        return math.sqrt(side * line), math.sqrt(side * (line + self.glows[0] * self.max_unit / 4))
+        return line, line + self.glows[0] * self.max_unit / 4
 
     @property
     def lifts(self) -> tuple[float, float]:
@@ -298,6 +305,14 @@ class GroupDraw:
     @property
     def has_inner_lines(self) -> bool:
         return self.style.has_inner_lines
+
+    @cached_property
+    def clearances(self) -> tuple[float, float]:
+        """`Metrics.clearances`, but less for a small subject: grass that stands the subject's own
+        size before it is well in front, however few pixels that is."""
+        (line, glow), most = self.metrics.crossed, self.metrics.clearances
+        cap = max(CLEARANCE_PER_SIZE * max(self.silhouette.size), CLEARANCE_PER_LINE * line)
+        return min(most[0], cap), min(most[1], max(cap, CLEARANCE_PER_GLOW * glow))
 
     @property
     def shape_weights(self) -> tuple[float, float]:

@@ -19,7 +19,7 @@ def alpha_of(device, view, style, shapes):
 def test_nothing_that_a_part_touches_hides_its_outline(device, scene, method):
     view, shapes = staged(scene)
     drawn, whole = (
-        draw(device, view, Style(method=method, occlusion=mode), shapes)
+        draw(device, view, Style(method=method, occlusion=mode, color=RED), shapes)
         for mode in ("DEPTH", "VISIBLE")
     )
     assert whole.max() > 0.3
@@ -82,6 +82,14 @@ def test_grass_well_in_front_gets_no_line(device):
     behind, alone = (alpha_of(device, pixel_view(), Style(), s) for s in ([box, *blades], [box]))
     assert behind[ndimage.binary_erosion(alone == 0, iterations=2)].max() == 0
     assert np.abs(behind - alone)[80:].max() < 0.02
+
+
+@pytest.mark.parametrize(("size", "glow"), [(60, 0), (60, 12), (150, 60)])
+def test_what_stands_a_parts_own_size_before_it_stays_clear_in_a_large_frame(device, size, glow):
+    shapes = [card(30, 30, 30 + size, 30 + size), card(50, -9, 70, 300, z=size, **OTHER)]
+    alpha = alpha_of(device, pixel_view(1920, 260), line(3, glow_radius=glow), shapes)
+    assert alpha[60, 28] == 1
+    assert alpha[:, 51:69].max() < 0.01
 
 
 @pytest.mark.parametrize("near", [0.1, 0.01])

@@ -197,6 +197,19 @@ def test_they_join_the_outer_line_and_are_steady(device):
     assert np.abs(np.diff(frames, axis=0)).max() < 0.3
 
 
+@pytest.mark.parametrize("is_orbit", [False, True])
+def test_the_ends_of_contours_do_not_pop(device, is_orbit):
+    around, tube = np.meshgrid(np.linspace(0, 2 * np.pi, 161), np.linspace(0, 2 * np.pi, 161))
+    radius, grid = 1.3 + 0.5 * np.cos(tube), terrain(np.hypot, cells=160).mesh.triangles
+    points = np.stack([radius * np.cos(around), radius * np.sin(around), 0.5 * np.sin(tube)], -1)
+    torus, frames = lined(part(points.reshape(-1, 3), grid)), []
+    for shift in np.outer(range(8), (0.002, 0.0012, 0.001)):  # 0.1 pixels a step
+        view = look_at(np.add((4, -6, 2.2), shift * is_orbit), shift * (not is_orbit))
+        frames.append(inner(device, view, [torus], 2.5))
+    assert frames[0].sum() > 150
+    assert np.abs(np.diff(frames, axis=0)).max() < 0.35
+
+
 def with_inner_lines(seed):
     scene = random_shot(seed, "DISTANCE")
     widths = {"PIXELS": 2.5, "RELATIVE": 2, "WORLD": 0.08}

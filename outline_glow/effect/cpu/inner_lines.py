@@ -10,6 +10,7 @@ from ..edges import DIAGONAL, OPEN, edges_of
 from ..geometry import Part
 from ..inner_lines import (
     CONTOUR_DROP,
+    CONTOUR_PROBE,
     EDGE_SLACK,
     ROUNDING,
     SHORTEST_EDGE,
@@ -159,17 +160,31 @@ def _strengths(
     steepest = STEEPEST_FACE * pixel + 2 * np.abs(slope)
     highest = rise.clip(0, steepest) * np.abs(across) + slack
     shows = (((found > 0) | is_beyond) & (ahead <= highest)).any(axis=0)
+    strength, outward = shows * edges.strength, normal * edges.bare_side
+
+    # A contour fades with the share of the samples beyond it that lie behind, so its ends are soft.
+    smooth = np.flatnonzero(edges.is_contour & (strength < 1))
+    probes = (point[:2] + outward * CONTOUR_PROBE)[:, None, smooth]
+    probes = probes + heading[:, None, smooth] * np.array([[-1], [0], [1]])
+    taps, weights = _taps(nearness, probes / aspect[:, None] - first_sample[:, None])
+    drops = ((point[2, smooth] - taps) / (pixel[smooth] * CONTOUR_DROP)).clip(0, 1)
+    share = (drops * weights).sum(axis=0).mean(axis=0)
+    strength[smooth] = np.maximum(strength[smooth], (1.5 * share - 0.15).clip(0, 1))
     if may_be_cut:
         lowest = np.minimum(rise, 0) * np.abs(across) - 2 * slack
-        shows &= ((found > 0) & (ahead >= lowest)).any(axis=0)
-    drop = (-ahead * is_beyond).max(axis=0) / pixel
-    strength = np.maximum(edges.strength, edges.is_contour * (drop / CONTOUR_DROP).clip(0, 1))
+        strength *= ((found > 0) & (ahead >= lowest)).any(axis=0)
 
-    probe = (point[:2] + normal * (edges.bare_side * SILHOUETTE_PROBE)) / aspect - 0.5
-    there = np.floor(probe).astype(np.int32)[:, None] + CORNERS
-    weights = (1 - np.abs(there - probe[:, None])).prod(axis=0)
-    behind = (cover.take(flat_index(cover.shape, there[1], there[0])) * weights).sum(axis=0)
-    return shows * strength * np.where(edges.bare_side, (4 * behind - 1.5).clip(0, 1), 1)
+    taps, weights = _taps(cover, (point[:2] + outward * SILHOUETTE_PROBE) / aspect - 0.5)
+    behind = (taps * weights).sum(axis=0)
+    return strength * np.where(edges.bare_side, (4 * behind - 1.5).clip(0, 1), 1)
+
+
+def _taps(image: Array, points: Array) -> tuple[Array, Array]:
+    """The four values around each of (2, ...) points, and their bilinear weights."""
+    low = np.floor(points)
+    (x, y), (column, row) = (points - low).astype(np.float32), low.astype(np.int32)
+    values = [image.take(flat_index(image.shape, row + j, column + i)) for i, j in CORNERS.T[0]]
+    return np.array(values), np.array([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
 
 
 def _stamp(layer: GroupDraw, coverage: Array, edges: Segments, strengths: Array) -> None:

@@ -30,7 +30,7 @@ class Reach:
         pixel = float(layer.view.pixel_depth(np.array(max(farthest, 0))))
         # With a little to spare, since slopes are read from the neighbouring pixels.
         self.subject_limit = farthest - (COPLANAR + LOOK_AROUND) * pixel
-        self.outline_limit = farthest + (layer.metrics.clearances[0] - LOOK_AROUND) * pixel
+        self.outline_limit = farthest + (layer.clearances[0] - LOOK_AROUND) * pixel
         self.margin = layer.metrics.reach + LOOK_AROUND
 
     @cached_property

@@ -57,7 +57,7 @@ def faintness(layer: GroupDraw, mask: Mask, seeds: "Seeds") -> Array:
     covered, shown = cover.sum(axis=1), visible.sum(axis=1)
 
     occluder = Occluder(layer, mask, *np.divmod(hidden, shape[1]))
-    clearance = layer.metrics.clearances[0]
+    clearance = layer.clearances[0]
     ahead = occluder.in_front(seeds.x, seeds.y, seeds.nearness, clearance).max(axis=0)
     least_cover = mask.cover.take(flat_index(shape, row + SIDE_Y, column + SIDE_X)).min(axis=0)
     cut = ahead * np.maximum(2 * least_cover - 1, 0) * ~seeds.is_overlap

@@ -104,7 +104,7 @@ class Stroke:
     @cached_property
     def _glow_limits(self) -> Array:
         """For each node, the nearness up to which an occluder leaves the glow around it whole."""
-        return self.field.spread(self._limits(self.metrics.clearances[1]), np.minimum, 0)
+        return self.field.spread(self._limits(self.layer.clearances[1]), np.minimum, 0)
 
     @cached_property
     def _mixes_colors(self) -> Array:
@@ -186,7 +186,7 @@ class Stroke:
     def _line_showing(self, strip: Strip, pixels: Array, seed: Array) -> Array:
         if not self.layer.tests_depth:
             return np.ones(len(pixels), np.float32)
-        clearance = self.metrics.clearances[0]
+        clearance = self.layer.clearances[0]
         shown = (2 - 2 / LINELESS * self.seeds.faintness).clip(0, 1)[seed]
         behind = np.flatnonzero(strip.front[pixels] > self._limits(clearance)[seed])
         shown[behind] *= self._showing(
@@ -201,7 +201,7 @@ class Stroke:
             behind = np.flatnonzero(strip.front[pixels] >= self._glow_limits[node])
             occluder = self._occluder(strip, pixels[behind])
             shown[behind] = sum(
-                self._showing(occluder, seed, self.metrics.clearances[1]) * weight * (seed >= 0)
+                self._showing(occluder, seed, self.layer.clearances[1]) * weight * (seed >= 0)
                 for seed, weight in self._around(strip, pixels[behind], 2)
             )
         return shown

@@ -4,6 +4,11 @@
  * the side that has no face (1 left, -1 right, 0 neither).  faces: the slope of the face on the
  * left and on the right, the line's strength anyway, and its strength as a contour. */
 
+float nearness_at(ivec2 pixel)
+{
+  return texelFetch(subjects, atlas_texel(in_region(pixel), 0, atlas_layout), 0).r;
+}
+
 float cover_at(vec2 point)
 {
   ivec2 low = ivec2(floor(point - 0.5));
@@ -12,6 +17,19 @@ float cover_at(vec2 point)
   for (int i = 0; i < 4; i++) {
     taps[i] = texelFetch(mask, in_region(low + ivec2(i & 1, i >> 1)), 0).x;
   }
+  return mix(mix(taps.x, taps.y, f.x), mix(taps.z, taps.w, f.x), f.y);
+}
+
+/* The share of the samples around a point that lie behind this nearness. */
+float share_behind(vec2 point, float nearness)
+{
+  vec2 low = floor(point - first_sample);
+  vec2 f = point - first_sample - low;
+  vec4 taps;
+  for (int i = 0; i < 4; i++) {
+    taps[i] = nearness_at(ivec2(low) + ivec2(i & 1, i >> 1));
+  }
+  taps = clamp((nearness - taps) / (pixel_depth(nearness) * CONTOUR_DROP), vec4(0.0), vec4(1.0));
   return mix(mix(taps.x, taps.y, f.x), mix(taps.z, taps.w, f.x), f.y);
 }
 
@@ -24,10 +42,9 @@ float strength_at(float along)
   ivec2 low = ivec2(floor(point / pixel_aspect - first_sample - may_be_cut / 2.0));
   bool is_seen = false;
   bool is_there = may_be_cut == 0.0;
-  float drop = 0.0;
   for (int i = 0; i < 4; i++) {
     ivec2 there = low + ivec2(i & 1, i >> 1) * (1 + int(may_be_cut));
-    float found = texelFetch(subjects, atlas_texel(in_region(there), 0, atlas_layout), 0).r;
+    float found = nearness_at(there);
     vec2 offset = (vec2(there) + first_sample) * pixel_aspect - point;
     float across = dot(offset, normal);
     float further = along + dot(offset, segment.zw);
@@ -39,14 +56,21 @@ float strength_at(float along)
     float slope = is_beyond ? 0.0 : across > 0.0 ? faces.x : faces.y;
     is_seen = is_seen || ((found > 0.0 || is_beyond) && ahead <= clamp(slope, 0.0, steepest) * abs(across) + slack);
     is_there = is_there || (found > 0.0 && ahead >= min(slope, 0.0) * abs(across) - 2.0 * slack);
-    drop = max(drop, is_beyond ? -ahead / pixel : 0.0);
   }
-  float strength = max(faces.z, faces.w * clamp(drop / CONTOUR_DROP, 0.0, 1.0));
+  float strength = is_seen ? faces.z : 0.0;
+  if (faces.w > strength) {
+    float share = 0.0;
+    for (int i = -1; i <= 1; i++) {
+      vec2 probe = point + normal * (depths.w * CONTOUR_PROBE) + segment.zw * float(i);
+      share += share_behind(probe / pixel_aspect, depths.x + depths.y * along) / 3.0;
+    }
+    strength = max(strength, clamp(1.5 * share - 0.15, 0.0, 1.0));
+  }
   if (depths.w != 0.0) {
     float behind = cover_at((point + normal * (depths.w * SILHOUETTE_PROBE)) / pixel_aspect);
     strength *= clamp(4.0 * behind - 1.5, 0.0, 1.0);
   }
-  return is_seen && is_there ? strength : 0.0;
+  return is_there ? strength : 0.0;
 }
 
 void main()
