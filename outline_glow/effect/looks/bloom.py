@@ -12,7 +12,9 @@ from ..rect import Rect
 # What each blur adds beside a straight line, from the finest to the widest.
 STRENGTHS = (0.48, 0.25, 0.13, 0.07, 0.04, 0.025)
 FINEST_CELLS_PER_RADIUS = 40
-# As its cell shrinks from a pixel to this size, a blur hands its light on to the next.
+# A blur finer than a pixel, or than this share of the line, would not show. As its cell shrinks
+# to 0.7 of that, it hands its light on to the next.
+LEAST_LINE_SHARE = 0.3
 SMALLEST_CELL = 0.7
 
 
@@ -31,12 +33,13 @@ def bloom_levels(
     """
     levels, handed_on, variance = [], 0.0, 0.0
     finest = max(radius / FINEST_CELLS_PER_RADIUS, 1 / 2 ** (len(STRENGTHS) - 1))
+    least = min(max(line_width * LEAST_LINE_SHARE, 1), finest * 2 ** (len(STRENGTHS) - 1))
     for index, strength in enumerate(STRENGTHS):
         cell = finest * 2**index
         variance += 2 / 3 * cell**2
         beside_line = math.erf(line_width / math.sqrt(2 * variance)) / 2
         gain = strength / beside_line * line_width / (line_width + rim) + handed_on
-        kept = min(max((cell - SMALLEST_CELL) / (1 - SMALLEST_CELL), 0), 1)
+        kept = min(max((cell / least - SMALLEST_CELL) / (1 - SMALLEST_CELL), 0), 1)
         handed_on = gain * (1 - kept)
         if kept:
             x, y = (max(cell / side, 1) for side in aspect)

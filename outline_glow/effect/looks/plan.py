@@ -127,7 +127,8 @@ class Looks:
 
     def dash_map(self, draw_tile: DrawTile) -> DashMap:
         whole = self._whole
-        if not self.style.has_dashes:
+        is_all_shown = self.numbers.dashes_hidden_only and not self.layer.occluders
+        if is_all_shown or not self.style.has_dashes:
             return DashMap((0, 0), 1, np.zeros((1, 1), np.float32), np.zeros((1, 4), np.float32))
         if whole.dash_map is None:
             largest = whole.objects.sizes[:, :2].sum(axis=1).argmax()
