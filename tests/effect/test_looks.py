@@ -363,3 +363,11 @@ def test_extreme_settings_give_a_picture(glsl, seed):
         drawn = picture(device, scene)
         assert np.isfinite(drawn).all()
         assert -1e-4 < drawn.min() <= drawn[..., 3].max() < 1.002
+
+
+def test_a_blooms_light_has_alpha_for_transparent_film(device):
+    scene = shot(VIEW, Style(**BLOOM, glow_radius=20, noise_amount=2), [disc(100, 100, 40)])
+    overlay, alpha, mask = (picture(device, scene, plane=p) for p in ("overlay", "alpha", "mask"))
+    assert overlay[..., 3].max() == 0
+    assert alpha == pytest.approx(overlay[..., 0].clip(0, 1), abs=0.005)
+    assert mask.sum() == pytest.approx(math.pi * 40**2, rel=0.002)
