@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from .edges import MARKED, MATERIAL_BORDER, OPEN
 from .geometry import Part
@@ -14,9 +15,22 @@ EDGE_SLACK = 0.5  # a surface this close in front does not hide an edge
 ROUNDING = 1.2e-7  # of a nearness in float32, which tells in a deep orthographic scene
 STEEPEST_FACE = 4.0  # a face seen more edge-on cannot vouch for its edge
 CONTOUR_DROP = 1.0  # a smooth contour fades out where the surface behind it comes this close
-CONTOUR_PROBE = 0.75  # how far beyond a contour that surface is looked for
+CONTOUR_PROBE = 0.9  # how far beyond a contour that surface is looked for
+CONTOUR_GAIN = 1.7  # makes up for the probes' samples that fall short of the contour
 SILHOUETTE_PROBE = 1.0  # an edge with nothing this far beyond it is the outer line's
 CREASE_FADE = math.radians(3)  # so that a crease does not pop as it bends
+
+
+class Doubt(NamedTuple):
+    """How the picture of a part may differ from its mesh, and how an edge is tested against it."""
+
+    may_be_cut: bool = False  # some of its surface may be missing
+    spacing: int = 0  # pixels left out between the samples around the edge
+    steps: int = 0  # it is also tested this many pixels each way, and this many tests must agree
+
+
+_CUT = Doubt(may_be_cut=True, spacing=1)  # cuts are less exact than edges
+_RENDERED = Doubt(may_be_cut=True, steps=2)  # an engine takes each depth somewhere in its pixel
 
 
 def drawn_kinds(style: Style) -> int:
@@ -34,10 +48,9 @@ def crease_cosines(style: Style) -> tuple[float, float]:
     return math.cos(angle), math.cos(angle + CREASE_FADE)
 
 
-def lined_parts(layer: GroupDraw) -> Iterator[tuple[Part, bool]]:
-    """Each part, and whether some of its surface may be missing from the picture."""
+def lined_parts(layer: GroupDraw) -> Iterator[tuple[Part, Doubt]]:
     for shape in layer.subjects:
         for part in [shape] if isinstance(shape, Part) else shape.parts:
             if part.triangle_count and part.mesh.marks is not None:
-                mesh = part.mesh
-                yield part, part is not shape or bool(mesh.stencil) or mesh.backface_culling
+                is_cut = part.mesh.stencil or part.mesh.backface_culling
+                yield part, _RENDERED if part is not shape else _CUT if is_cut else Doubt()

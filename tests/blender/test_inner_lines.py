@@ -4,11 +4,13 @@ import bmesh
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from scipy import ndimage
 
 from outline_glow.effect import edges
 
 from . import kit, offscreen, subjects, truth
+from .test_blur import animate
 
 INNER = {"width": 0, "inner_width": 3}
 
@@ -92,6 +94,35 @@ def test_a_crease_comes_with_a_shape_key(scene, mask):
     assert truth.line().max() == 0
     bend.value = 1
     assert_one_line(truth.line())
+
+
+def test_a_rendered_mask_leaves_no_dotted_stretches(scene):
+    kit.pixel_camera((640, 480))
+    kit.camera((1.4, -3.3, 1.4))
+    scene.camera.data.lens = 40
+    monkey = subjects.added(bpy.ops.mesh.primitive_monkey_add)
+    style = truth.group(monkey, width=0, inner_width=2).style
+    exact = truth.line()
+    style.mask = "RENDERED"
+    error = truth.line() - exact
+    assert (error < -0.5).sum() < 0.006 * exact.sum()
+    assert (error > 0.5).sum() < 0.015 * exact.sum()
+
+
+@pytest.mark.parametrize(("position", "turn"), [("CENTER", 0), ("START", 0), ("CENTER", 0.5)])
+def test_a_blurred_rendered_mask_has_them(scene, position, turn):
+    obj = two_faces(-30)
+    obj.data.transform(Matrix.Translation((-80, -60, 0)))
+    scene.frame_set(2)
+    kit.assign(scene.render, motion_blur_shutter=0.5, motion_blur_position=position)
+    animate(obj, "location", (80, 60, 0), (16, 0, 0))
+    animate(obj, "rotation_euler", (0, 0, 0), (0, 0, turn))
+    truth.group(obj, mask="RENDERED", **INNER)
+    across = truth.line()[56:64, 60:100].mean(axis=0)
+    assert across.sum() == pytest.approx(3, abs=0.4)
+    assert across.max() == pytest.approx(3 / 8, abs=0.08)
+    middle = np.average(np.arange(60.5, 100), weights=across)
+    assert middle == pytest.approx(80 + 4 * (position == "START"), abs=0.7)
 
 
 def test_an_instance_has_them():

@@ -11,7 +11,7 @@ from outline_glow.effect.cpu import NumpyDevice
 from outline_glow.effect.edges import edges_of
 from outline_glow.effect.geometry import MATERIAL_SHIFT, Stencil
 
-from .contacts import OTHER, terrain
+from .contacts import OTHER, cylinder, terrain
 from .scenes import (
     assert_alike,
     box,
@@ -195,6 +195,13 @@ def test_they_join_the_outer_line_and_are_steady(device):
         frames.append(draw(device, view, line(2, inner_width=2), [cube()])[..., 3])
         assert ndimage.label(frames[-1] < 0.8)[1] == 4  # three faces and the backdrop
     assert np.abs(np.diff(frames, axis=0)).max() < 0.3
+
+
+def test_an_upright_contour_keeps_its_weight_wherever_it_falls_in_a_pixel(device):
+    for x in np.linspace(80, 81, 9):
+        shapes = [lined(card(5, 5, 155, 115)), lined(cylinder((x, 60, 90), 20, 80, 48, 1, id=2))]
+        alpha = inner(device, pixel_view(), shapes)
+        assert [half.sum() for half in np.split(alpha[60], 2)] == pytest.approx([3, 3], rel=0.1)
 
 
 @pytest.mark.parametrize("is_orbit", [False, True])

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import ndimage
+from scipy.spatial import ConvexHull
 
 from .. import fit
 
@@ -53,6 +54,16 @@ def test_line_needs_no_depth_buffer(shots, name):
 
 def test_line_is_twice_as_wide_on_a_hidpi_screen(shots):
     assert_outlined(shots["HiDPI"], 2 * WIDTH)
+
+
+@pytest.mark.parametrize("name", ["inner lines", "inner lines, tiny"])
+def test_inner_lines_divide_a_cube_into_three_clear_faces(shots, name):
+    faces, count = ndimage.label(only(shots[name], 2))
+    assert count == 3
+    for face in range(1, 4):
+        # The stub of a hidden edge would be a notch in the face.
+        hull = ConvexHull(np.argwhere(faces == face))
+        assert (faces == face).sum() > hull.volume > 1000
 
 
 def test_overlay_switch_hides_the_line(shots):

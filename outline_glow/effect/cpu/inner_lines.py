@@ -10,12 +10,14 @@ from ..edges import DIAGONAL, OPEN, edges_of
 from ..geometry import Part
 from ..inner_lines import (
     CONTOUR_DROP,
+    CONTOUR_GAIN,
     CONTOUR_PROBE,
     EDGE_SLACK,
     ROUNDING,
     SHORTEST_EDGE,
     SILHOUETTE_PROBE,
     STEEPEST_FACE,
+    Doubt,
     crease_cosines,
     drawn_kinds,
     lined_parts,
@@ -47,7 +49,7 @@ class Segments(NamedTuple):
 def draw_inner_lines(layer: GroupDraw, nearness: Array, cover: Array) -> Array:
     """Their coverage over the region. `nearness` is the subjects', at each pixel's first sample."""
     coverage = np.zeros(cover.shape, np.float32)
-    for part, may_be_cut in lined_parts(layer):
+    for part, doubt in lined_parts(layer):
         for segments in _project(layer, part):
             # An edge is tested once for each pixel of its length.
             pieces = np.ceil(segments.length).astype(np.intp)
@@ -55,9 +57,16 @@ def draw_inner_lines(layer: GroupDraw, nearness: Array, cover: Array) -> Array:
                 some, counts = segments.take(np.arange(chunk.start, chunk.stop)), pieces[chunk]
                 owner = np.repeat(np.arange(len(counts)), counts)
                 along = (expand(0 * counts, counts) + 0.5) * (some.length / counts)[owner]
-                strengths = _strengths(
-                    layer, some.take(owner), along, (nearness, cover), may_be_cut
+                edges, images = some.take(owner), (nearness, cover)
+                votes = np.array(
+                    [
+                        _strengths(
+                            layer, edges, (along + step).clip(0, edges.length), images, doubt
+                        )
+                        for step in range(-doubt.steps, doubt.steps + 1)
+                    ]
                 )
+                strengths = np.minimum(votes.max(axis=0), votes.sum(axis=0) / max(doubt.steps, 1))
                 _stamp(layer, coverage, some, strengths)
     return coverage
 
@@ -83,6 +92,7 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
     for first in range(0, len(edges.kinds), EDGES_AT_ONCE):
         corners, kinds = (v[first : first + EDGES_AT_ONCE] for v in (edges.corners, edges.kinds))
         local = np.array([axis.take(corners.T) for axis in points.T]).transpose(1, 0, 2)
+        local = np.ascontiguousarray(local)
         local[1:] -= local[0]
         left, right = _normals(local)
         folds = np.sqrt(((left + right) ** 2).sum(axis=0) / ((left - right) ** 2).sum(axis=0))
@@ -92,7 +102,9 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
             some = slice(start, start + step)
             may_be_line = folds >= least_folds[some]
             if layer.style.use_contours:
-                may_be_line |= (eyes[some] @ faces[0] > 0) == (eyes[some] @ faces[1] > 0)
+                # For so short a sum, `@` takes ten times as long.
+                sides = [np.einsum("ck,ke->ce", eyes[some], face) > 0 for face in faces]
+                may_be_line |= sides[0] == sides[1]
             copy, edge = np.nonzero(may_be_line)
             rows = matrices[some][copy, :3].transpose(1, 2, 0)
             world = (rows[:, :3] * local[:, None, :, edge]).sum(axis=2)
@@ -135,16 +147,15 @@ def _segments(layer: GroupDraw, to_raster: Array, world: Array, kinds: Array) ->
 
 
 def _strengths(
-    layer: GroupDraw, edges: Segments, along: Array, images: tuple[Array, Array], may_be_cut: bool
+    layer: GroupDraw, edges: Segments, along: Array, images: tuple[Array, Array], doubt: Doubt
 ) -> Array:
     """How much of a line there is at one point of each edge, judged by the four samples around."""
     (nearness, cover), aspect = images, np.array(layer.view.pixel_aspect)[:, None]
     point, heading, slope = edges.start + edges.run * along, edges.run[:2], edges.run[2]
     normal, pixel = np.array([-heading[1], heading[0]]), layer.view.pixel_depth(point[2])
     first_sample = SAMPLE_OFFSETS[0, :, None]
-    # Cuts and rendered masks are less exact than edges, so their samples lie further apart.
-    low = np.floor(point[:2] / aspect - first_sample - may_be_cut / 2).astype(np.int32)
-    there = low[:, None] + CORNERS * (1 + may_be_cut)
+    low = np.floor(point[:2] / aspect - first_sample - doubt.spacing / 2).astype(np.int32)
+    there = low[:, None] + CORNERS * (1 + doubt.spacing)
     found = nearness.take(flat_index(nearness.shape, there[1], there[0]))
     offset = (there + first_sample[:, None]) * aspect[:, None] - point[:2, None]
     across = (offset * normal[:, None]).sum(axis=0)
@@ -163,14 +174,15 @@ def _strengths(
     strength, outward = shows * edges.strength, normal * edges.bare_side
 
     # A contour fades with the share of the samples beyond it that lie behind, so its ends are soft.
+    # One probe of three is not enough: it may look past the end of a hidden edge.
     smooth = np.flatnonzero(edges.is_contour & (strength < 1))
     probes = (point[:2] + outward * CONTOUR_PROBE)[:, None, smooth]
     probes = probes + heading[:, None, smooth] * np.array([[-1], [0], [1]])
     taps, weights = _taps(nearness, probes / aspect[:, None] - first_sample[:, None])
     drops = ((point[2, smooth] - taps) / (pixel[smooth] * CONTOUR_DROP)).clip(0, 1)
     share = (drops * weights).sum(axis=0).mean(axis=0)
-    strength[smooth] = np.maximum(strength[smooth], (1.5 * share - 0.15).clip(0, 1))
-    if may_be_cut:
+    strength[smooth] = np.maximum(strength[smooth], ((share - 1 / 3) * CONTOUR_GAIN).clip(0, 1))
+    if doubt.may_be_cut:
         lowest = np.minimum(rise, 0) * np.abs(across) - 2 * slack
         strength *= ((found > 0) & (ahead >= lowest)).any(axis=0)
 

@@ -23,9 +23,11 @@ def program() -> Program:
         "EDGES_PER_INSTANCE": EDGES_PER_INSTANCE,
     }
     defines = "".join(
-        f"#define {name} {value}\n" for name, value in values.items() if name.isupper()
+        f"#define {name} {value}\n"
+        for name, value in values.items()
+        if name.isupper() and name[0] != "_"
     )
-    floats = "first_slot", "inner_width", "drawn_kinds", "uses_contours", "may_be_cut"
+    floats = "first_slot", "inner_width", "drawn_kinds", "uses_contours", *inner_lines.Doubt._fields
     return Program(
         defines + source("inner_lines.frag", "int(first_slot)"),
         ("copies", "points", "edges", "edge_kinds", "subjects", "mask"),
@@ -55,11 +57,9 @@ def draw_inner_lines(
     with resources.backend.drawing_into(None, [target], page.regions.size, adds=True):
         for slot in page.slots:
             if slot.layer.has_inner_lines:
-                for part, may_be_cut in inner_lines.lined_parts(slot.layer):
+                for part, doubt in inner_lines.lined_parts(slot.layer):
                     textures = {"subjects": subjects, "copies": copies_of(part)}
-                    _draw_part(
-                        resources, slot, part, textures, {**sampling, "may_be_cut": may_be_cut}
-                    )
+                    _draw_part(resources, slot, part, textures, {**sampling, **doubt._asdict()})
 
 
 def _draw_part(

@@ -39,11 +39,11 @@ float strength_at(float along)
   vec2 point = segment.xy + segment.zw * along;
   float pixel = pixel_depth(depths.x + depths.y * along);
   float steepest = STEEPEST_FACE * pixel + 2.0 * abs(depths.y);
-  ivec2 low = ivec2(floor(point / pixel_aspect - first_sample - may_be_cut / 2.0));
+  ivec2 low = ivec2(floor(point / pixel_aspect - first_sample - spacing / 2.0));
   bool is_seen = false;
   bool is_there = may_be_cut == 0.0;
   for (int i = 0; i < 4; i++) {
-    ivec2 there = low + ivec2(i & 1, i >> 1) * (1 + int(may_be_cut));
+    ivec2 there = low + ivec2(i & 1, i >> 1) * (1 + int(spacing));
     float found = nearness_at(there);
     vec2 offset = (vec2(there) + first_sample) * pixel_aspect - point;
     float across = dot(offset, normal);
@@ -64,13 +64,26 @@ float strength_at(float along)
       vec2 probe = point + normal * (depths.w * CONTOUR_PROBE) + segment.zw * float(i);
       share += share_behind(probe / pixel_aspect, depths.x + depths.y * along) / 3.0;
     }
-    strength = max(strength, clamp(1.5 * share - 0.15, 0.0, 1.0));
+    strength = max(strength, clamp((share - 1.0 / 3.0) * CONTOUR_GAIN, 0.0, 1.0));
   }
   if (depths.w != 0.0) {
     float behind = cover_at((point + normal * (depths.w * SILHOUETTE_PROBE)) / pixel_aspect);
     strength *= clamp(4.0 * behind - 1.5, 0.0, 1.0);
   }
   return is_there ? strength : 0.0;
+}
+
+/* See `Doubt`. */
+float agreed_strength(float along)
+{
+  float highest = 0.0;
+  float sum = 0.0;
+  for (float shift = -steps; shift <= steps; shift += 1.0) {
+    float vote = strength_at(clamp(along + shift, 0.0, depths.z));
+    highest = max(highest, vote);
+    sum += vote;
+  }
+  return min(highest, sum / max(steps, 1.0));
 }
 
 void main()
@@ -83,7 +96,7 @@ void main()
   float pieces = ceil(depths.z);
   float piece = clamp(floor(along / depths.z * pieces), 0.0, pieces - 1.0);
   piece = pieces > 2.0 ? clamp(piece, 1.0, pieces - 2.0) : piece;
-  float coverage = ramps.x > 0.0 ? (ramps.x - ramps.y) * strength_at((piece + 0.5) / pieces * depths.z) : 0.0;
+  float coverage = ramps.x > 0.0 ? (ramps.x - ramps.y) * agreed_strength((piece + 0.5) / pieces * depths.z) : 0.0;
   /* Blender cannot blend by maximum, but a sum of steep exponentials comes to the same. */
   first_output = vec4(exp(MAXIMUM_POWER * coverage) - 1.0);
   second_output = vec4(0.0);

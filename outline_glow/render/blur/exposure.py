@@ -94,6 +94,12 @@ class Blur:
             style.separate or style.has_inner_lines or style.has_pattern
             for style in self.shot.styles.values()
         )
+        # A rendered mask has inner lines only as it was rendered, so one picture must do.
+        lined = {key for key, style in shot.styles.items() if style.has_inner_lines}
+        self.is_pinned = any(
+            sheets[track].parts and track.part.groups & lined
+            for track in sheets.keys() & self.subjects
+        )
         self.probes = self._probed(self.subjects, INSIDE_PROBES if self.draws_inside else 1)
         self.kinds = self._kinds((0.0, 1.0), self.lens)
 
@@ -102,7 +108,7 @@ class Blur:
         return self.kinds.flow.largest > UNSEEN_BLUR or self._all_counts != (1, 1)
 
     def shots(self) -> list[Shot]:
-        counts = self._all_counts
+        counts = (1, 1) if self.is_pinned else self._all_counts
         front, rest = self._divided_by_depth() if math.prod(counts) > 2 else ([], [])
         if not front or math.prod(fewer := self._counts(rest)) + 1 >= math.prod(counts):
             return list(self._exposed(self.timeline.tracks, *counts))
@@ -196,7 +202,7 @@ class Blur:
         knots = 2 * math.ceil(len(self.kinds.flow.knots) // 2 / times) + 1
         for index in range(times):
             shares = np.linspace(index / times, (index + 1) / times, steps + 1).tolist()
-            view, parts = timeline.at(self._time((shares[0] + shares[-1]) / 2))
+            view, parts = timeline.at(self._drawn_time(shares[0], shares[-1]))
             whole = shutter.weight(shares[0], shares[-1], view.size[1])
             for patch in divide(self.lens, patches):
                 is_whole = times * patches == 1
@@ -218,9 +224,12 @@ class Blur:
                 yield replace(shot, view=seen, parts=parts, smears=smears)
 
     def _kinds(self, span: tuple[float, float], patch: Array, knots: int | None = None) -> Kinds:
-        time, opens, closes = map(self._time, (sum(span) / 2, *span))
-        moment = Moment(time, opens, closes, self.aperture, patch.mean(axis=0))
+        opens, closes = map(self._time, span)
+        moment = Moment(self._drawn_time(*span), opens, closes, self.aperture, patch.mean(axis=0))
         return Kinds(Flow(Paths(self.probes, moment, knots), self.window, self.draws_inside))
+
+    def _drawn_time(self, start: float, end: float) -> float:
+        return 0.0 if self.is_pinned else self._time((start + end) / 2)
 
     def _time(self, share: float) -> float:
         return round(float(self.shutter.times(np.array(share))), 9)

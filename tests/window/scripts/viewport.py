@@ -64,7 +64,7 @@ def take_brush():
 def tour():
     yield from screen.move(60, 100)
     shots = {}
-    for part in (views, edits, occlusion, kinds, camera_view, shading_modes):
+    for part in (views, inner_lines, edits, occlusion, kinds, camera_view, shading_modes):
         clean_viewport()
         yield from part(shots)
         while bpy.context.view_layer.outline_glow.groups:
@@ -103,6 +103,19 @@ def views(shots):
     shots["switched off"] = yield from shot()
     bpy.context.scene.outline_glow.show_in_viewport = True
     shots["switched on"] = yield from shot()
+
+
+def inner_lines(shots):
+    cube = kit.box()
+    kit.group(cube, inner_width=3, **RED_LINE)
+    look((1.0, 0, 0.6), 7)
+    shots["inner lines"] = yield from shot()
+    # The viewport's clip range is a million times this cube.
+    cube.scale *= 1e-3
+    look((1.0, 0, 0.6), 7e-3)
+    screen.space().region_3d.view_perspective = "ORTHO"
+    shots["inner lines, tiny"] = yield from shot()
+    screen.space().region_3d.view_perspective = "PERSP"
 
 
 def edits(shots):
