@@ -170,13 +170,7 @@ class LayerOutline:
 
 
 def _of_group(shots: Sequence[Shot], key: int) -> list[Shot]:
-    own = [shot for shot in shots if key in shot.styles]
-    # Shots that share a foreground must go on sharing it.
-    fronts = {shot.foreground: tuple(_of_group(shot.foreground, key)) for shot in own}
-    return [
-        replace(shot, styles={key: shot.styles[key]}, foreground=fronts[shot.foreground])
-        for shot in own
-    ]
+    return [replace(shot, styles={key: shot.styles[key]}) for shot in shots if key in shot.styles]
 
 
 def may_be_last(evaluations: list[float], depsgraph: Depsgraph) -> bool:
