@@ -50,6 +50,11 @@ def _take_all() -> list[Session]:
     return list(dict.fromkeys(taken))
 
 
+def _is_needed() -> bool:
+    """Whether the next render has outlines, or must first undo what the last one has left."""
+    return bool(_ended) or any(map(has_groups, bpy.data.scenes)) or exact_output.has_exact_picture()
+
+
 def _innermost() -> WiredScene | None:
     return _running[-1].in_frame[-1] if _running and _running[-1].in_frame else None
 
@@ -90,7 +95,7 @@ def on_render_init(scene: Scene, *_args: object) -> None:
         _running.append(_prepared[0][0])
     elif current and current.in_frame and (wired := current.wired.get(scene.session_uid)):
         _on_main_thread(lambda: current.begin_strip(wired))
-    elif role_of(scene) == Role.TEMPORARY or not (_ended or any(map(has_groups, bpy.data.scenes))):
+    elif role_of(scene) == Role.TEMPORARY or not _is_needed():
         return
     # The preview renders strips while it draws, when no data may change.
     elif main_thread.is_render_job_running() or not _is_sequencer_preview():
@@ -163,12 +168,12 @@ def on_render_end(scene: Scene, *_args: object) -> None:
 
 
 def start_ticking(*_args: object) -> None:
-    if not bpy.app.timers.is_registered(tick) and any(map(has_groups, bpy.data.scenes)):
+    if not bpy.app.timers.is_registered(tick) and _is_needed():
         events.start_timer(tick)
 
 
 def tick() -> float | None:
-    """On the main thread, for a render job that needs it, for as long as a scene has groups."""
+    """On the main thread, for a render job that needs it, for as long as one may."""
     main_thread.serve()
     if main_thread.is_render_job_running():
         return 0.0 if _running else TICK_SECONDS
@@ -178,7 +183,7 @@ def tick() -> float | None:
             stop()
     except Exception as error:  # Blender would stop the timer, and every later render would wait.
         messages.report_once(f"{error!r}")
-    return TICK_SECONDS if _ended or any(map(has_groups, bpy.data.scenes)) else None
+    return TICK_SECONDS if _is_needed() else None
 
 
 def _is_kept() -> bool:

@@ -23,6 +23,10 @@ def note_render(scene: Scene, is_exact: bool) -> None:
     resume()
 
 
+def has_exact_picture() -> bool:
+    return any(_rendered.get(scene.session_uid) for scene in bpy.data.scenes)
+
+
 def resume() -> None:
     """Override just what the rendered pictures need, whatever saving, loading or undo has left."""
     exact = [scene for scene in bpy.data.scenes if _rendered.get(scene.session_uid)]
