@@ -42,7 +42,8 @@ IGNORED = {
     "LayerCollection": "collection children",
     "AnimData": "action_suitable_slots last_slot_identifier",
     "NlaStrip": "influence strip_time action_suitable_slots last_slot_identifier",
-    "SceneSettings": "device fade_frames last_copy use_in_render",
+    "SceneSettings": "device fade_frames last_copy presets_keep_color use_in_render",
+    "GroupSettings": r"follows converting_units has_\w+",  # These only show what styles hold.
 }
 # Their updates are like those of an object's name, or of its neighbour's removal.
 OBJECT_SETTINGS = {
