@@ -9,6 +9,7 @@ from bpy.types import NodeSocket, NodeTree, Scene
 
 from ..data import versioning
 from ..data.curves import Keyed
+from ..data.groups import is_in_render
 from ..data.tags import BAKE_KEY, Role
 from ..render.channels import Channel
 from ..render.compositor import analysis, exact_output, splice
@@ -87,7 +88,7 @@ def connect(fresh: list[Scene]) -> None:
             source: _ScaledSource(scene, images, source.scene[BAKE_KEY]["percentage"])
             for source in (layers if may_switch else survey.sources)
             if source.scene in fresh and _frame(source.scene) == _frame(scene)
-            if source.scene.outline_glow.use_in_render
+            if is_in_render(scene) and is_in_render(source.scene)
             if source.scene[BAKE_KEY].get("is_exact", False) == grading.is_exact
             if (images := record.images_of(source))
         }

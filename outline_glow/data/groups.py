@@ -25,6 +25,12 @@ def has_groups(scene: Scene) -> bool:
     return any(saved_groups(layer) for layer in scene.original.view_layers)
 
 
+def is_in_render(scene: Scene) -> bool:
+    # Merely reading our settings would add them to the user's scene.
+    has_settings = scene.is_property_set("outline_glow", ghost=False)
+    return not has_settings or scene.outline_glow.use_in_render
+
+
 def saved_groups(view_layer: ViewLayer) -> Sequence["GroupSettings"]:
     """The layer's groups as they are stored; none in a format that we cannot read."""
     is_readable = 0 < versioning.saved_format(scene_of(view_layer)) <= versioning.FORMAT

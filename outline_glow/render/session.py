@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Scene
 
 from ..data import overrides
+from ..data.groups import is_in_render
 from ..data.tags import Role, role_of
 from ..effect import limits
 from ..effect.rect import Rect
@@ -109,7 +110,8 @@ class Session:
         shown = LayerRef(scene, script_layer(scene) or first.name)
         survey = analysis.survey(scene, shown)
         may_switch = len(scene.view_layers) > 1 and not (survey.runs_nodes or script_layer(scene))
-        sources = list(filter(has_outline, shown_first(shown) if may_switch else survey.sources))
+        layers = shown_first(shown) if may_switch else survey.sources
+        sources = [each for each in layers if has_outline(each) and is_in_render(each.scene)]
         if not sources:
             return
         wired = WiredScene(scene, shown, survey.runs_nodes, grading)
@@ -133,12 +135,6 @@ class Session:
             overrides.borrow(scene, "render.compositor_device", "CPU")
         wired.connect()
         wired.prepare_route()
-
-
-def is_in_render(scene: Scene) -> bool:
-    # Merely reading our settings would add them to the user's scene.
-    has_settings = scene.is_property_set("outline_glow", ghost=False)
-    return not has_settings or scene.outline_glow.use_in_render
 
 
 def script_layer(scene: Scene) -> str | None:
