@@ -8,7 +8,7 @@ import pytest
 from outline_glow.effect.fades import MAX_PICTURES
 
 from .contacts import OTHER
-from .scenes import assert_alike, card, disc, draw, line, pixel_view, shot
+from .scenes import assert_alike, card, disc, draw, line, lined, pixel_view, shot
 
 PART = disc(80, 60, 25)
 STYLE = line(4, glow_radius=10)
@@ -56,3 +56,14 @@ def test_the_screen_shows_the_same(glsl):
     canvas = glsl.draw(shot(view, STYLE, shapes), view.rect)
     shown = glsl.resources.read(canvas.texture, canvas.rect.size, "RGBA32F")
     assert_alike(shown, draw(glsl, view, STYLE, shapes)[canvas.rect.within(view.rect)], 0.01)
+
+
+@pytest.mark.parametrize("settings", [{}, {"inner_width": 2}, {"reveal_end": 0.5}])
+def test_a_group_that_fades_out_whole_may_overlap_another(device, settings):
+    fading, solid = replace(lined(PART), alpha=0.055), disc(112, 90, 8, id=2, groups=[1])
+    styles = [replace(STYLE, **settings), STYLE]
+    half, whole, none = (
+        draw(device, pixel_view(), styles, shapes)
+        for shapes in ([fading, solid], [lined(PART), solid], [solid])
+    )
+    assert_alike(half, (whole + none) / 2, 0.02)

@@ -130,7 +130,7 @@ def _only_id(layer: GroupDraw) -> int | None:
     if not layer.needs_ids or _draws_inside(layer):
         return None
     parts = [s for s in layer.subjects if isinstance(s, Part) and s.mesh.id_offsets is None]
-    if len(parts) < len(layer.subjects):
+    if not parts or len(parts) < len(layer.subjects):
         return None
     ids = np.concatenate([part.ids for part in parts])
     return int(ids[0]) if ids.min() == ids.max() else None
