@@ -35,6 +35,7 @@ HANDLERS = {
         "bake.edits.after_update",
         "data.upkeep.after_update",
         "render.lifecycle.start_ticking",
+        "scene.render_cache.forget_weights",
         "viewport.scenery.on_evaluated",
         "ui.object_list.forget_rows",
         "ui.render_panel.on_update",

@@ -7,6 +7,10 @@ meshes: dict[str, dict[Any, Any]] = {}  # by view layer; see `KeptMeshes`
 vertex_groups: dict[Any, Any] = {}  # see `group_vertices`; playback keeps its own here too
 
 
+def forget_weights(*_: Any) -> None:
+    vertex_groups.clear()
+
+
 def clear(*_: Any) -> None:
     images.clear()
     meshes.clear()

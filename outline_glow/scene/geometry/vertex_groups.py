@@ -21,19 +21,21 @@ STEADY_MODIFIERS = {
 def group_vertices(depsgraph: Any, obj: Any, data: Any, name: str) -> Array:
     """A boolean for each vertex of `data`, which the evaluated `obj` draws.
 
-    Weights are slow to read, so a change of frame keeps them. An edit, which leaves the frame as it
-    is, has them read again.
+    Weights are slow to read, so they are kept from frame to frame until the next edit.
     """
-    original, frame = obj.original, depsgraph.scene_eval.frame_float
+    original = obj.original
     is_steady = original.type == "MESH" and original.mode == "OBJECT"
     if not is_steady or any(each.type not in STEADY_MODIFIERS for each in obj.modifiers):
         return read_members(obj, data, name)
-    key = (depsgraph.mode, original.session_uid, name)
-    mesh = (original.data.session_uid, len(data.vertices))
-    last_frame, last_mesh, members = render_cache.vertex_groups.get(key, (frame, None, None))
-    if last_frame == frame or last_mesh != mesh:
-        members = read_members(obj, data, name)
-    render_cache.vertex_groups[key] = frame, mesh, members
+    key = (
+        depsgraph.mode,
+        original.session_uid,
+        name,
+        original.data.session_uid,
+        len(data.vertices),
+    )
+    if (members := render_cache.vertex_groups.get(key)) is None:
+        members = render_cache.vertex_groups[key] = read_members(obj, data, name)
     return members
 
 
