@@ -120,10 +120,6 @@ def has_spherical_stereo(scene: Scene, obj: Any) -> bool:
     )
 
 
-def render_view(scene: Scene, eye: str = "") -> View:
-    return read_camera(scene, eye_camera(scene, eye), eye).view
-
-
 def read_camera(scene: Scene, obj: Any, eye: str = "", fixed: FrameFormat | None = None) -> Camera:
     """The picture through `obj`. Pass the evaluated scene and object to get animated values."""
     render = scene.render

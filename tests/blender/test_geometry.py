@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from outline_glow.data import objects
-from outline_glow.scene.camera import render_view
+from outline_glow.scene.camera import read_camera
 from outline_glow.scene.geometry import extract, solids
 from outline_glow.scene.groups import read_groups
 from outline_glow.scene.materials import needs_render, visibility
@@ -46,7 +46,8 @@ def assert_fits_on_both_devices(scene, shape):
 def extracted(scene):
     depsgraph = bpy.context.evaluated_depsgraph_get()
     groups = read_groups(scene, bpy.context.view_layer)
-    return extract.extract(depsgraph, groups, [render_view(depsgraph.scene_eval)])
+    scene = depsgraph.scene_eval
+    return extract.extract(depsgraph, groups, [read_camera(scene, scene.camera).view])
 
 
 @main_path
