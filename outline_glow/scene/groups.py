@@ -36,7 +36,6 @@ class FaceChoice(NamedTuple):
 
     material: int | None  # a `session_uid`
     vertex_group: str
-    with_marks: bool = False  # they are read with what inner lines need
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,11 @@ class Entry:
     def groups(self) -> frozenset[int]:
         return self.membership.groups
 
+    def must_split(self, membership: Membership, restyled: set[int]) -> bool:
+        """Whether its surfaces are out of date, given the materials that have changed."""
+        is_restyled = not restyled.isdisjoint(self.materials)
+        return is_restyled or membership.detail != self.membership.detail
+
     def is_placed_like(self, other: "Entry") -> bool:
         is_alike = (self.membership, self.visibility) == (other.membership, other.visibility)
         is_alike = is_alike and self.color == other.color

@@ -70,11 +70,12 @@ class PartCache:
         restyled = self._restyled_materials(updated, reader)
         visible = self._visible_now(context, objects)
         gone: set[Entry] = set()
-        entries = self._entries.values() if is_reticked or restyled else ()
-        stale = [entry for entry in entries if self._is_split_anew(entry, restyled)]
+        must_scan = visible is not self._visible or any(map(self._affects_instances, objects))
+        # Before a scan, entries may belong to objects that have been deleted.
+        entries = self._entries.values() if (is_reticked or restyled) and not must_scan else ()
+        stale = [e for e in entries if e.must_split(self._ticks.of(e.source), restyled)]
         # Only a scan leads back to the geometry that an object made.
-        must_scan = any(entry.source.key.piece > 0 for entry in stale)
-        if must_scan or visible is not self._visible or any(map(self._affects_instances, objects)):
+        if must_scan or any(entry.source.key.piece > 0 for entry in stale):
             self._visible = visible
             hidden = set(context.view_layer.objects).difference(visible)
             sources = [each for each in instances.scan(depsgraph) if each.owner not in hidden]
@@ -150,12 +151,6 @@ class PartCache:
             del self._materials[uid]
         return restyled
 
-    def _is_split_anew(self, entry: Entry, restyled: set[int]) -> bool:
-        if not restyled.isdisjoint(entry.materials):
-            return True
-        may_differ = entry.membership.faces or self._ticks.chooses_faces
-        return bool(may_differ) and self._ticks.of(entry.source).faces != entry.membership.faces
-
     def _enter(
         self, source: Source, old: Entry | None, restyled: set[int], reader: Reader
     ) -> Entry:
@@ -167,7 +162,7 @@ class PartCache:
             is_reshaped = source.key.obj in self._reshaped or (
                 source.made and source.key.owner in self._reshaped
             )
-            if is_reshaped or self._is_split_anew(old, restyled):
+            if is_reshaped or old.must_split(membership, restyled):
                 entry.earlier = old.surfaces or old.earlier
             elif entry.is_placed_like(old):
                 entry = old
@@ -199,7 +194,7 @@ class PartCache:
             self.object_colors = colors
 
     def _read_surfaces(self, entry: Entry, reader: Reader) -> None:
-        entry.surfaces = reader.surfaces(entry.source, entry.membership.faces, entry.earlier)
+        entry.surfaces = reader.surfaces(entry.source, entry.membership.detail, entry.earlier)
         entry.earlier = ()
         materials = {
             material.original.session_uid: reader.rules.of_material(material)

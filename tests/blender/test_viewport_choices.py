@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from outline_glow.scene.geometry import vertex_groups
+from outline_glow.viewport import scenery
 
 from . import kit, offscreen, subjects
 from .subjects import node
@@ -54,6 +55,37 @@ def test_playback_keeps_the_weights_and_an_edit_does_not(scene, monkeypatch):
         assert drawn().any()
     members.remove([0])
     assert not drawn().any()
+
+
+def test_weights_that_are_edited_on_another_frame(scene):
+    disc = kit.disc(radius=5)
+    members = disc.vertex_groups.new(name="All")
+    members.add(range(256), 1, "REPLACE")
+    kit.group(disc, **LINE).vertex_group = "All"
+    assert drawn().any()
+    scene.frame_set(20)
+    assert drawn().any()
+    members.remove([0])
+    assert not drawn().any()
+
+
+def test_groups_with_inner_lines_share_the_mesh_of_their_objects():
+    bolt = kit.box()
+    for index in range(4):
+        kit.group(kit.link("Bolt", bolt.data, (4 * index + 4, 0, 0)), inner_width=2, **LINE)
+    assert drawn().any()
+    parts = scenery.current(bpy.context).cache.parts
+    assert len({part.mesh for part in parts if part.groups}) == 1
+
+
+@pytest.mark.parametrize("make", [subjects.text, subjects.scatter])
+def test_deleting_a_ticked_object_that_makes_its_geometry(make):
+    group = kit.group(kit.disc((12, 0, 0), 5), inner_width=2, **LINE)
+    alone, obj = drawn(), make()
+    group.collection.objects.link(obj)
+    assert drawn().sum() > alone.sum()
+    bpy.data.objects.remove(obj)
+    assert_alike(drawn(), alone)
 
 
 def test_the_material_of_a_text():

@@ -47,7 +47,7 @@ def extract(
         seen, membership = reader.visibility(source), ticks.of(source)
         hides = seen.occludes and not hidden <= membership.ignored_by
         matters = hides or membership.shown_invisible or (seen.shows and membership.groups)
-        surfaces = reader.surfaces(source, membership.faces) if matters else []
+        surfaces = reader.surfaces(source, membership.detail) if matters else []
         return Copies(surfaces, seen, membership, source.matrices, census.numbers[source.rows])
 
     candidates = census.sources(np.flatnonzero(census.involving(ticks.uids)))

@@ -8,7 +8,6 @@ from typing import Any
 import bpy
 
 from ...host import compat
-from ..groups import FaceChoice
 from ..materials.stencils import Stencils
 from ..materials.values import Needs
 from ..materials.visibility import UNSEEN, Visibility, VisibilityRules, slot_materials
@@ -16,12 +15,11 @@ from . import solids, strands
 from .instances import Source
 from .kept_meshes import KeptMeshes
 from .meshes import Slot, Surface, mesh_surfaces
+from .ticks import Detail
 from .vertex_groups import group_vertices
 
 # Hair that an engine draws as lines is left just thick enough to rasterise as a wire.
 LINE_RADIUS_SCALE = 0.02
-
-Faces = Sequence[tuple[int, FaceChoice]]
 
 
 class Reader:
@@ -64,33 +62,40 @@ class Reader:
         return slot_materials(obj, source.made.data if source.made else obj.data)
 
     def surfaces(
-        self, source: Source, faces: Faces = (), earlier: Sequence[Surface] = ()
+        self, source: Source, detail: Detail, earlier: Sequence[Surface] = ()
     ) -> list[Surface]:
         obj, materials = source.obj.evaluated_get(self.depsgraph), self.materials(source)
-        is_objects_own = source.key.hair is not None or any(each.vertex_group for _, each in faces)
-        key = (source.made or obj.data, is_objects_own and obj, source.key.hair, faces, *materials)
+        by_vertices = frozenset(key for key, choice in detail.faces if choice.vertex_group)
+        is_objects_own = source.key.hair is not None or bool(by_vertices)
+        key = (source.made or obj.data, is_objects_own and obj, source.key.hair, detail, *materials)
         if key not in self._shapes:
-            slots = [self._slot(material, faces) for material in materials]
+            slots = [self._slot(material, detail) for material in materials]
             if source.kind == "MESH":
-                surfaces = self._read_mesh(source, obj, slots, faces, earlier)
+                surfaces = self._read_mesh(source, obj, slots, detail, earlier)
             else:
-                no_faces = frozenset(key for key, choice in faces if choice.vertex_group)
-                slots = [slot._replace(left_out=slot.left_out | no_faces) for slot in slots]
+                slots = [slot._replace(left_out=slot.left_out | by_vertices) for slot in slots]
                 surfaces = self._read_other(source, obj, slots)
             self._shapes[key] = [each for each in surfaces if len(each.mesh.triangles)]
         return self._shapes[key]
 
-    def _slot(self, material: Any, faces: Faces) -> Slot:
+    def _slot(self, material: Any, detail: Detail) -> Slot:
         seen = self.rules.of_material(material)
         # With no rendered mask to tell, what clears with the angle of view is taken for glass.
         if not self.is_render and Needs.VIEW in seen.needs and not seen.is_exact:
             seen = seen._replace(occludes=False)
         accepted = {None, material and material.original.session_uid}
-        return Slot(seen, frozenset(key for key, each in faces if each.material not in accepted))
+        left_out = frozenset(key for key, each in detail.faces if each.material not in accepted)
+        return Slot(seen, left_out)
 
     def _read_mesh(
-        self, source: Source, obj: Any, slots: list[Slot], faces: Faces, earlier: Sequence[Surface]
+        self,
+        source: Source,
+        obj: Any,
+        slots: list[Slot],
+        detail: Detail,
+        earlier: Sequence[Surface],
     ) -> Iterable[Surface]:
+        faces, with_marks = detail
         with self._mesh_of(source, obj) as data:
             if self._is_multires_sculpt(source, data):
                 if earlier:
@@ -102,7 +107,6 @@ class Reader:
                 for name in set(names.values())
             }
             chosen = {key: inside[name] for key, name in names.items()}
-            with_marks = any(choice.with_marks for _, choice in faces)
             if self._kept and not chosen:
                 return self._kept.surfaces(source.label, data, slots, self.stencils, with_marks)
             return mesh_surfaces(data, slots, self.stencils, chosen, earlier, with_marks)

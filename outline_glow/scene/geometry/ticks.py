@@ -13,15 +13,20 @@ from .instances import Source
 NONE: frozenset[int] = frozenset()
 
 
+class Detail(NamedTuple):
+    """What the groups need to have read of an object beyond its triangles."""
+
+    faces: tuple[tuple[int, FaceChoice], ...] = ()  # by key, for the groups that take only some
+    with_marks: bool = False  # for inner lines
+
+
 class Membership(NamedTuple):
-    """All but `faces` are sets of group keys."""
+    """All but `detail` are sets of group keys."""
 
     groups: frozenset[int] = NONE
     ignored_by: frozenset[int] = NONE
     shown_invisible: frozenset[int] = NONE
-    faces: tuple[
-        tuple[int, FaceChoice], ...
-    ] = ()  # for the groups that take only some, or draw inner lines
+    detail: Detail = Detail()
 
 
 class Ticks:
@@ -29,7 +34,6 @@ class Ticks:
 
     def __init__(self, groups: Sequence[Group]) -> None:
         self._groups = groups
-        self.chooses_faces = any(map(face_choice, groups))
         self._members = keys_by_uid((group.key, group.members) for group in groups)
         self._ignored = keys_by_uid((group.key, group.ignored) for group in groups)
         self._known: dict[tuple[frozenset[int], frozenset[int]], Membership] = {}
@@ -48,8 +52,9 @@ class Ticks:
         if (keys, ignored_by) not in self._known:
             groups = [group for group in self._groups if group.key in keys]
             ghosts = frozenset(group.key for group in groups if group.style.show_invisible)
-            faces = tuple((group.key, choice) for group in groups if (choice := face_choice(group)))
-            self._known[keys, ignored_by] = Membership(keys, ignored_by, ghosts, faces)
+            faces = tuple((group.key, group.faces) for group in groups if group.faces)
+            detail = Detail(faces, any(group.style.has_inner_lines for group in groups))
+            self._known[keys, ignored_by] = Membership(keys, ignored_by, ghosts, detail)
         return self._known[keys, ignored_by]
 
     def _keys(self, source: Source) -> frozenset[int]:
@@ -66,14 +71,9 @@ class Ticks:
         return keys
 
 
-def face_choice(group: Group) -> FaceChoice | None:
-    if group.style.has_inner_lines:
-        return (group.faces or FaceChoice(None, ""))._replace(with_marks=True)
-    return group.faces
-
-
 def choices(group: Group) -> tuple[object, ...]:
-    return group.key, group.members, group.ignored, face_choice(group), group.style.show_invisible
+    switches = group.style.has_inner_lines, group.style.show_invisible
+    return group.key, group.members, group.ignored, group.faces, switches
 
 
 def keys_by_uid(groups: Iterable[tuple[int, frozenset[int]]]) -> dict[int, frozenset[int]]:
