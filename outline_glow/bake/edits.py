@@ -13,8 +13,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Armature, Collection, Depsgraph, DepsgraphUpdate, Image, Object, Scene
 
-from ..host import attributes, main_thread
-from ..host.compat import VERSION
+from ..host import attributes, compat, main_thread
 from .values import OBJECT_SETTINGS
 
 PLACEMENT = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
@@ -232,10 +231,10 @@ def _read(graph: Depsgraph, types: set[str]) -> None:
 
 
 def _has_switched(old: Any, new: Any) -> bool:
-    """To another mode, or to another selection of bones, which from 5.3 updates all of a rig."""
+    """To another mode, or to another selection of bones."""
     if old.mode != new.mode:
         return True
-    if VERSION < (5, 3) or new.mode != "POSE":
+    if not compat.BONE_SELECTION_UPDATES_RIG or new.mode != "POSE":
         return False
     selections, poses = (
         [attributes.read(obj.pose.bones, name, np.float32, width).tolist() for obj in (old, new)]

@@ -10,7 +10,7 @@ from ..data.tags import BAKE_KEY, has_bake
 from ..host import messages
 from ..host.main_thread import with_write_access
 from ..render import lifecycle
-from . import edits, record, wiring
+from . import edits, nodes, record
 
 SEAL_NAME = ".Outline Glow Bakes"
 
@@ -28,7 +28,7 @@ def _seal_and_connect(path: str) -> None:
     seal[BAKE_KEY] = [scene.name_full for scene in fresh]
     seal.use_fake_user, seal.use_extra_user = False, True
     if not lifecycle.is_rendering():
-        wiring.connect(fresh)
+        nodes.connect(fresh)
         record.make_relative(path)
     elif fresh:
         messages.report("Save again after the render, or the file has no bake for other machines")
@@ -52,14 +52,14 @@ def _take_seal() -> list[str] | None:
 def on_load(*_args: object) -> None:
     """Call while the file is still wired as it was saved."""
     sealed = _take_seal()
-    wired = {scene: wiring.is_connected(scene) for scene in filter(has_bake, bpy.data.scenes)}
+    wired = {scene: nodes.is_connected(scene) for scene in filter(has_bake, bpy.data.scenes)}
     lifecycle.stop()
     for scene, is_wired in wired.items():
         # Format 1 had no seal, and a library's does not come along.
-        by_wiring = scene.library or "stamps" not in scene[BAKE_KEY]
-        if is_wired if by_wiring else scene.name_full in (sealed or ()):
+        by_nodes = scene.library or "stamps" not in scene[BAKE_KEY]
+        if is_wired if by_nodes else scene.name_full in (sealed or ()):
             record.trust(scene)
-        elif by_wiring or sealed is not None:
+        elif by_nodes or sealed is not None:
             record.distrust(scene)
     edits.after_load()
 
@@ -67,6 +67,6 @@ def on_load(*_args: object) -> None:
 def on_disable() -> None:
     record.claim_all(bpy.data.filepath)  # We will not hear of the next save.
     if not lifecycle.is_rendering():
-        wiring.connect(record.in_use())
+        nodes.connect(record.in_use())
         record.make_relative("")
     record.forget_watches()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 COLLECTION_FIELDS = ("collection", "included", "excluded")
 # A custom property of our collections.
-OWN_MARK = "outline_glow"
+OWN_KEY = "outline_glow"
 
 
 def set_ticked(group: "GroupSettings", objects: Iterable[Object], state: bool) -> None:
@@ -49,7 +49,7 @@ def unlink(collection: Collection | None, objects: Iterable[Object]) -> None:
 
 
 def is_ours(collection: Collection | None) -> bool:
-    return collection is not None and collection.is_editable and bool(collection.get(OWN_MARK))
+    return collection is not None and collection.is_editable and bool(collection.get(OWN_KEY))
 
 
 def private_collections() -> set[Collection]:
@@ -83,7 +83,7 @@ def give_collection(
     is_main = field == "collection"
     name = group.name if is_main else f"{group.name} ({field})"
     collection = collection or bpy.data.collections.new(name)
-    collection[OWN_MARK] = True
+    collection[OWN_KEY] = True
     exceptions = group.included, group.excluded
     setattr(group, field, collection)
     if is_main:

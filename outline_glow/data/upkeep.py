@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Depsgraph, Scene, ViewLayer
 
-from ..host import events
+from ..host import events, main_thread
 from ..host.attributes import uids
 from . import origins, repair, ticks, versioning
 from .groups import has_groups, scene_groups, scene_of
@@ -131,7 +131,7 @@ def _is_unseen(view_layer: ViewLayer) -> bool:
 
 def before_render(scene: Scene, *_args: object) -> None:
     """A script can copy a scene and render it with no update between. A job has its own thread."""
-    if not (bpy.app.is_job_running("RENDER") or scene.is_runtime_data):
+    if not (main_thread.is_render_job_running() or scene.is_runtime_data):
         tidy()
 
 

@@ -1,4 +1,7 @@
-"""Every difference between the supported Blender versions, 4.2 to 5.3."""
+"""Differences between the supported Blender versions, 4.2 to 5.3.
+
+Those of the compositor's nodes and of Grease Pencil's strokes are beside the code that uses them.
+"""
 
 from typing import Any
 
@@ -86,9 +89,13 @@ def nodes_may_instance(obj: Any) -> bool:
     return any(others) or made.instances_pointcloud() is not None
 
 
+def top_strips(holder: Any) -> Any:
+    """Of a sequence editor or a meta strip."""
+    return holder.strips if VERSION >= (4, 4) else holder.sequences
+
+
 def sequencer_strips(scene: Any) -> Any:
-    editor = scene.sequence_editor_create()
-    return editor.strips if VERSION >= (4, 4) else editor.sequences
+    return top_strips(scene.sequence_editor_create())
 
 
 def all_strips(scene: Any) -> Any:
@@ -110,5 +117,7 @@ RELATIVE_PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if VERSION >= (4, 5) el
 
 # From 5.0 a deleted scene's render result stays in memory until another file is opened.
 KEEPS_DELETED_RESULTS = VERSION >= (5, 0)
+# From 5.3 selecting a bone updates all of its rig.
+BONE_SELECTION_UPDATES_RIG = VERSION >= (5, 3)
 # A race between a Python render engine and drawing can leave timers and handlers unable to write.
 WRITE_LOCK_CAN_STICK = (4, 3) <= VERSION < (4, 5)

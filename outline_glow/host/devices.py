@@ -66,8 +66,9 @@ def reaches_context(scene: Scene) -> bool:
     return has_context()
 
 
-def prefers_gpu(choice: str, has_context: bool) -> bool:
-    return has_context and (choice == "GPU" or _is_hardware(_running_driver()))
+def prefers_gpu(choice: str) -> bool:
+    """Call with a GPU context."""
+    return choice == "GPU" or _is_hardware(_running_driver())
 
 
 def get(kind: str) -> "Device":

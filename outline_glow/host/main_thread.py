@@ -45,14 +45,14 @@ class _Request:
 
 
 @dataclass
-class _Desk:
+class _Queue:
     # Whichever thread takes a request out of this list decides what becomes of it.
     waiting: list[_Request] = field(default_factory=list)
     taken: list[_Request] = field(default_factory=list)
     is_open: bool = True
 
 
-_desk = _Desk()
+_queue = _Queue()
 _locked_out: list[Callable[[], None]] = []
 
 
@@ -62,17 +62,17 @@ def is_render_job_running() -> bool:
 
 def run(work: Callable[[], Result], patience: float = PATIENCE_SECONDS) -> Result:
     """Call from a render handler. Returns what the work returns, and raises what it raises."""
-    is_within_work = not all(request.is_done for request in _desk.taken)
+    is_within_work = not all(request.is_done for request in _queue.taken)
     if is_within_work or not is_render_job_running():
         return work()
-    _desk.waiting.append(request := _Request(work))
+    _queue.waiting.append(request := _Request(work))
     deadline = time.monotonic() + patience
     while not request.is_released:
-        if not _desk.is_open or time.monotonic() > deadline:
+        if not _queue.is_open or time.monotonic() > deadline:
             if request.is_done:
                 break
             with suppress(ValueError):  # The main thread is at it.
-                _desk.waiting.remove(request)
+                _queue.waiting.remove(request)
                 break
         time.sleep(0.002)
     if not request.is_done or request.error:
@@ -87,18 +87,18 @@ def run_unless_blocked(work: Callable[[], Result], patience: float = PATIENCE_SE
 
 def serve() -> None:
     """Call often from a timer."""
-    _desk.is_open = True
+    _queue.is_open = True
     # Released one call later, so the window digests the changes before the job reads them.
-    while _desk.taken:
-        _desk.taken.pop().is_released = True
+    while _queue.taken:
+        _queue.taken.pop().is_released = True
     with suppress(IndexError):
-        _desk.taken.append(_desk.waiting.pop())
-        with_write_access(_desk.taken[-1].carry_out)
+        _queue.taken.append(_queue.waiting.pop())
+        with_write_access(_queue.taken[-1].carry_out)
 
 
 def refuse() -> None:
     """Call when the main thread will not come for some time."""
-    _desk.is_open = False
+    _queue.is_open = False
 
 
 def with_write_access(work: Callable[[], None]) -> None:

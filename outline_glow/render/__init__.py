@@ -1,1 +1,1 @@
-"""The way into a final render: compositor wiring, our engines, rendered masks and baking."""
+"""The way into a final render: the session, its compositor nodes, blur and rendered masks."""

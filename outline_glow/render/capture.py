@@ -16,8 +16,8 @@ from ..effect.view import View
 from ..scene.camera import Camera, FrameFormat, eye_camera, read_camera
 from ..scene.geometry.extract import Geometry, extract
 from ..scene.groups import Group, read_groups
-from .blur.exposure import expose
 from .blur.motion import Pose, Timeline, follow
+from .blur.samples import expose
 from .blur.shutter import Shutter
 from .masks.frame import FrameMasks
 from .masks.mask import MaskPicture
@@ -106,12 +106,14 @@ class LayerCapture:
         sheets = {}
         if len(times) > 1 or camera.aperture:
             sheets = {
-                s: p for m in rendered for s, p in zip(m.tracks(times), m.plates, strict=True)
+                sheet: mask
+                for picture in rendered
+                for sheet, mask in zip(picture.tracks(times), picture.masks, strict=True)
             }
         shot = Shot(
             camera.view,
             styles,
-            plates=[plate for mask in rendered for plate in mask.plates],
+            plates=[mask for picture in rendered for mask in picture.masks],
             object_colors=middle.object_colors,
             paint=paint,
             image_circle=camera.image_circle,
@@ -187,8 +189,8 @@ def pose_of(geometry: Geometry, rendered: Sequence[MaskPicture], camera: Camera)
     pose: dict[Hashable, tuple[Part, Array]] = {}
     for key, part in zip(geometry.keys, geometry.parts, strict=True):
         pieces = [part]
-        for mask in rendered:
-            pieces = [rest for piece in pieces for rest in mask.remainder(piece, geometry)]
+        for picture in rendered:
+            pieces = [rest for piece in pieces for rest in picture.remainder(piece, geometry)]
         for index, piece in enumerate(pieces):
             pose[key, index] = (piece, geometry.copy_keys[piece.ids])
     return pose

@@ -129,7 +129,7 @@ class LayerOutline:
 
     def _draw_with_glsl(self, shots: list[Shot]) -> dict[Channel, Array] | None:
         def draw() -> dict[Channel, Array] | None:
-            is_faster = devices.prefers_gpu(self.device, has_context=True)
+            is_faster = devices.prefers_gpu(self.device)
             return self._pictures(shots, "GPU") if is_faster else None
 
         try:

@@ -24,7 +24,7 @@ def scene_strips(scene: Scene, seen: tuple[Scene, ...] = ()) -> Iterator[Any]:
 def in_render_order(scene: Scene) -> list[Any]:
     """The scene strips of the current frame. Blender names no strip as it renders one."""
     editor = scene.sequence_editor
-    return _stack(_top_strips(editor), editor.channels, scene.frame_current) if editor else []
+    return _stack(compat.top_strips(editor), editor.channels, scene.frame_current) if editor else []
 
 
 def borrow_camera(strips_to_come: list[Any], scene: Scene) -> None:
@@ -46,10 +46,6 @@ def borrow_hardest_camera(edit: Scene, scene: Scene) -> None:
     for strip in scene_strips(edit):
         if strip.scene == scene and strip.scene_camera and is_panoramic(scene, strip.scene_camera):
             overrides.borrow(scene, "camera", strip.scene_camera)
-
-
-def _top_strips(holder: Any) -> Any:
-    return holder.strips if compat.VERSION >= (4, 4) else holder.sequences
 
 
 def _is_scene_strip(strip: Any) -> bool:
@@ -81,7 +77,7 @@ def _inputs(strip: Any) -> list[Any]:
 
 def _rendered_for(strip: Any, frame: int) -> list[Any]:
     if strip.type == "META":
-        return _stack(_top_strips(strip), strip.channels, frame)
+        return _stack(compat.top_strips(strip), strip.channels, frame)
     if _is_scene_strip(strip):
         return (
             [strip] if strip.scene_input == "CAMERA" else list(scene_strips(strip.scene, (None,)))

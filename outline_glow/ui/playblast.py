@@ -10,6 +10,7 @@ from bpy.types import Context, Event, Menu, Operator
 
 from ..data.groups import saved_groups
 from ..effect.limits import OutlineError
+from ..host import main_thread
 from ..viewport.playblast import write_output
 
 IMAGE_NAME = "Viewport Render with Outlines"
@@ -17,7 +18,7 @@ VIEW_MENU: Any = bpy.types.VIEW3D_MT_view
 
 
 def can_playblast(context: Context) -> bool:
-    is_idle = not bpy.app.is_job_running("RENDER")
+    is_idle = not main_thread.is_render_job_running()
     return bool(context.region_data and saved_groups(context.view_layer)) and is_idle
 
 

@@ -8,7 +8,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from outline_glow.effect.cpu import NumpyDevice
-from outline_glow.render.blur import exposure, lens
+from outline_glow.render.blur import lens, samples
 from outline_glow.render.blur.motion import Timeline, Track
 from outline_glow.render.blur.shutter import Shutter
 from outline_glow.scene.camera import Aperture
@@ -60,7 +60,7 @@ def test_smears_match_many_sharp_shots(shutter, seed):
             view = lens.through_lens(view, patches[point].mean(axis=0), aperture.focus)
         sharp.append(replace(base, view=view, parts=parts))
     wanted = picture(NumpyDevice(), sharp)[..., 3]
-    drawn = picture(NumpyDevice(), exposure.expose(base, timeline, {}, shutter, aperture))[..., 3]
+    drawn = picture(NumpyDevice(), samples.expose(base, timeline, {}, shutter, aperture))[..., 3]
     error = np.abs(ndimage.gaussian_filter(drawn - wanted, 1))
     assert error.sum() < 0.07 * wanted.sum()
     # The rest is where a silhouette lies just behind a foreground, and its line shows beside it.
@@ -71,8 +71,8 @@ def test_smears_match_many_sharp_shots(shutter, seed):
 def test_wild_motion_through_the_camera_stays_bounded(shutter, seed):
     base, timeline, aperture = random_scene(seed, speed=[3, 40, 1e4, 9][seed // 2], distance=0.7)
     timeline.tracks[1].part.mesh.positions[seed] = np.nan
-    shots = exposure.expose(base, timeline, {}, shutter, aperture)
-    assert 0 < len(shots) <= exposure.MAX_SHOTS
+    shots = samples.expose(base, timeline, {}, shutter, aperture)
+    assert 0 < len(shots) <= samples.MAX_SHOTS
     drawn = picture(NumpyDevice(), shots)
     assert drawn.min() > -1e-4
     assert drawn.max() < 1 + 1e-4

@@ -34,7 +34,7 @@ def test_a_zoomed_picture_comes_back_to_its_place(wanted, canvas, is_perspective
     view = View((100, 100), np.eye(4), projection)
     fitted = framing.fit(wanted, canvas)
     y, x = np.indices((100, 100)) + 0.5
-    to_main = view.world_to_raster @ np.linalg.inv(fitted.stage_view(view).world_to_raster)
+    to_main = view.world_to_raster @ np.linalg.inv(fitted.canvas_view(view).world_to_raster)
     places = np.stack([x, y, np.full_like(x, 0.5), np.ones_like(x)], axis=-1) @ to_main.T
     covered = fitted.covered
     assert covered.overlap(canvas) == wanted.overlap(canvas) or wanted.overlap(canvas).is_empty

@@ -203,8 +203,8 @@ def _at_edge(is_held: Array) -> Array:
     return _count_around(~is_held & (_count_around(~is_held) > 2)) > 0
 
 
-def _count_around(marks: Array) -> Array:
-    return _combined_around(marks.view(np.uint8), np.add)
+def _count_around(flags: Array) -> Array:
+    return _combined_around(flags.view(np.uint8), np.add)
 
 
 def _combined_around(image: Array, combine: np.ufunc) -> Array:

@@ -10,10 +10,10 @@ CURVE_STEPS = np.linspace(0, 1, CURVE_SAMPLES + 1)
 OPENINGS = {"START": 0.0, "CENTER": -0.5, "END": -1.0}
 
 
-def shutter_times(scene: Scene, view_layer: ViewLayer | None = None) -> list[float]:
+def shutter_times(scene: Scene, view_layer: ViewLayer) -> list[float]:
     """The opening, the middle and the closing; nothing without motion blur."""
     render = scene.render
-    is_blurred = render.use_motion_blur and (view_layer is None or view_layer.use_motion_blur)
+    is_blurred = render.use_motion_blur and view_layer.use_motion_blur
     if not is_blurred or render.motion_blur_shutter <= 0 or render.engine == "BLENDER_WORKBENCH":
         return []
     opening = OPENINGS[render.motion_blur_position]

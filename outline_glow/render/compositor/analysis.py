@@ -59,7 +59,7 @@ def picture_of(source: LayerRef, is_whole: bool = True) -> Content:
     return Content(one, one, one if is_whole else frozenset())
 
 
-class Flow:
+class TreeFlow:
     """What passes along the links of one use of a node tree."""
 
     def __init__(
@@ -70,7 +70,7 @@ class Flow:
         links = [link for link in tree.links if link.is_valid and not link.is_muted]
         self.feeding = {link.to_socket: link.from_socket for link in links}
         self._known: dict[NodeSocket, Content] = {}
-        self._inner: dict[Node, Flow] = {}
+        self._inner: dict[Node, TreeFlow] = {}
         self._keyed = Keyed()
 
     def result(self) -> Content:
@@ -93,7 +93,7 @@ class Flow:
         sources = self.at(outline_node.inputs[0]).sources
         return min(sources, key=lambda source: source != self.shown, default=self.shown)
 
-    def nodes(self) -> Iterator[tuple["Flow", Any]]:
+    def nodes(self) -> Iterator[tuple["TreeFlow", Any]]:
         """The nodes that are not muted, with those inside groups."""
         for node in self.tree.nodes:
             if not node.mute:
@@ -128,8 +128,8 @@ class Flow:
             content = merged(map(self._entering, node.inputs))
             return content._replace(outlined=content.sources, spots=frozenset())
         if is_outline_node(node):
-            is_fed = self.is_editable and output.type == "RGBA"
-            outline = Content(outlined=frozenset([self.source_of(node)] if is_fed else []))
+            is_filled = self.is_editable and output.type == "RGBA"
+            outline = Content(outlined=frozenset([self.source_of(node)] if is_filled else []))
             passed_on = self._entering(node.inputs[0]) if output == node.outputs[0] else Content()
             return merged([passed_on, outline])
         if node.type == "GROUP" and node.node_tree:
@@ -138,11 +138,13 @@ class Flow:
             return merged(map(inner.at, ends))
         return self._processed(node, output)
 
-    def _inside(self, group: Any) -> "Flow":
+    def _inside(self, group: Any) -> "TreeFlow":
         if group not in self._inner:
             tree = group.node_tree
             given = [self.at(socket) for socket in group.inputs]
-            self._inner[group] = Flow(tree, self.shown, given, self.is_editable and is_own(tree))
+            self._inner[group] = TreeFlow(
+                tree, self.shown, given, self.is_editable and is_own(tree)
+            )
         return self._inner[group]
 
     def _processed(self, node: Any, output: NodeSocket) -> Content:
@@ -218,26 +220,26 @@ def survey(scene: Scene, shown: LayerRef) -> Survey:
     )
 
 
-def flows(scene: Scene, shown: LayerRef, are_editable: bool = False) -> list[Flow]:
+def flows(scene: Scene, shown: LayerRef, are_editable: bool = False) -> list[TreeFlow]:
     """One for each tree that a render runs. `shown` is what Blender shows with no compositor.
 
     `are_editable` counts the linked ones as editable, which a copy makes them.
     """
-    result: list[Flow] = []
+    result: list[TreeFlow] = []
     for tree in compositor_trees(scene):
         given = result[-1].result() if result else picture_of(shown)
-        result.append(Flow(tree, shown, [given], are_editable or not tree.library))
+        result.append(TreeFlow(tree, shown, [given], are_editable or not tree.library))
     return result
 
 
-def _bare_sources(stack: list[Flow], shown: LayerRef) -> frozenset[LayerRef]:
+def _bare_sources(stack: list[TreeFlow], shown: LayerRef) -> frozenset[LayerRef]:
     if not stack or not compositor_outputs(stack[-1].tree):
         return frozenset([shown])
     content = stack[-1].result()
     return (content.pictures or content.sources) - content.outlined
 
 
-def automatic_spots(stack: list[Flow], shown: LayerRef) -> list[Spot]:
+def automatic_spots(stack: list[TreeFlow], shown: LayerRef) -> list[Spot]:
     """A layer that has no better one gets its spot at the output."""
     last, bare = stack[-1], _bare_sources(stack, shown)
     spots = []
@@ -250,7 +252,7 @@ def automatic_spots(stack: list[Flow], shown: LayerRef) -> list[Spot]:
     return list(dict.fromkeys(spots))
 
 
-def outline_nodes(stack: list[Flow]) -> list[tuple[Node, LayerRef]]:
+def outline_nodes(stack: list[TreeFlow]) -> list[tuple[Node, LayerRef]]:
     """The Outline Glow nodes that the user has wired by hand."""
     return [
         (node, flow.source_of(node))

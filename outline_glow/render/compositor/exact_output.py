@@ -4,11 +4,12 @@ That must last as long as the Render Result holds the picture, and so outlasts t
 """
 
 import bpy
-from bpy.types import Image, Scene
+from bpy.types import Scene
 
 from ...data.overrides import EXACT_KEY, borrow, give_back
 from ...host import compat
 from ...scene.color.view_transform import OUTPUT, read_grade
+from ..masks.render_result import find_image
 
 # The look is first, since Blender drops it along with its view transform.
 STANDARD = {"look": "None", "view_transform": "Standard", "exposure": 0.0, "gamma": 1.0}
@@ -36,7 +37,7 @@ def resume() -> None:
             hold(scene)
         else:
             give_back(scene, key=EXACT_KEY)
-    for image in _render_results():
+    if image := find_image():
         if is_shown:
             borrow(image, "use_view_as_render", False, EXACT_KEY)
         else:
@@ -53,9 +54,5 @@ def hold(scene: Scene) -> None:
 
 
 def release() -> None:
-    for block in (*bpy.data.scenes, *_render_results()):
+    for block in filter(None, (*bpy.data.scenes, find_image())):
         give_back(block, key=EXACT_KEY)
-
-
-def _render_results() -> list[Image]:
-    return [image for image in bpy.data.images if image.type == "RENDER_RESULT"]

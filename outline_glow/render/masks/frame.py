@@ -35,7 +35,7 @@ class FrameMasks:
             mask_scene
             for mask_scene in mask_scenes
             if mask_scene.mask_set.condition is None
-            or mask_scene.mask_set.condition.is_given(depsgraph.scene_eval)
+            or mask_scene.mask_set.condition.is_met(depsgraph.scene_eval)
         ]
         self._aimed: dict[MaskScene, tuple[Camera, Framing, list[Part], Share]] = {}
         self._groups: Sequence[Group] = ()

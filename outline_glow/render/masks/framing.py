@@ -34,7 +34,7 @@ class Framing:
     def is_reduced(self) -> bool:
         return min(self.zoom) < 1
 
-    def stage_view(self, view: View) -> View:
+    def canvas_view(self, view: View) -> View:
         """The view that draws `covered` on the canvas."""
         return self._moved(view, self.zoom, self.canvas[:2])
 

@@ -19,31 +19,31 @@ SHEET_CELLS = 6000
 @dataclass(frozen=True, eq=False)
 class MaskPicture:
     view: View
-    plates: list[RenderedMask]
+    masks: list[RenderedMask]
     share: Share
     flow: Array | None  # (height, width, 2, 2): pixels to the previous frame and to the next
 
     def remainder(self, part: Part, geometry: Geometry) -> list[Part]:
         """What is left to triangles."""
-        if not part.groups and any(plate.groups for plate in self.plates) and self.share.is_plain:
+        if not part.groups and any(mask.groups for mask in self.masks) and self.share.is_plain:
             return [part]  # Holdout faces of a ticked object have no alpha, and still hide things.
         return self.share.remainder(part, geometry)
 
     def tracks(self, times: Sequence[float]) -> list[Track]:
-        """The plates as geometry, which can move and be seen from across the lens."""
-        return [self._sheet(plate, times) for plate in self.plates]
+        """The masks as geometry, which can move and be seen from across the lens."""
+        return [self._sheet(mask, times) for mask in self.masks]
 
-    def _sheet(self, plate: RenderedMask, times: Sequence[float]) -> Track:
-        """A grid draped over the plate's depth, and cut out by its coverage."""
-        height, width = plate.coverage.shape
-        grid = CoveredCells(plate.coverage > 0)
+    def _sheet(self, mask: RenderedMask, times: Sequence[float]) -> Track:
+        """A grid draped over the mask's depth, and cut out by its coverage."""
+        height, width = mask.coverage.shape
+        grid = CoveredCells(mask.coverage > 0)
         pixels = grid.corners * grid.step
-        nearness = grid.at_corners(plate.nearness)
+        nearness = grid.at_corners(mask.nearness)
         flow = np.zeros((len(pixels), 2, 2)) if self.flow is None else grid.at_corners(self.flow)
         to_world = np.linalg.inv(self.view.world_to_raster)
 
         def positions(time: float) -> Array:
-            moved = pixels + plate.origin + flow[:, int(time > 0)] * abs(time)
+            moved = pixels + mask.origin + flow[:, int(time > 0)] * abs(time)
             world = np.column_stack([moved, nearness, np.ones(len(moved))]) @ to_world.T
             return (world[:, :3] / world[:, 3:]).astype(np.float32)
 
@@ -52,11 +52,11 @@ class MaskPicture:
             positions(0.0),
             (firsts + np.array([(0, 1, 2), (0, 2, 3)], np.int32)).reshape(-1, 3),
             (pixels / (width, height)).astype(np.float32),
-            Stencil(plate.coverage, extension="EXTEND"),
-            id_offsets=grid.cells(plate.ids).max(axis=(1, 2)).repeat(4).astype(np.float32),
+            Stencil(mask.coverage, extension="EXTEND"),
+            id_offsets=grid.cells(mask.ids).max(axis=(1, 2)).repeat(4).astype(np.float32),
         )
         identity = np.eye(4, dtype=np.float32)[None]
-        role = plate.groups, plate.occludes, plate.alpha, plate.ignored_by
+        role = mask.groups, mask.occludes, mask.alpha, mask.ignored_by
         part = Part(mesh, identity, np.zeros(1, np.int32), *role)
         moves = np.abs(flow).max() > 1e-2
         return Track(part, positions=[positions(time) for time in times] if moves else None)

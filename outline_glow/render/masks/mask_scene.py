@@ -106,7 +106,7 @@ class MaskScene:
             copy_settings(source.data.stereo, lens.stereo)
             aspect = camera.view.pixel_aspect[0] / camera.view.pixel_aspect[1]
         else:
-            aspect = set_projection(lens, framing.stage_view(camera.view))
+            aspect = set_projection(lens, framing.canvas_view(camera.view))
         if not has_spherical_stereo(main, source):
             # The mask scene's camera is already where the eye is.
             lens.stereo.interocular_distance, lens.stereo.use_spherical_stereo = 0, False
@@ -209,7 +209,7 @@ def has_data_passes(scene: Scene) -> bool:
         return True
     if bpy.app.background:
         gpu.init()  # To learn the driver's name. EEVEE is about to need the driver anyway.
-    return devices.prefers_gpu("AUTO", has_context=True)
+    return devices.prefers_gpu("AUTO")
 
 
 def set_passes(layer: ViewLayer, mask_set: MaskSet, with_motion: bool) -> None:

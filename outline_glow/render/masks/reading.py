@@ -1,4 +1,4 @@
-"""Turns the passes that a mask scene rendered into plates."""
+"""Turns the passes that a mask scene rendered into the effect's rendered masks."""
 
 import math
 from collections import defaultdict
@@ -67,7 +67,7 @@ def read_mask(
     if framing.is_reduced:
         coverage, nearness = silhouette.sharpen(coverage), fill_in(nearness, 1)
     nearness, ids = framing.restore(nearness, wraps), framing.restore(ids, wraps)
-    plates = []
+    masks = []
     for (keys, occludes, ignored_by), members in kinds.items():
         own = coverage * np.isin(ids, members) if len(kinds) > 1 else coverage
         if own.any():
@@ -79,11 +79,11 @@ def read_mask(
             role = keys, occludes, peak, ignored_by
             # A panorama bends the edges that inner lines follow.
             shown = [part for part in parts if part.groups & keys and not camera.is_panoramic]
-            plates.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *role, parts=shown))
+            masks.append(RenderedMask(own, nearness, ids, framing.wanted[:2], *role, parts=shown))
     flow = read_flow(passes, has_depth, framing, wraps)
     if flow is not None and compat.mirrors_motion_vectors(mask_scene.lens):
         flow[..., 0] *= -1
-    return MaskPicture(camera.view, plates, share, flow)
+    return MaskPicture(camera.view, masks, share, flow)
 
 
 def carry_past_circle(

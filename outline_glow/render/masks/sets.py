@@ -26,7 +26,7 @@ class MaskCondition(NamedTuple):
     styles: frozenset[int]  # indices in the scene's list
     is_inexact: bool
 
-    def is_given(self, scene: Scene) -> bool:
+    def is_met(self, scene: Scene) -> bool:
         wishes = {scene.outline_glow.styles[index].mask for index in self.styles}
         return "RENDERED" in wishes or (self.is_inexact and wishes != {"GEOMETRY"})
 
@@ -115,7 +115,7 @@ class SetFinder:
         styles = frozenset(groups.style_chain(self._rules.scene, key)[-1] for key in asking)
         condition = None if self._is_forced else MaskCondition(styles, is_inexact)
         if condition and asking.isdisjoint(self._undecided):
-            if not condition.is_given(self._rules.scene):
+            if not condition.is_met(self._rules.scene):
                 return
             condition = None
         found = self.sets.setdefault((*role, condition, faces), MaskSet(*role, condition, faces))

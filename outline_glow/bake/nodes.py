@@ -84,7 +84,7 @@ def connect(fresh: list[Scene]) -> None:
         may_switch = not survey.runs_nodes and any(
             "use" in Keyed().names(layer) for layer in scene.view_layers
         )
-        supplies = {
+        sources = {
             source: _ScaledSource(scene, images, source.scene[BAKE_KEY]["percentage"])
             for source in (layers if may_switch else survey.sources)
             if source.scene in fresh and _frame(source.scene) == _frame(scene)
@@ -92,9 +92,9 @@ def connect(fresh: list[Scene]) -> None:
             if source.scene[BAKE_KEY].get("is_exact", False) == grading.is_exact
             if (images := record.images_of(source))
         }
-        if supplies:
+        if sources:
             choice = _FirstUsedLayer(shown) if may_switch else None
-            splice.connect(scene, shown, supplies, grading, layer_choice=choice)
+            splice.connect(scene, shown, sources, grading, layer_choice=choice)
             if grading.is_exact:
                 exact_output.hold(scene)
 

@@ -56,7 +56,7 @@ def expose(
     shutter: Shutter,
     aperture: Aperture | None,
 ) -> list[Shot]:
-    """`shot` as the frame shows it. At other times and lens points, `sheets` replace plates."""
+    """`shot` as the frame shows it. At other times and lens points, `sheets` replace masks."""
     shots: list[Shot] = []
     sharp, everything = dict(shot.styles), replace(timeline, tracks=[*timeline.tracks, *sheets])
     if everything.tracks and (len(timeline.times) > 1 or aperture):
