@@ -52,5 +52,5 @@ def lined_parts(layer: GroupDraw) -> Iterator[tuple[Part, Doubt]]:
     for shape in layer.subjects:
         for part in [shape] if isinstance(shape, Part) else shape.parts:
             if part.triangle_count and part.mesh.marks is not None:
-                is_cut = part.mesh.stencil or part.mesh.backface_culling
-                yield part, _RENDERED if part is not shape else _CUT if is_cut else Doubt()
+                own = _CUT if part.mesh.stencil else Doubt(may_be_cut=part.mesh.backface_culling)
+                yield part, own if part is shape else _RENDERED

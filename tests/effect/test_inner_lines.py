@@ -125,6 +125,18 @@ def test_split_vertices_and_doubled_faces_change_nothing(device):
     assert_alike(*(draw(device, view, line(inner_width=3), [shape]) for shape in (whole, split)))
 
 
+def test_backface_culling_changes_nothing_on_closed_fins(device):
+    def fins(**settings):
+        places = np.cumsum(np.linspace(0.2, 0.5, 9)) - 2
+        return [lined(box((x, -1, -1), (x + 0.1, -0.8, 1), **settings)) for x in places]
+
+    plain, culled = (
+        inner(device, look_at(EYE), fins(backface_culling=each), 1.5) for each in (False, True)
+    )
+    assert plain.sum() > 500
+    assert np.abs(plain - culled).max() < 0.1
+
+
 def test_a_small_part_keeps_its_lines_beside_a_vast_one(device):
     view, small = look_at(EYE / 1000, near=1e-4), cube(0.001)
     far_away = lined(box((5000, -9000, 0), (6000, -8000, 1), id=2))
