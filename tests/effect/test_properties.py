@@ -106,7 +106,10 @@ def cases(plain, with_looks):
     return [(seed, False) for seed in range(plain)] + [(seed, True) for seed in range(with_looks)]
 
 
-@pytest.mark.parametrize(("seed", "has_looks"), cases(20, with_looks=12))
+# Scene 21 has a sample within rounding of an edge; in 44, wide lines of two colours meet.
+@pytest.mark.parametrize(
+    ("seed", "has_looks"), [*cases(20, with_looks=12), (21, False), (44, False)]
+)
 def test_glsl_and_numpy_draw_the_same(glsl, seed, has_looks):
     scene = random_shot(seed, has_looks=has_looks)
     assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))

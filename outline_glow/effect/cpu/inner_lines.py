@@ -106,8 +106,8 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
                 sides = [np.einsum("ck,ke->ce", eyes[some], face) > 0 for face in faces]
                 may_be_line |= sides[0] == sides[1]
             copy, edge = np.nonzero(may_be_line)
-            rows = matrices[some][copy, :3].transpose(1, 2, 0)
-            world = (rows[:, :3] * local[:, None, :, edge]).sum(axis=2)
+            rows = matrices[some, :3].transpose(1, 2, 0).take(copy, axis=2)
+            world = np.einsum("ijn,cjn->cin", rows[:, :3], local.take(edge, axis=2))
             world[0] += rows[:, 3]
             yield _segments(layer, to_raster, world, kinds[edge])
 
@@ -224,10 +224,10 @@ def _stamp(layer: GroupDraw, coverage: Array, edges: Segments, strengths: Array)
         major, edge = major.repeat(spans[edge]), edge.repeat(spans[edge])
         column, row = np.where(is_steep[edge], (minor, major), (major, minor))
 
-        start_at, run, length = edges.start[:, edge], edges.run[:, edge], edges.length[edge]
+        start_at, run, length = (v.take(edge, -1) for v in (edges.start, edges.run, edges.length))
         offset = (np.array([column, row]) + 0.5) * aspect - start_at[:2]
         along = (offset * run[:2]).sum(axis=0).clip(0, length)
-        span = np.hypot(*(offset - run[:2] * along))
+        span = np.sqrt(((offset - run[:2] * along) ** 2).sum(axis=0))
         unit = (start_at[2] + run[2] * along) * metrics.unit[0] + metrics.unit[1]
         radius = layer.style.inner_width / 2 * np.minimum(unit, metrics.max_unit)
         outer, inner = (((r - span) / EDGE_SOFTNESS + 0.5).clip(0, 1) for r in (radius, -radius))
