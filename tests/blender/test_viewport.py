@@ -223,7 +223,32 @@ def delete(obj, _group):
         bpy.data.objects.remove(obj)
 
 
+def toggle_ignored(obj, group):
+    group.ignored = group.ignored or bpy.data.collections.new("Ignored")
+    objects = group.ignored.objects
+    (objects.unlink if obj.name in objects else objects.link)(obj)
+
+
+def choose_material(obj, group):
+    group.material = None if group.material else obj.active_material
+
+
+def choose_vertices(obj, group):
+    if obj.type == "MESH":
+        members = obj.vertex_groups.get("Chosen") or obj.vertex_groups.new(name="Chosen")
+        members.add(
+            range(len(obj.data.vertices) if obj.data.vertices[0].groups else 4), 1, "REPLACE"
+        )
+    group.vertex_group = "Chosen" if obj.type == "MESH" else ""
+
+
 EDITS = [
+    toggle_ignored,
+    choose_material,
+    choose_vertices,
+    lambda _, group: setattr(group.style, "inner_width", 2 - group.style.inner_width),
+    lambda _, group: setattr(group.style, "show_invisible", not group.style.show_invisible),
+    lambda *_: bpy.context.scene.frame_set(bpy.context.scene.frame_current + 1),
     toggle_tick,
     reshape,
     toggle_glass,
@@ -246,7 +271,8 @@ def drawn_triangles(cache):
         for matrix, copy_id in zip(part.matrices, part.ids, strict=True):
             centres = mesh.positions[mesh.triangles].mean(axis=1) @ matrix[:3, :3].T + matrix[:3, 3]
             ids = (np.zeros(len(centres)) + offsets + copy_id).astype(int)
-            role = len(part.groups) + 2 * part.occludes
+            role = len(part.groups) + 2 * part.occludes + 4 * len(part.ignored_by) + part.alpha
+            role += 8 * (mesh.marks is not None)
             colors = cache.object_colors[ids] * len(part.groups)
             rows.append(centres @ (1, 3.1, 9.7) + colors @ (20, 50, 0) + 100 * role)
     return np.sort(np.concatenate([[], *rows]))
