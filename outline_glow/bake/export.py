@@ -12,9 +12,8 @@ from ..effect.arrays import Array
 from ..render import image_files
 from ..render.channels import Channel
 from ..render.compositor.analysis import LayerRef
-from ..render.sequences import eye_tag, numbered
+from ..render.sequences import distinct_names, numbered
 from ..render.wired_scene import WiredScene
-from . import files
 from .job import FileRender, FrameWriter
 
 NAME = "outline"
@@ -25,7 +24,7 @@ class Export(FileRender):
 
     def __init__(self, layer: ViewLayer, folder: Path, extension: str, separate: bool) -> None:
         scene, groups = scene_of(layer), saved_groups(layer)
-        names = [f"{NAME}_{name}" for name in files.distinct_names(each.name for each in groups)]
+        names = [f"{NAME}_{name}" for name in distinct_names(each.name for each in groups)]
         self.layer, self.keys = layer.name, [each.style_index for each in groups if separate]
         writers = [
             _ExportWriter(scene, folder, name, extension)
@@ -48,7 +47,7 @@ class _ExportWriter(FrameWriter):
         self.to_rec709 = np.array(primaries, np.float32).T
 
     def path(self, channel: Channel, eye: str, frame: int) -> Path:
-        return self.folder / numbered(self.name + eye_tag(eye), frame, self.extension)
+        return self.folder / numbered(self.name + self.eye_suffix(eye), frame, self.extension)
 
     def write(self, path: Path, picture: Array) -> None:
         if self.extension == "png":

@@ -6,16 +6,11 @@ because it never learns of the files that were later saved from it. With no list
 
 import os
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 import bpy
 from bpy.types import Library
-
-LONGEST_NAME = 40
 
 # The sequences made in this session, for as long as no file has been saved with them.
 unsaved: set[Path] = set()
@@ -33,17 +28,6 @@ def relative(path: Path, folder: Path) -> Path:
             if parent.samefile(folder):
                 return path.relative_to(parent)
     return Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path
-
-
-def distinct_names(names: Iterable[str]) -> Iterator[str]:
-    """A file name for each. They differ even on a disk that ignores case."""
-    taken: set[str] = set()
-    for name in names:
-        stem = re.sub(r"[^\w-]", "_", unicodedata.normalize("NFC", name))[:LONGEST_NAME] or "_"
-        numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-        found = next(each for each in numbered if each.casefold() not in taken)
-        taken.add(found.casefold())
-        yield found
 
 
 def frames(prefix: Path) -> list[Path]:

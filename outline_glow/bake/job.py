@@ -21,13 +21,12 @@ from ..host import messages
 from ..render import lifecycle
 from ..render.channels import Channel
 from ..render.compositor.analysis import LayerRef
-from ..render.compositor.grading import grading_of
 from ..render.masks import render_result
-from ..render.sequences import SequenceWriter
+from ..render.sequences import SequenceWriter, distinct_names
 from ..render.session import Session
 from ..render.wired_scene import WiredScene
 from ..scene import camera
-from . import edits, files, record
+from . import edits, record
 from .engine import StandInEngine
 
 # What would make the scene render or write more than its outlines.
@@ -119,7 +118,7 @@ class FileRender(ABC):
     def _prepare_scene(self) -> None:
         scene = self.scene
         session = Session(scene)
-        grading = grading_of(scene) if self.is_graded else None
+        grading = record.baked_grading(scene) if self.is_graded else None
         wired = WiredScene(scene, LayerRef(scene, scene.view_layers[0].name), False, grading)
         session.wired[scene.session_uid], self.outlines = wired, wired.outlines
         # Blender settles on the engine as the render starts. From then on the scene names the
@@ -155,7 +154,7 @@ class Bake(FileRender):
         wanted = record.wanted_channels(scene)
         self.by_layer = {
             layer: FrameWriter(scene, folder, f"{name}_{self.digest}", wanted[layer])
-            for layer, name in zip(wanted, files.distinct_names(wanted), strict=True)
+            for layer, name in zip(wanted, distinct_names(wanted), strict=True)
         }
         # A farm can start a chunk on any frame, whatever the step.
         super().__init__(scene, [*self.by_layer.values()], step=1)

@@ -14,7 +14,6 @@ from ..data.tags import BAKE_KEY, Role
 from ..render.channels import Channel
 from ..render.compositor import analysis, exact_output, splice
 from ..render.compositor.analysis import LayerRef
-from ..render.compositor.grading import grading_of
 from ..render.compositor.layer_switch import MATH_NODE, shown_first
 from ..render.compositor.output import add_node
 from ..render.compositor.trees import compositor_trees
@@ -79,7 +78,7 @@ def connect(fresh: list[Scene]) -> None:
         layers = record.rendered_layers(scene)
         if not layers or scene.library or versioning.is_newer(scene):
             continue
-        shown, grading = layers[0], grading_of(scene)
+        shown, grading = layers[0], record.baked_grading(scene)
         survey = analysis.survey(scene, shown)
         may_switch = not survey.runs_nodes and any(
             "use" in Keyed().names(layer) for layer in scene.view_layers

@@ -1,6 +1,7 @@
 """A scene's bake: its record and whether it is still right."""
 
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,9 @@ from ..host import messages
 from ..render.channels import Channel, channels_for, has_outline
 from ..render.compositor import analysis
 from ..render.compositor.analysis import LayerRef
-from ..render.compositor.grading import grading_of
+from ..render.compositor.grading import Grading, grading_of
 from ..render.sequences import numbered
+from ..render.strips import scene_strips
 from . import edits, files
 from .watch import Watch
 
@@ -48,6 +50,12 @@ def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
     return {each.layer: channels_for(each, by_hand) for each in sources if has_outline(each)}
 
 
+def baked_grading(scene: Scene) -> Grading:
+    """A strip's picture goes through its editing scene's view transform, so it cannot be exact."""
+    is_strip = any(strip.scene == scene for each in bpy.data.scenes for strip in scene_strips(each))
+    return replace(grading_of(scene), is_exact=False) if is_strip else grading_of(scene)
+
+
 def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image]]]) -> None:
     """`digest` is this bake's own. `images` is by view layer, channel and eye."""
     entries: list[dict[str, Any]] = [
@@ -57,7 +65,7 @@ def store(scene: Scene, digest: str, images: dict[str, dict[str, dict[str, Image
         for eye, image in by_eye.items()
     ]
     earlier = held_images(scene)
-    grading = grading_of(scene)
+    grading = baked_grading(scene)
     colors = {"is_exact": grading.is_exact, "may_go_negative": grading.may_go_negative}
     scene[BAKE_KEY] = {"digest": digest, "images": entries, **colors}
     files.unsaved.update(map(_prefix, held_images(scene)))
@@ -122,7 +130,7 @@ def status(scene: Scene) -> Status:
     # A bake is scaled to the frame, which would blur it in a larger one.
     if not wanted <= held or scene.render.resolution_percentage > scene[BAKE_KEY]["percentage"]:
         return Status.CHANGED
-    grading, bake = grading_of(scene), scene[BAKE_KEY]
+    grading, bake = baked_grading(scene), scene[BAKE_KEY]
     is_too_wide = bake.get("may_go_negative") and not grading.may_go_negative
     if is_too_wide or bake.get("is_exact", False) != grading.is_exact:
         return Status.CHANGED

@@ -1,7 +1,10 @@
 """Outlines as numbered EXR files: written by us, read by the compositor's Image nodes."""
 
-from collections.abc import Mapping
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +19,7 @@ from .channels import Channel
 from .compositor.output import add_node
 
 LAST_FRAME = 1_048_574
+LONGEST_NAME = 40
 
 
 def numbered(prefix: str, frame: int, extension: str = "exr") -> str:
@@ -23,8 +27,15 @@ def numbered(prefix: str, frame: int, extension: str = "exr") -> str:
     return f"{prefix}_{max(frame, 0):04}.{extension}"
 
 
-def eye_tag(eye: str) -> str:
-    return f"_{bpy.path.clean_name(eye)}" if eye else ""
+def distinct_names(names: Iterable[str]) -> Iterator[str]:
+    """A file name for each. They differ even on a disk that ignores case."""
+    taken: set[str] = set()
+    for name in names:
+        stem = re.sub(r"[^\w-]", "_", unicodedata.normalize("NFC", name))[:LONGEST_NAME] or "_"
+        numbered = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+        found = next(each for each in numbered if each.casefold() not in taken)
+        taken.add(found.casefold())
+        yield found
 
 
 class SequenceWriter:
@@ -35,9 +46,15 @@ class SequenceWriter:
     def __init__(self, folder: Path, name: str, channels: list[Channel]) -> None:
         self.folder, self.name, self.channels = folder, name, channels
         self.written: set[Path] = set()
+        self._eyes: list[str] = []
+
+    def eye_suffix(self, eye: str) -> str:
+        if eye not in self._eyes:
+            self._eyes.append(eye)
+        return f"_{[*distinct_names(self._eyes)][self._eyes.index(eye)]}" if eye else ""
 
     def path(self, channel: Channel, eye: str, frame: int) -> Path:
-        return self.folder / numbered(f"{self.name}_{channel.lower()}{eye_tag(eye)}", frame)
+        return self.folder / numbered(f"{self.name}_{channel.lower()}{self.eye_suffix(eye)}", frame)
 
     def store(self, frame: int, eye: str, pictures: Mapping[Channel, Array]) -> None:
         for channel, picture in pictures.items():

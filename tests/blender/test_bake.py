@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
-from outline_glow.bake import files, record
+from outline_glow.bake import record
 from outline_glow.bake.record import Status
 from outline_glow.host import compat
 from outline_glow.render import image_files
 from outline_glow.render.compositor.trees import compositor_trees
+from outline_glow.render.sequences import distinct_names
 
 from . import kit, stage
 from .stage import assert_plain, assert_ring, ringed_disc, save
@@ -363,7 +364,7 @@ def test_a_project_in_a_linked_folder_can_move(scene, moving, opened_in, folder,
 
 @given(st.lists(st.text("aAé/. -2前", max_size=50), max_size=8))
 def test_names_get_files_that_no_disk_confuses(names):
-    found = list(files.distinct_names(names))
+    found = list(distinct_names(names))
     assert len({name.casefold() for name in found}) == len(names)
     assert all(name and not set(name) & set("/. ") for name in found)
 

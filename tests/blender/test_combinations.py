@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from outline_glow.bake import record
+from outline_glow.host import compat
 
 from . import kit, stage
 from .outlines import user_collection
@@ -101,9 +102,9 @@ FEATURES = [
 ]
 
 
-def frames(folder):
-    bpy.context.scene.render.filepath = f"{folder}/"
-    bpy.ops.render.render(animation=True)
+def frames(folder, scene="Scene"):
+    bpy.data.scenes[scene].render.filepath = f"{folder}/"
+    bpy.ops.render.render(animation=True, scene=scene)
     return np.array([kit.read_image(path) for path in sorted(folder.iterdir())]) * 255
 
 
@@ -125,6 +126,31 @@ def test_a_bake_of_everything_at_once_is_the_live_render(scene, left_out, tmp_pa
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     baked = frames(tmp_path / "baked")
     assert np.abs(baked * baked[..., 3:] - live * live[..., 3:]).max() / 255 <= 2
+
+
+def test_a_baked_strip_of_a_scene_with_exact_colours(scene, tmp_path):
+    in_exact_colours(scene, stage.ringed_disc()[1])
+    edit = bpy.data.scenes.new("Edit")
+    kit.assign(edit.render, resolution_x=64, resolution_y=48, dither_intensity=0)
+    edit.view_settings.view_transform = "AgX"
+    edit.frame_end = scene.frame_end = 1
+    compat.sequencer_strips(edit).new_scene("Shot", scene, 1, 1)
+    live = frames(tmp_path / "live", "Edit")
+    bpy.ops.outline_glow.bake(directory=str(tmp_path / "bake"))
+    stage.save(tmp_path / "shot.blend")
+    kit.addon.disable()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert np.abs(frames(tmp_path / "baked", "Edit") - live).max() <= 2
+
+
+def test_views_with_nearly_the_same_name_get_files_of_their_own(scene, tmp_path):
+    stage.ringed_disc()
+    scene.frame_end, scene.render.use_multiview = 1, True
+    scene.render.views_format = "MULTIVIEW"
+    scene.render.views[0].name, scene.render.views[1].name = "a.1", "A 1"
+    bpy.ops.outline_glow.export(directory=str(tmp_path))
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"outline_a_1_0001.png", "outline_A_1-2_0001.png"}
 
 
 def test_names_and_the_panels_own_settings_leave_a_bake_in_use(scene, tmp_path):
