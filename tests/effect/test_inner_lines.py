@@ -236,7 +236,9 @@ def with_inner_lines(seed):
     return replace(scene, styles=styles, parts=list(map(lined, scene.parts)))
 
 
-@pytest.mark.parametrize("seed", [*range(7), 18, 25, 26, 28, 38])  # the last five once differed
+@pytest.mark.parametrize(
+    "seed", [*range(7), 18, 25, 26, 28, 38, 51, 59]
+)  # all from 18 once differed
 def test_both_devices_and_all_tiles_agree(glsl, seed, monkeypatch):
     scene = with_inner_lines(seed)
     whole = picture(NumpyDevice(), scene)

@@ -62,8 +62,10 @@ def draw_mask(layer: GroupDraw) -> Mask:
         layer, layer.occluders, sieve=reach.may_hide if reach and is_crowded else None
     )
     others = occluders.draw().nearness if layer.occluders else None
-    depth = subjects.draw().nearness if layer.has_inner_lines and not subjects.with_ids else None
-    if not subjects.with_ids:
+    # Contours give depth only to a few pixel widths, which would show in lengths that follow it.
+    flattens = not (subjects.with_ids or layer.metrics.is_world)
+    depth = subjects.draw().nearness if layer.has_inner_lines and flattens else None
+    if flattens:
         subjects.flatten(
             unobstructed(layer.view, others, occluders.edges if layer.occluders else None)
         )

@@ -1,5 +1,6 @@
 """What seeds draw: line and glow, less what stands in front of them."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -144,7 +145,8 @@ class Stroke:
         pixels, seed = self._search(strip, self.metrics.line_reach, self.metrics.outer)
         if self.metrics.is_world:
             # The overlap on an object is its own edge's, however wide a nearer object's line.
-            close, close_seed = self._search(strip, self.metrics.edge_reach, 0)
+            lift = self.layer.tests_depth * LINELESS * self.metrics.lifts[0]
+            close, close_seed = self._search(strip, math.hypot(self.metrics.edge_reach, lift), 0)
             is_out, is_in = strip.interior[pixels] < 0.5, strip.interior[close] >= 0.5
             pixels = np.concatenate([pixels[is_out], close[is_in]])
             seed = np.concatenate([seed[is_out], close_seed[is_in]])

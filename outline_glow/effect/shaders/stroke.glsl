@@ -155,7 +155,8 @@ Ink glow_ink(Spot spot, float strength)
 uint line_seed(Spot spot)
 {
   bool is_inside = spot.interior >= 0.5;
-  float reach = is_inside ? edge_reach : line_reach;
+  /* A faint seed's overlap must fade before its lift takes it out of reach. */
+  float reach = is_inside ? length(vec2(edge_reach, float(TESTS_DEPTH) * LINELESS * lifts.x)) : line_reach;
   Search search = start_search(vec2(spot.pixel) + 0.5, reach, is_inside ? 0.0 : line_outer, lifts.x, ANY_SEED);
 #if HAS_FIELD
   ivec2 corner = ivec2(spot.node);
