@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from .arrays import Array
+from .limits import MAX_GROUPS
 from .shot import Paint
 from .style import Style
 
@@ -29,17 +30,32 @@ CODES = Palette(
 BLANK_GLOW_CODES = Palette(CODES.colors * np.array([[1], [0], [1]], np.float32), None)
 
 
+@dataclass(frozen=True, eq=False)
+class _ObjectColors:
+    distinct: Array  # (n, 3)
+    rows: Array | None  # as `Palette.object_rows`
+
+
+_NO_OBJECT_COLORS = _ObjectColors(np.zeros((0, 3), np.float32), None)
+
+
 def make_palette(style: Style, paint: Paint, object_colors: Array | None) -> Palette:
-    by_object = style.use_object_color and style.occlusion != "HIDDEN" and object_colors is not None
-    # As bytes, the colours can be part of the cache's key.
-    colors = np.asarray(object_colors, np.float32).tobytes() if by_object else b""
-    return _cached_palette(style, paint, colors)
+    if not style.use_object_color or style.occlusion == "HIDDEN" or object_colors is None:
+        return _cached_palette(style, paint, _NO_OBJECT_COLORS)
+    return _cached_palette(style, paint, _sorted(np.asarray(object_colors, np.float32).tobytes()))
 
 
-@lru_cache(maxsize=160)
-def _cached_palette(style: Style, paint: Paint, object_colors: bytes) -> Palette:
+@lru_cache(maxsize=4)
+def _sorted(object_colors: bytes) -> _ObjectColors:
+    """Kept apart from the palettes, since an animated style makes a new one on each frame."""
     colors = np.frombuffer(object_colors, np.float32).reshape(-1, 3)
-    distinct, object_rows = np.unique(colors, axis=0, return_inverse=True)
+    distinct, rows = np.unique(colors, axis=0, return_inverse=True)
+    return _ObjectColors(distinct, rows.ravel() + FIRST_OBJECT_ROW if len(colors) else None)
+
+
+@lru_cache(maxsize=2 * MAX_GROUPS)  # A gradient has a second palette.
+def _cached_palette(style: Style, paint: Paint, object_colors: _ObjectColors) -> Palette:
+    distinct = object_colors.distinct
 
     inks = np.empty((FIRST_OBJECT_ROW + len(distinct), 3, 4), np.float32)
     inks[:] = style.color, style.glow_color, style.fill_color
@@ -70,10 +86,10 @@ def _cached_palette(style: Style, paint: Paint, object_colors: bytes) -> Palette
     if is_light:
         # Light's alpha only serves transparent film, where it must keep up with the brightness.
         inks[:, GLOW, 3] *= max(intensity, 1)
-    return Palette(inks, object_rows.ravel() + FIRST_OBJECT_ROW if len(colors) else None)
+    return Palette(inks, object_colors.rows)
 
 
-@lru_cache(maxsize=160)
+@lru_cache(maxsize=2 * MAX_GROUPS)
 def _painted(paint: Paint, colors: bytes, match_swatch: bool) -> Array:
     """Kept, since a fade makes a new palette of the same colours on each frame."""
     return paint(np.frombuffer(colors, np.float32).reshape(-1, 3), match_swatch)
