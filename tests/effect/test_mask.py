@@ -103,6 +103,13 @@ def test_a_vertex_that_is_no_number_costs_only_its_triangles(device, bad):
     )
 
 
+def test_an_object_that_a_simulation_blew_up_spoils_no_frame(device):
+    view, random = look_at((5, -8, 4), (0, 0, 1), (40, 30)), np.random.default_rng(0)
+    for low in random.uniform(-2, 0, (12, 3)):
+        cube = box(low, low + 1.5, matrices=[np.diag([1e20, 1e20, 1e20, 1])])
+        assert np.isfinite(draw(device, view, line(), [cube])).all()
+
+
 def test_empty_flat_and_distant_copies_draw_nothing(device):
     far, flat = np.eye(4), np.diag([0, 0, 0, 1])
     far[0, 3] = 1e30

@@ -150,8 +150,7 @@ def _on_screen(
             batch, x, y = (each.take(kept, axis=1) for each in (batch, x, y))
         (x0, x1, x2), (y0, y1, y2) = x, y
         area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
-        # NaN fails these comparisons too.
-        drawn = ((area if part.mesh.backface_culling else np.abs(area)) > 0) & (area < np.inf)
+        drawn = ((area if part.mesh.backface_culling else np.abs(area)) > 0) & np.isfinite(area)
         ordered = np.empty_like(batch)
         ranks = [(y0 > y1).view(np.int8) + (y0 > y2), (y1 >= y0).view(np.int8) + (y1 > y2)]
         for rank in range(3):
