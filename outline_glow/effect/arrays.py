@@ -45,6 +45,11 @@ def gentler(before: Array, after: Array) -> Array:
     return np.maximum(np.minimum(before, after), np.minimum(np.maximum(before, after), 0))
 
 
+def smoothstep(share: Array) -> Array:
+    share = share.clip(0, 1)
+    return share * share * (3 - 2 * share)
+
+
 def flat_index(shape: tuple[int, ...], row: Array, column: Array) -> Array:
     """Clamped, so that the image's border is never an edge."""
     return row.clip(0, shape[0] - 1) * shape[1] + column.clip(0, shape[1] - 1)

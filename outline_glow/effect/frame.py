@@ -13,9 +13,9 @@ from .fades import split_fades
 from .geometry import Part, merge_small
 from .layer import GroupDraw
 from .layout import Placement, cut_layers, margin, place_groups
-from .rect import Rect
+from .rect import Rect, around
 from .shot import Shot
-from .smear import Smear, around
+from .smear import Smear
 
 TILE_SIDE = 1100
 

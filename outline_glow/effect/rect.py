@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 
@@ -65,3 +66,18 @@ class Rect(NamedTuple):
             slice(self.bottom - outer.bottom, self.top - outer.bottom),
             slice(self.left - outer.left, self.right - outer.left),
         )
+
+
+EVERYWHERE = Rect(-1 << 30, -1 << 30, 1 << 30, 1 << 30)
+_NOWHERE = Rect(*EVERYWHERE[2:], *EVERYWHERE[:2])
+
+
+def around(rects: Iterable[Rect]) -> Rect:
+    """The smallest rectangle that holds those that are not empty."""
+    return reduce(Rect.union, (rect for rect in rects if not rect.is_empty), _NOWHERE)
+
+
+def largest(rects: Iterable[Rect]) -> tuple[int, int]:
+    """A size that each of them fits into."""
+    widths, heights = zip(*(rect.size for rect in rects), strict=True)
+    return max(widths), max(heights)

@@ -1,21 +1,12 @@
 """Blur as a convolution of the finished picture, so that it serves for any look."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
 from .arrays import Array
-from .rect import Rect
-
-EVERYWHERE = Rect(-1 << 30, -1 << 30, 1 << 30, 1 << 30)
-
-
-def around(rects: Iterable[Rect]) -> Rect:
-    """The smallest rectangle that holds those that are not empty."""
-    nowhere = Rect(*EVERYWHERE[2:], *EVERYWHERE[:2])
-    return reduce(Rect.union, (rect for rect in rects if not rect.is_empty), nowhere)
+from .rect import EVERYWHERE, Rect
 
 
 def _one() -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, smoothstep
 from ..layer import EDGE_SOFTNESS
 from ..looks.dashes import DashMap
 from ..looks.noise import FINE_SCALE, FINE_SHARE, NOISE_SIDE, noise_tile
@@ -199,12 +199,12 @@ class Finish:
         soft = np.maximum(softness, EDGE_SOFTNESS * position[2 if is_around else 3])
         if is_around:
             from_middle = np.abs(_fract(position[0] - (start + length / 2 - 0.5)) - 0.5)
-            return _smoothstep((length / 2 - from_middle) / soft + length)
+            return smoothstep((length / 2 - from_middle) / soft + length)
 
         def wiped(edge: float) -> Array:
             return ((position[1] - edge * (1 + soft)) / soft + 1).clip(0, 1)
 
-        return _smoothstep(wiped(start) - wiped(start + length) + 1 - wiped(start + length - 1))
+        return smoothstep(wiped(start) - wiped(start + length) + 1 - wiped(start + length - 1))
 
     def _dashed(self, place: Array) -> Array:
         (origin, size, rows, planes), numbers = self.dashes, self.numbers
@@ -229,7 +229,7 @@ class Finish:
         size, x, y = numbers.pattern_y[3] * EDGE_SOFTNESS, x - np.rint(x), y - np.rint(y)
         share = ((DOT_RADIUS - np.sqrt(x * x + y * y)) / size + 0.5).clip(0, 1)
         # Dots too small to draw become their average.
-        return _mix(share, math.pi * DOT_RADIUS**2, float(_smoothstep(np.array(size / 0.3 - 1))))
+        return _mix(share, math.pi * DOT_RADIUS**2, float(smoothstep(np.array(size / 0.3 - 1))))
 
     def _shadow(self, pixel: Array, here: Array) -> Array:
         """The coded glow only tells where a shadow may fall."""
@@ -304,8 +304,3 @@ def _fract(values: Array) -> Array:
 
 def _mix(first: Array, second: Array | float, share: Array | float | np.float32) -> Array:
     return first + (second - first) * share
-
-
-def _smoothstep(values: Array) -> Array:
-    values = values.clip(0, 1)
-    return values * values * (3 - 2 * values)

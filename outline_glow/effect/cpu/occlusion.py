@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import SIDE_X, SIDE_Y, Array, flat_index, gentler
+from ..arrays import SIDE_X, SIDE_Y, Array, flat_index, gentler, smoothstep
 from ..layer import SLIVER_AREA, SPECK_AREA, WINDOW, GroupDraw
 from .mask import Mask
 
@@ -13,11 +13,6 @@ if TYPE_CHECKING:
 
 WINDOW_Y, WINDOW_X = np.indices((WINDOW, WINDOW), np.int32).reshape(2, -1) - WINDOW // 2
 CLOSENESS = (WINDOW**2 - WINDOW_X**2 - WINDOW_Y**2).astype(np.float32)
-
-
-def smoothstep(share: Array) -> Array:
-    share = share.clip(0, 1)
-    return share * share * (3 - 2 * share)
 
 
 class Occluder:

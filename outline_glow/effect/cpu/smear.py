@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..frame import Tile
-from ..rect import Rect
-from ..smear import Smear, around
+from ..rect import Rect, around
+from ..smear import Smear
 
 # Below this share of a picture's energy, or of its peak, there is only rounding.
 NEGLIGIBLE_ENERGY = 1e-5

@@ -10,7 +10,7 @@ from ..fades import split_fades
 from ..frame import Exposure, Tile, covering
 from ..layer import CLOSE_REACH, GroupDraw
 from ..layout import cut_layers, place_groups
-from ..rect import Rect
+from ..rect import Rect, largest
 from ..samples import SAMPLE_OFFSETS
 from ..shot import Shot
 from . import parameters, programs
@@ -185,12 +185,12 @@ class GlslDevice:
 
     def _find_seeds(self, page: Page) -> None:
         resources, layers = self.resources, [slot.layer for slot in page.slots]
-        largest = _largest([layer.region for layer in layers])
+        region = largest(layer.region for layer in layers)
         seeds = page.seeded.size if page.seeded else page.regions.size
         resources.reserve("seeds", seeds)
-        blocks = _cells(seeds, BLOCK), _cells(largest, BLOCK)
-        tiles = _cells(seeds, TILE), _cells(seeds if page.seeded else largest, TILE)
-        nodes = page.nodes.size, _largest([layer.nodes for layer in layers])
+        blocks = _cells(seeds, BLOCK), _cells(region, BLOCK)
+        tiles = _cells(seeds, TILE), _cells(seeds if page.seeded else region, TILE)
+        nodes = page.nodes.size, largest(layer.nodes for layer in layers)
         sizes = {"blocks": blocks, "tiles": tiles, "sectors": tiles, "nodes": nodes, "field": nodes}
         tables = {}
         if sizes_by_id := [layer.object_sizes for layer in layers if layer.separates]:
@@ -222,10 +222,6 @@ class GlslDevice:
 
 def _cells(size: Size, cell: Size) -> Size:
     return -(-size[0] // cell[0]), -(-size[1] // cell[1])
-
-
-def _largest(rects: Sequence[Rect]) -> Size:
-    return max(rect.width for rect in rects), max(rect.height for rect in rects)
 
 
 def _has_field(layer: GroupDraw) -> bool:

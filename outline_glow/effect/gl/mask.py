@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..geometry import Mesh, Part, RenderedMask
 from ..layer import Shape
-from ..rect import Rect
+from ..rect import Rect, largest
 from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from . import programs
 from .backend import Constants, Handle, Passes, Size
@@ -74,7 +74,7 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
         scene = [Drawing(shapes, occluded, (0, 0))]
 
     is_grid = sample_count == DRAFT_SAMPLES
-    largest = max(each.region.width for each in layers), max(each.region.height for each in layers)
+    region = largest(layer.region for layer in layers)
     # The first samples come last, since later passes read the occluders of the last round.
     for step, first in enumerate(reversed(range(0, sample_count, SAMPLES_PER_ROUND))):
         offsets = GRID_OFFSETS if is_grid else OFFSETS[first : first + SAMPLES_PER_ROUND]
@@ -93,7 +93,7 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
             "is_last": first == 0,
             "owner_count": has_owners * len(layers),
         }
-        resources.run(programs.mask(), largest, constants, range(len(layers)), **atlases, **tables)
+        resources.run(programs.mask(), region, constants, range(len(layers)), **atlases, **tables)
     if any(layer.has_inner_lines for layer in layers):
         sampling: Constants = {"atlas_layout": samples.layout, "first_sample": offsets[0]}
         draw_inner_lines(

@@ -3,12 +3,11 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 
 from ..frame import covering
 from ..layer import GroupDraw
 from ..layout import margin, shapes_within
-from ..rect import Rect
+from ..rect import Rect, around
 from .pages import SLOT_ALIGNMENT, WINDOW_MARGIN, Page, paginate
 
 
@@ -38,14 +37,14 @@ def cut_for_looks(layer: GroupDraw, side: int) -> list[GroupDraw]:
 
 def _tiled(layers: list[GroupDraw], side: int) -> Iterator[Page]:
     """Each tile has the mask of all that reaches into it."""
-    if reduce(Rect.union, (layer.region for layer in layers)).fits(side):
+    if around(layer.region for layer in layers).fits(side):
         yield from paginate(layers, side)
         return
     margins = [margin(layer.metrics) for layer in layers]
     for tile in covering(layers).split(max(side - 2 * max(margins), side // 8)):
         pieces = [
-            _piece(layer, target, target.grown(around).overlap(layer.region))
-            for layer, around in zip(layers, margins, strict=True)
+            _piece(layer, target, target.grown(extra).overlap(layer.region))
+            for layer, extra in zip(layers, margins, strict=True)
             if not (target := layer.target.overlap(tile)).is_empty
         ]
         yield from paginate(pieces, side)
