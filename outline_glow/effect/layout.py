@@ -159,6 +159,7 @@ def may_hide(
     """Which of the (n, 2, 3) world-space boxes could hide a subject or its outline."""
     regions, farthest = [], []
     for each in place_groups(Shot(view, styles, subjects)):
+        view = each.shot.view  # Its far plane may have moved.
         region = each.extent.overlap(view.rect.grown(margin(each.metrics)))
         if each.metrics.style.needs_occluders and not region.is_empty:
             regions.append(region)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from outline_glow.effect.layout import may_hide
+
 from .scenes import (
     BLUE,
     GREEN,
@@ -220,3 +222,9 @@ def test_the_number_of_passes_does_not_grow_with_the_objects(glsl, monkeypatch):
         draw(glsl, pixel_view(), line(separate=True), shapes)
         counts.append(len(calls))
     assert counts[0] == counts[1] > 0
+
+
+def test_only_what_is_before_a_tiny_subject_may_hide_it():
+    view, subject = look_at((0, -1, 0), ortho_width=0.01), box((-1e-3,) * 3, (1e-3,) * 3)
+    boxes = np.array([[(-1, y, -1), (1, y + 0.01, 1)] for y in (-0.1, 0.1)])
+    assert may_hide(view, {0: line()}, [subject], boxes).tolist() == [True, False]
