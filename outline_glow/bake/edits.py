@@ -35,7 +35,7 @@ _ID_TYPES = Depsgraph.bl_rna.functions["id_type_updated"].parameters[0].enum_ite
 
 @dataclass(eq=False)
 class Edits:
-    """All by `session_uid`."""
+    """The data-blocks that were edited since a bake, by `session_uid`."""
 
     blocks: set[int] = field(default_factory=set)
     # Where each moved object first was, since a cancelled or undone move is no edit.
@@ -72,13 +72,13 @@ class _Census:
 class _State:
     graph: int = 0  # the address of the depsgraph that is listened to
     census: _Census | None = None  # None while nothing counts as an edit
-    coming: _Census | None = None  # for when the evaluation has ended
+    coming: _Census | None = None  # takes its place once the evaluation has ended
     unread: set[str] = field(default_factory=set)  # types whose updates wait until then
-    has_looked: bool = False  # at the updates that are waiting
+    has_looked: bool = False  # the pending updates have been read
     has_rendered: bool = False
-    is_handlers_doing: bool = False  # whatever waits at the next frame change
+    is_handlers_doing: bool = False  # the updates pending at the next frame change are no edits
     is_measuring: bool = False
-    was_moving: bool = False  # at the last evaluation
+    was_moving: bool = False  # a transform operator was running at the last evaluation
 
 
 listeners: set[Edits] = set()
@@ -113,7 +113,7 @@ def resume(*_args: object) -> None:
 
 
 def before_measuring() -> None:
-    """Of a view transform, which a bake does while it is paused already."""
+    """Pause while a view transform is measured, unless a bake has paused already."""
     if _state.census:
         pause()
         _state.is_measuring = True
@@ -231,7 +231,7 @@ def _read(graph: Depsgraph, types: set[str]) -> None:
 
 
 def _has_switched(old: Any, new: Any) -> bool:
-    """To another mode, or to another selection of bones."""
+    """Whether the object has only changed its mode, or its selection of bones."""
     if old.mode != new.mode:
         return True
     if not compat.BONE_SELECTION_UPDATES_RIG or new.mode != "POSE":

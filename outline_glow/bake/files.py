@@ -17,7 +17,7 @@ unsaved: set[Path] = set()
 
 
 def absolute(path: str, library: Library | None = None) -> Path:
-    """As Blender reads it. Following links would lead out of a linked folder or a mapped drive."""
+    """Links are not followed, as that would lead out of a linked folder or a mapped drive."""
     return Path(os.path.normpath(bpy.path.abspath(path, library=library))).absolute()
 
 

@@ -73,7 +73,7 @@ class _FirstUsedLayer(NamedTuple):
 
 
 def connect(fresh: list[Scene]) -> None:
-    """Wherever these scenes' pictures are used."""
+    """Splice these scenes' bakes into every compositor that uses their pictures."""
     for scene in bpy.data.scenes if fresh else ():
         layers = record.rendered_layers(scene)
         if not layers or scene.library or versioning.is_newer(scene):

@@ -38,13 +38,13 @@ class Status(Enum):
 
 
 def rendered_layers(scene: Scene) -> list[LayerRef]:
-    """On any frame."""
+    """The view layers that are rendered on some frame."""
     layers = (layer for layer in scene.view_layers if layer.use or "use" in Keyed().names(layer))
     return [LayerRef(scene, layer.name) for layer in layers]
 
 
 def wanted_channels(scene: Scene) -> dict[str, list[Channel]]:
-    """For each view layer that a bake covers."""
+    """The channels of each view layer that a bake covers."""
     sources = rendered_layers(scene)
     by_hand = analysis.survey(scene, sources[0]).by_hand if sources else ()
     return {each.layer: channels_for(each, by_hand) for each in sources if has_outline(each)}

@@ -25,7 +25,7 @@ class Watch:
         edits.resume()
 
     def renamed_layers(self, scene: Scene) -> dict[str, str]:
-        """Since the last call. A view layer has no identity but its place."""
+        """Each layer's name now, by its name at the last call. Only its place identifies it."""
         old, self._layer_names = self._layer_names, scene.view_layers.keys()
         return dict(zip(old, self._layer_names, strict=True))
 

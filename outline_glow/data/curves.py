@@ -35,7 +35,7 @@ class Keyed:
 
 
 def all_curves(block: ID) -> list[FCurve]:
-    """Of its action, its NLA strips and its drivers."""
+    """The curves of the block's action, NLA strips and drivers."""
     curve_sets = [*map(compat.action_curves, action_users(block)), drivers_of(block)]
     return [curve for curves in curve_sets for curve in curves]
 

@@ -42,7 +42,7 @@ def had_value(block: ID, path: str) -> bool:
 
 
 def give_back(block: ID, only: str = "", key: str = KEY) -> None:
-    """The settings whose paths start with `only`."""
+    """Restore the borrowed settings whose paths start with `only`."""
     for entry in reversed([each for each in _entries(block, key) if each["path"].startswith(only)]):
         try:
             owner, name = _resolve(block, entry["path"])

@@ -19,7 +19,7 @@ LIFTED = "outline_glow_lifted"
 
 
 def editable_scenes() -> list[Scene]:
-    """Those with groups, oldest first, so that a copy comes after its source."""
+    """The local scenes with groups, oldest first, so that a copy comes after its source."""
     # The scenes that help with a render are runtime data, and go away with it.
     scenes = (s for s in bpy.data.scenes if is_editable(s) and not s.is_runtime_data)
     return sorted(filter(has_groups, scenes), key=lambda scene: scene.session_uid)

@@ -86,7 +86,7 @@ def separate_styles(scene: Scene) -> bool:
 
 
 def own_style(group: "GroupSettings") -> StyleSettings:
-    """For writing: it is there, in today's format, and no other view layer's."""
+    """The group's own style, made ready to write: created, migrated and unshared as needed."""
     scene = scene_of(group)
     versioning.migrate_scenes()
     if find_own_style(scene, group) is None:
@@ -119,12 +119,12 @@ def follow(group: "GroupSettings", leader: "GroupSettings | None") -> None:
 
 
 def can_follow(group: "GroupSettings", leader: "GroupSettings") -> bool:
-    """Not in a circle."""
+    """Whether following that leader would make no circle."""
     return group.style_index not in style_chain(scene_of(group), leader.style_index)
 
 
 def copy_look(source: "GroupSettings", target: "GroupSettings") -> None:
-    """With its keyframes and drivers. The target no longer follows any group."""
+    """Copy the look with its keyframes and drivers. The target no longer follows any group."""
     scene = scene_of(source)
     look, style = find_style(scene, source), find_own_style(scene, target)
     if look and style:

@@ -53,7 +53,7 @@ def is_ours(collection: Collection | None) -> bool:
 
 
 def private_collections() -> set[Collection]:
-    """Ours, unless the user has put them to another use, such as linking them into a scene."""
+    """Our collections, but for those that the user has linked into a scene or otherwise used."""
     groups = (group for scene in bpy.data.scenes for group in scene_groups(scene))
     uses = Counter(getattr(group, field) for group in groups for field in COLLECTION_FIELDS)
     return {c for c in bpy.data.collections if is_ours(c) and c.users <= uses[c]}

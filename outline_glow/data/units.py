@@ -50,7 +50,7 @@ def convert_animation(style: "StyleSettings", old_units: str) -> None:
 
 
 def pixels_per_unit(style: "StyleSettings", units: str = "") -> float:
-    """Of these units, or the style's own, where its groups' objects are now."""
+    """The size of one of `units`, by default the style's, at its groups' objects."""
     scene = scene_of(style)
     height = scene.render.resolution_y
     if (units := units or style.units) != "WORLD":

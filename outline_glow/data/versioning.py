@@ -66,7 +66,7 @@ def is_newer(scene: Scene) -> bool:
 
 
 def migrate_scenes() -> None:
-    """Linked scenes too. They are not saved with this file, so theirs runs at each load."""
+    """Bring all scenes up to date. A linked one is not saved, so it migrates at each load."""
     for scene in bpy.data.scenes:
         while 0 < (version := saved_format(scene)) < FORMAT:
             for step in MIGRATIONS[version]:

@@ -56,7 +56,7 @@ def honours_material_override(engine: str) -> bool:
 
 
 def subdivides_adaptively(scene: Any, obj: Any, modifier: Any) -> bool:
-    """For Cycles. Before 5.0 it was experimental, and a setting of the object."""
+    """Before 5.0, Cycles' adaptive subdivision was experimental, and a setting of the object."""
     if VERSION >= (5, 0):
         return modifier.use_adaptive_subdivision
     return scene.cycles.feature_set == "EXPERIMENTAL" and obj.cycles.use_adaptive_subdivision
@@ -90,7 +90,7 @@ def nodes_may_instance(obj: Any) -> bool:
 
 
 def top_strips(holder: Any) -> Any:
-    """Of a sequence editor or a meta strip."""
+    """The strips directly in a sequence editor or a meta strip."""
     return holder.strips if VERSION >= (4, 4) else holder.sequences
 
 

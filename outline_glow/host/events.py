@@ -113,8 +113,8 @@ OWN_EVENTS = {
         "data.upkeep.forget",
     ),
 }
-# Our handlers stand first in their lists, but the listeners of these events wait for all others,
-# to see what they have done to the scene. These do not wait.
+# On these events our listeners run after other people's handlers, to see what those have done to
+# the scene. The ones named here run ahead of them, and only if there are any.
 LAST = {
     "render_init": (),
     "frame_change_pre": ("bake.edits.before_frame_handlers",),
@@ -197,14 +197,14 @@ def _install() -> None:
 def start_timer(
     function: Callable[[], float | None], seconds: float = 0, outlives_addon: bool = False
 ) -> None:
-    """Unless it is running. It outlasts loading a file."""
+    """Start a timer that outlasts loading a file, unless it is running already."""
     if not bpy.app.timers.is_registered(function):
         _timers.update([] if outlives_addon else [function])
         bpy.app.timers.register(function, first_interval=seconds, persistent=True)
 
 
 def after_this_render(work: Callable[[], None]) -> None:
-    """For a render on the main thread, even if the add-on is disabled by then."""
+    """Do the work once the render on the main thread ends, even with the add-on disabled."""
     lists = bpy.app.handlers.render_complete, bpy.app.handlers.render_cancel
 
     def once(*_args: object) -> None:

@@ -71,7 +71,7 @@ def switch(scene: Scene, is_on: bool) -> None:
 
 
 def remove(scenes: Iterable[Scene]) -> None:
-    """With all that was made for them."""
+    """Remove hidden scenes with the data-blocks that were made for them."""
     blocks = []
     for scene in scenes:
         objects = [obj for obj in scene.collection.objects if role_of(obj) == Role.TEMPORARY]

@@ -32,7 +32,7 @@ def is_rendering() -> bool:
 
 
 def stop() -> None:
-    """Back to a file with nothing of ours in it."""
+    """End all sessions, and take everything of ours out of the file."""
     for each in _take_all():
         with_write_access(each.remove)
     with_write_access(session.remove_everything)
@@ -173,7 +173,7 @@ def start_ticking(*_args: object) -> None:
 
 
 def tick() -> float | None:
-    """On the main thread, for a render job that needs it, for as long as one may."""
+    """The timer that does a render job's work on the main thread, and clears up after it."""
     main_thread.serve()
     if main_thread.is_render_job_running():
         return 0.0 if _running else TICK_SECONDS

@@ -53,7 +53,7 @@ def _by_name(obj: Object) -> list[Any]:
 
 
 def _centre(objects: list[Object]) -> Vector:
-    """Of their bounds, since imported parts often share one origin."""
+    """The centre of their bounds, since imported parts often share one origin."""
     corners = [obj.matrix_world @ Vector(corner) for obj in objects for corner in obj.bound_box]
     return sum(corners, Vector()) / len(corners)
 

@@ -39,7 +39,7 @@ def _showing(all_uids: bytes, hierarchy: Hierarchy) -> Array:
 
 @lru_cache(maxsize=1)
 def _usable(all_uids: bytes, _view_layer_key: Hashable) -> Array:
-    """Not only in collections that are off in viewports and renders alike, as bone shapes are."""
+    """Which objects are in a collection that is on in viewports or renders. Bone shapes are not."""
     held, pending = [], [bpy.context.view_layer.layer_collection]
     while pending:
         layer = pending.pop()

@@ -28,12 +28,12 @@ class Grading:
         return transform.may_be_negative and not (self.is_exact or transform.is_standard)
 
     def prepare(self) -> None:
-        """On the main thread, so that the render need not wait for it."""
+        """Measure the view transform now, so that the render need not wait for the main thread."""
         if not self.is_exact:
             paint.prepare(self.grade())
 
     def paint(self, evaluated: Scene, is_matched: bool) -> paint.RenderPaint | None:
-        """For the frame that a layer's scene is at. None leaves the colours as they were picked."""
+        """The paint for the evaluated scene's frame. None leaves the colours as picked."""
         if self.is_exact:
             return None
         scene = evaluated if evaluated.original == self.scene else self.scene

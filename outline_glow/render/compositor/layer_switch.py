@@ -23,7 +23,7 @@ def shown_first(shown: LayerRef) -> list[LayerRef]:
 
 
 def add_switch(tree: NodeTree, layers: list[LayerRef], choice: NodeSocket) -> None:
-    """In place of our own Render Layers node. A missing image chooses the first of `layers`."""
+    """Replace our Render Layers node by the switch. A missing image chooses the first layer."""
     (usual,) = (n for n in tree.nodes if n.type == "R_LAYERS" and role_of(n) == Role.SCAFFOLD)
     targets = [link.to_socket for link in usual.outputs[0].links]
     tree.nodes.remove(usual)

@@ -107,7 +107,7 @@ class FrameMasks:
                 places[mask_scene.camera.session_uid] = placement
 
     def read(self, eye: str) -> list[MaskPicture]:
-        """Those that Blender has rendered so far."""
+        """The eye's masks that Blender has rendered so far."""
         return [
             read_mask(mask_scene, *aimed, self._geometry, self._groups)
             for mask_scene, aimed in self._aimed.items()

@@ -144,7 +144,7 @@ def identify(
 
 
 def centre_nearness(camera: Camera, parts: Sequence[Part], geometry: Geometry) -> Array:
-    """By id. Volumes and faint surfaces leave no depth, so their centres stand in."""
+    """Each copy's nearness at its centre, for volumes and faint surfaces, which leave no depth."""
     depths = np.full(len(geometry.owners), 1e6)
     for part in parts:
         centres = part.boxes.mean(axis=1) @ camera.view.world_to_camera[:3, :3].T
