@@ -15,7 +15,7 @@ from .geometry import Part, RenderedMask
 from .palette import Palette
 from .rect import Rect
 from .style import Style
-from .view import Framing, View
+from .view import FrameGeometry, View
 
 if TYPE_CHECKING:
     from .layout import Placement
@@ -66,11 +66,11 @@ class Metrics:
     """A style's lengths. `unit` turns style units into pixels along the pixel's shorter side."""
 
     style: Style
-    framing: Framing
+    framing: FrameGeometry
     unit: tuple[float, float]  # (a, b): at nearness n, a style unit is a * n + b pixels
     min_unit: float
     max_unit: float
-    # If set, the glow is at full strength to its end, and the looks make a shadow this wide of it.
+    # For an offset glow of this radius. The passes then draw a solid glow, which the looks fade.
     shadow_radius: float = 0.0
 
     @property
@@ -228,7 +228,7 @@ class Metrics:
 
     @property
     def lifts(self) -> tuple[float, float]:
-        """How far off the picture the faintest seed counts as, for the line and for the glow.
+        """The faintest seed counts as lying this far above the picture, for the line and the glow.
 
         So it yields to other seeds, and its glow shrinks. Its line only fades: any higher, and the
         search would lose the seed before the line's outer edge.
@@ -247,7 +247,7 @@ class Metrics:
 
 @dataclass(frozen=True, eq=False)
 class GroupDraw:
-    placement: Placement  # the whole that it is a piece of
+    placement: Placement  # the same group on the whole frame
     key: int  # of `Shot.styles`
     view: View
     metrics: Metrics
@@ -260,7 +260,7 @@ class GroupDraw:
     silhouette: Rect  # no subject lies outside it
     nearest: float  # no subject has a higher nearness
     is_ordered: bool = False  # other layers draw on the same pixels
-    keeps_distance: bool = False  # `field_ceiling` less the field takes the light's alpha's place
+    keeps_distance: bool = False  # store `field_ceiling` minus the field as the light's alpha
 
     @property
     def style(self) -> Style:

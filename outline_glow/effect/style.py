@@ -124,7 +124,7 @@ class Style:
 
     @property
     def plain(self) -> "Style":
-        """Without those looks."""
+        """Without the settings that `has_looks` checks."""
         return replace(
             self,
             glow_radius=0 if self.has_bloom else self.glow_radius,

@@ -10,7 +10,7 @@ from .arrays import Array
 from .rect import Rect
 
 
-class Framing(NamedTuple):
+class FrameGeometry(NamedTuple):
     """The fields of a `View` that stay as they are while its camera moves."""
 
     frame: tuple[float, float, float, float]
@@ -43,8 +43,8 @@ class View:
         return self.camera_frame or (0.0, 0.0, *self.size)
 
     @cached_property
-    def framing(self) -> Framing:
-        return Framing(self.frame, self.pixel_aspect, self.pixel_scale)
+    def framing(self) -> FrameGeometry:
+        return FrameGeometry(self.frame, self.pixel_aspect, self.pixel_scale)
 
     @cached_property
     def is_perspective(self) -> bool:

@@ -24,13 +24,13 @@ class PacedBackend(BlenderBackend):
     def __init__(self) -> None:
         self._known: set[Hashable] = set()
         self._deadline = math.inf
-        # Then the next step is taken however late it is, or a slow scene would never get further.
+        # The last redraw put off a step. The next takes it however late, so that all gets done.
         self.is_behind = False
 
     @contextmanager
     def redraw(self) -> Iterator[None]:
         """Within this, a step that is new may raise `StillCompiling`."""
-        is_first = not (self._known or self.is_behind)  # It has had to import the package.
+        is_first = not (self._known or self.is_behind)  # The imports have used up its time.
         self._deadline = -math.inf if is_first else time.perf_counter() + PATIENCE_SECONDS
         try:
             yield

@@ -74,7 +74,7 @@ class PartCache:
         # Before a scan, entries may belong to objects that have been deleted.
         entries = self._entries.values() if (is_reticked or restyled) and not must_scan else ()
         stale = [e for e in entries if e.must_split(self._ticks.of(e.source), restyled)]
-        # Only a scan leads back to the geometry that an object made.
+        # Geometry that an object made, such as a text's mesh, can only be found by a scan.
         if must_scan or any(entry.source.key.piece > 0 for entry in stale):
             self._visible = visible
             hidden = set(context.view_layer.objects).difference(visible)
@@ -171,7 +171,7 @@ class PartCache:
                 entry = replace(
                     old, source=source, membership=membership, visibility=visibility, color=color
                 )
-        if source.made and entry.surfaces is None:  # there is no way back to it but a scan
+        if source.made and entry.surfaces is None:  # `made` will not outlast this evaluation
             self._read_surfaces(entry, reader)
         source.made = None
         return entry

@@ -30,7 +30,7 @@ MAX_FULLY_SAMPLED_TRIANGLES = 1_000_000
 
 
 @dataclass(frozen=True)
-class Picture:
+class ViewportPicture:
     viewpoint: tuple[Any, ...]
     shot: Shot | None = None
     canvas: Canvas | None = None
@@ -38,7 +38,7 @@ class Picture:
     is_draft: bool = False
 
 
-_pictures: dict[tuple[int, str], Picture] = {}  # by region and stereo eye
+_pictures: dict[tuple[int, str], ViewportPicture] = {}  # by region and stereo eye
 _reported: set[str] = set()
 _is_at_rest = True
 
@@ -98,16 +98,16 @@ def resting_shot(context: bpy.types.Context) -> Shot | None:
     return picture.shot if picture and not picture.is_draft else None
 
 
-def current_picture(context: bpy.types.Context) -> Picture:
+def current_picture(context: bpy.types.Context) -> ViewportPicture:
     shown, viewpoint, key = scenery.current(context), views.viewpoint(context), picture_key(context)
     old = _pictures.get(key)
     if old is None:
         forget_closed_regions()
-        old = Picture(())
+        old = ViewportPicture(())
     is_same = old.viewpoint == viewpoint and old.shot is not None and shown.is_shown_by(old.shot)
     if is_same and not (old.is_draft and _is_at_rest):
         return old
-    _pictures[key] = Picture(viewpoint)
+    _pictures[key] = ViewportPicture(viewpoint)
     if is_same:
         shown.make_exact(context)
     if shown.styles and (view := views.region_view(context)):
@@ -115,7 +115,7 @@ def current_picture(context: bpy.types.Context) -> Picture:
         samples = full_samples(shot) if is_same else DRAFT_SAMPLES
         backend().pace("working out colours")
         canvas = device().draw(shot, view.rect, samples, reuse=old.canvas)
-        _pictures[key] = Picture(viewpoint, shot, canvas, shown.paint, is_draft=not is_same)
+        _pictures[key] = ViewportPicture(viewpoint, shot, canvas, shown.paint, is_draft=not is_same)
         if not is_same:
             postpone_rest()
     return _pictures[key]

@@ -10,7 +10,7 @@ from ..layer import APART, TOUCHING, GroupDraw
 from ..looks.plan import Looks
 from ..rect import Rect
 from .ink import COLOR, LIGHT_ALPHA, NEARNESS, OBJECT, Ink, over
-from .looks import Finish
+from .looks import LooksPass
 from .mask import Mask, draw_mask
 from .shade import shade
 from .smear import add_smeared
@@ -57,13 +57,13 @@ class Accumulator:
         closeness, *owner = coded._planes
         assert coded.tile.mask is not None
         planes = [*coded._colors.T[:3], closeness, coded.tile.mask.ravel(), *owner]
-        finish = Finish(looks, planes, looks.dash_map(NumpyDevice().draw_tile))
-        for ink in finish.inks():
+        looks_pass = LooksPass(looks, planes, looks.dash_map(NumpyDevice().draw_tile))
+        for ink in looks_pass.inks():
             self._put(layer, layer.target, ink)
         if not (both := rect.overlap(layer.target)).is_empty:
             self._cover(both, coded.tile.mask[both.within(rect)])
         if looks.levels:
-            for rows, light in finish.light():
+            for rows, light in looks_pass.light():
                 self._add_bloom(layer, rows, light)
 
     def _add_bloom(self, layer: GroupDraw, rows: slice, light: Array) -> None:

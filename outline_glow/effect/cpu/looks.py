@@ -19,7 +19,7 @@ CLOSENESS, INTERIOR, OWNER_NEARNESS, OWNER_ID = range(3, 7)
 PIXELS_AT_ONCE = 30_000
 
 
-class Finish:
+class LooksPass:
     def __init__(self, looks: Looks, planes: list[Array], dashes: DashMap) -> None:
         """`planes` are flat over the coded target. The owner's two may be missing."""
         self.looks, self.numbers, self.layer, self.dashes = (

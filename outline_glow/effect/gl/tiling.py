@@ -28,7 +28,7 @@ def plan_pages(layers: Sequence[GroupDraw], side: int, largest_side: int) -> Ite
 
 
 def cut_for_looks(layer: GroupDraw, side: int) -> list[GroupDraw]:
-    """The looks hold a few pictures of each piece, and of what can spread into it."""
+    """Into pieces, since the looks keep several textures of each, with its margins."""
     spread = layer.metrics.spread
     if layer.silhouette.overlap(layer.target).fits(side):
         return [layer]

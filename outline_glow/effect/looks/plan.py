@@ -25,7 +25,7 @@ Quad = tuple[float, float, float, float]
 # A gradient around an object comes back to its first colour over this last share of the way.
 GRADIENT_RETURN = 0.1
 DOT_RADIUS = 0.3  # in periods
-FAINTEST_OWNED = 0.01  # fainter ink claims no place in depth for the bloom on its pixel
+FAINTEST_OWNED = 0.01  # fainter ink does not give its pixel a depth and an object
 SHORTEST = 1e-3  # pixels; a length of 0 cannot be divided by
 
 
@@ -33,7 +33,7 @@ class Numbers(NamedTuple):
     """What the looks' pass reads, under these names in both devices. Lengths are square pixels."""
 
     coded_corner: Pair  # in the frame
-    has_line: bool  # or else it only gives off light
+    has_line: bool  # False for a line that is drawn only as the source of a bloom
     uses_hidden_color: bool
     direction: Pair  # of the reveal and the gradient
     first_turn: float  # the same, in turns
@@ -62,7 +62,7 @@ class Numbers(NamedTuple):
     has_dots: bool
 
 
-class _Whole:
+class _Shared:
     """What all the tiles of a group share."""
 
     def __init__(self, placement: Placement) -> None:
@@ -75,15 +75,15 @@ class _Whole:
         return find_objects(*self._arguments)
 
 
-_wholes: WeakKeyDictionary[Placement, _Whole] = WeakKeyDictionary()
+_shared_by_placement: WeakKeyDictionary[Placement, _Shared] = WeakKeyDictionary()
 
 
 class Looks:
     def __init__(self, layer: GroupDraw) -> None:
         self.layer, self.metrics, self.style = layer, layer.metrics, layer.style
-        if layer.placement not in _wholes:
-            _wholes[layer.placement] = _Whole(layer.placement)
-        self._whole = _wholes[layer.placement]
+        if layer.placement not in _shared_by_placement:
+            _shared_by_placement[layer.placement] = _Shared(layer.placement)
+        self._shared = _shared_by_placement[layer.placement]
 
     @cached_property
     def coded(self) -> GroupDraw:
@@ -110,7 +110,7 @@ class Looks:
         """
         if not self.style.uses_objects:
             return np.ones((1, 2, 4), np.float32)
-        objects, metrics = self._whole.objects, self.metrics
+        objects, metrics = self._shared.objects, self.metrics
         beyond = (metrics.outer + metrics.glows[0] / 2) * metrics.mean_unit + SHORTEST
         low, sizes = objects.low - beyond, objects.sizes + 2 * beyond
         rows = np.hstack([objects.centres[:, :2], sizes[:, :2] / 2, low[:, 2:], sizes[:, 2:]])
@@ -123,18 +123,18 @@ class Looks:
     def anchors(self) -> Array:
         if not self.style.noise_amount:
             return np.zeros((1, 2, 4), np.float32)
-        return noise_anchors(self._whole.objects, self.metrics.reach - self.metrics.bloom_reach)
+        return noise_anchors(self._shared.objects, self.metrics.reach - self.metrics.bloom_reach)
 
     def dash_map(self, draw_tile: DrawTile) -> DashMap:
-        whole = self._whole
+        shared = self._shared
         is_all_shown = self.numbers.dashes_hidden_only and not self.layer.occluders
         if is_all_shown or not self.style.has_dashes:
             return DashMap((0, 0), 1, np.zeros((1, 1), np.float32), np.zeros((1, 4), np.float32))
-        if whole.dash_map is None:
-            largest = whole.objects.sizes[:, :2].sum(axis=1).argmax()
-            anchor = whole.objects.centres[largest, :2] / self.layer.view.pixel_aspect
-            whole.dash_map = map_dashes(self.layer.placement, anchor, draw_tile)
-        return whole.dash_map
+        if shared.dash_map is None:
+            largest = shared.objects.sizes[:, :2].sum(axis=1).argmax()
+            anchor = shared.objects.centres[largest, :2] / self.layer.view.pixel_aspect
+            shared.dash_map = map_dashes(self.layer.placement, anchor, draw_tile)
+        return shared.dash_map
 
     @cached_property
     def lines(self) -> Rect:

@@ -59,7 +59,7 @@ class Source:
 
 
 class Census:
-    """A row for each copy. Python pays for an object only once a source is made for it."""
+    """A row for each copy, in arrays. A `Source` costs far more, so it is made on demand."""
 
     def __init__(self, depsgraph: bpy.types.Depsgraph) -> None:
         listed = depsgraph.objects
@@ -145,7 +145,7 @@ class Census:
 def find_instances(
     depsgraph: bpy.types.Depsgraph, objects: list[Any], instancers: list[int]
 ) -> Instances:
-    """Both ways add to `objects` the instancers that are not drawn themselves."""
+    """In bulk where possible. Adds to `objects` the instancers that are not drawn themselves."""
     # Whether the child of such an instancer is drawn is best left to Blender.
     modes = attributes.read(bpy.data.objects, "instance_type", np.intc)
     has_children = is_one_of(modes, "instance_type", {"VERTS", "FACES"}).any()

@@ -13,14 +13,14 @@ from ...effect.arrays import Array
 from ...host import attributes
 from ..materials.stencils import Stencils
 from .marks import marked_corners
-from .meshes import Slot, Surface, corner_vertices, face_slots, face_starts, mesh_surfaces
+from .meshes import FaceKind, Surface, corner_vertices, face_slots, face_starts, mesh_surfaces
 
 # A smaller mesh is read anew sooner than it is compared.
 MIN_FACES = 1000
 
 
 class Kept(NamedTuple):
-    slots: Sequence[Slot]
+    slots: Sequence[FaceKind]
     arrays: tuple[Array, ...]
     surfaces: list[Surface]
 
@@ -36,7 +36,7 @@ class KeptMeshes:
         self,
         label: Hashable,
         data: Any,
-        slots: Sequence[Slot],
+        slots: Sequence[FaceKind],
         stencils: Stencils,
         with_marks: bool,
     ) -> list[Surface]:

@@ -19,8 +19,8 @@ LEAST_GUESSED_TRIANGLES = 50_000
 CHECKED_TRIANGLES = 48
 
 
-class Slot(NamedTuple):
-    """What a material makes of its faces."""
+class FaceKind(NamedTuple):
+    """How some faces look to the camera and to the groups. Each material slot has one."""
 
     visibility: Visibility
     left_out: frozenset[int] = frozenset()  # the groups that outline only other faces
@@ -28,7 +28,7 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """The share of some geometry that is all alike, in the terms of `Slot`."""
+    """The faces of some geometry that are of one `FaceKind`."""
 
     mesh: Mesh
     visibility: Visibility
@@ -45,7 +45,7 @@ class Surface:
 
 def mesh_surfaces(
     data: Any,
-    slots: Sequence[Slot],
+    slots: Sequence[FaceKind],
     stencils: Stencils,
     vertex_groups: Mapping[int, Array] | None = None,
     earlier: Sequence[Surface] = (),
@@ -115,7 +115,7 @@ def face_slots(data: Any) -> Array:
     return attributes.numbers(data, "material_index", len(data.polygons), 0)
 
 
-def guess(data: Any, slot: Slot, earlier: Sequence[Surface]) -> Surface | None:
+def guess(data: Any, slot: FaceKind, earlier: Sequence[Surface]) -> Surface | None:
     """The earlier surface with the new positions, if some of its triangles say that it only moved.
 
     Reading a large mesh's triangles takes most of a frame of playback. A viewport reads them once
@@ -153,9 +153,9 @@ def split(
     data: Any,
     corners: Array,
     vertices: Array,
-    slots: Sequence[Slot],
+    slots: Sequence[FaceKind],
     vertex_groups: Mapping[int, Array],
-) -> Iterator[tuple[Slot, Array]]:
+) -> Iterator[tuple[FaceKind, Array]]:
     """Each kind of face, with the corners of its triangles."""
     kinds = list(dict.fromkeys(slots))
     if len(kinds) == 1 and not vertex_groups:

@@ -49,13 +49,14 @@ def gather(all_copies: Iterable[Copies]) -> list[tuple[Surface, Part]]:
 
 
 def roles(surface: Surface, obj: Visibility, membership: Membership) -> Iterator[tuple[Mesh, Role]]:
-    """What a surface does as the camera sees it, and for the groups that show it regardless."""
+    """Its role as the camera sees it, and a second one for the groups with Show Invisible."""
     material, alpha = surface.visibility, surface.visibility.alpha_on(obj)
     groups = membership.groups - surface.left_out
     ghosts = groups & membership.shown_invisible
     seen_in = groups - ghosts if obj.shows and material.shows else NONE
     occludes = obj.occludes and material.occludes
-    # No rendered mask tells where the rest of such an object is, and a whole card hides too much.
+    # A group's rendered mask holds only its chosen faces. The object's other faces would hide the
+    # line even where their material is clear, so they hide nothing if only a render knows where.
     guessed = NONE if material.is_exact else membership.groups & surface.left_out
     if (seen_in or occludes) and alpha > FAINTEST:
         yield surface.mesh, (seen_in, occludes, alpha, membership.ignored_by | ghosts | guessed)

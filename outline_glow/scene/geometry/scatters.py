@@ -112,7 +112,7 @@ class Unfolder:
         generates = thing.type != "META" and may_generate(thing)
         shapes, children = self._generated(thing) if generates else Contents([], [])
         shows_self = self.instances.shows_self(thing)
-        # The switch counts only for what Blender takes for an instancer, which can surprise.
+        # Show Instancer hides only what Blender counts as an instancer. In doubt, use its list.
         if not (
             shows_self or thing.is_instancer or thing.particle_systems or thing.type == "EMPTY"
         ):

@@ -14,7 +14,7 @@ from ..materials.visibility import UNSEEN, Visibility, VisibilityRules, slot_mat
 from . import solids, strands
 from .instances import Source
 from .kept_meshes import KeptMeshes
-from .meshes import Slot, Surface, mesh_surfaces
+from .meshes import FaceKind, Surface, mesh_surfaces
 from .ticks import Detail
 from .vertex_groups import group_vertices
 
@@ -78,20 +78,20 @@ class Reader:
             self._shapes[key] = [each for each in surfaces if len(each.mesh.triangles)]
         return self._shapes[key]
 
-    def _slot(self, material: Any, detail: Detail) -> Slot:
+    def _slot(self, material: Any, detail: Detail) -> FaceKind:
         seen = self.rules.of_material(material)
         # With no rendered mask to tell, what clears with the angle of view is taken for glass.
         if not self.is_render and Needs.VIEW in seen.needs and not seen.is_exact:
             seen = seen._replace(occludes=False)
         accepted = {None, material and material.original.session_uid}
         left_out = frozenset(key for key, each in detail.faces if each.material not in accepted)
-        return Slot(seen, left_out)
+        return FaceKind(seen, left_out)
 
     def _read_mesh(
         self,
         source: Source,
         obj: Any,
-        slots: list[Slot],
+        slots: list[FaceKind],
         detail: Detail,
         earlier: Sequence[Surface],
     ) -> Iterable[Surface]:
@@ -133,7 +133,7 @@ class Reader:
         is_sculpted = not self.is_render and not source.made and source.obj.mode == "SCULPT"
         return is_sculpted and not len(data.polygons)
 
-    def _read_other(self, source: Source, obj: Any, slots: list[Slot]) -> Iterator[Surface]:
+    def _read_other(self, source: Source, obj: Any, slots: list[FaceKind]) -> Iterator[Surface]:
         data, (seen, left_out) = source.made.data if source.made else obj.data, slots[0]
         if source.kind == compat.PENCIL_TYPE:
             yield from strands.pencil_surfaces(data, self.depsgraph.view_layer.name, slots)

@@ -13,7 +13,7 @@ from ...host import attributes, compat
 from ..materials.needs_render import MAX_HAIR_POINTS
 from ..materials.visibility import FAINTEST, Visibility
 from . import pencil, solids
-from .meshes import Slot, Surface
+from .meshes import FaceKind, Surface
 
 # Blender's radii for geometry that has none.
 CURVE_RADIUS = 0.005
@@ -90,7 +90,7 @@ def hair_surfaces(
     return [Surface(mesh, seen)]
 
 
-def pencil_surfaces(data: Any, view_layer: str, slots: Sequence[Slot]) -> Iterator[Surface]:
+def pencil_surfaces(data: Any, view_layer: str, slots: Sequence[FaceKind]) -> Iterator[Surface]:
     styles = [material and material.grease_pencil for material in data.materials] or [None]
     shown = np.array([pencil.pencil_shows(style) for style in styles])
     for layer in data.layers:

@@ -30,7 +30,7 @@ class Membership(NamedTuple):
 
 
 class Ticks:
-    """As with selection, copies follow their owner."""
+    """Looks up memberships. An instance belongs to the groups of the object that places it."""
 
     def __init__(self, groups: Sequence[Group]) -> None:
         self._groups = groups

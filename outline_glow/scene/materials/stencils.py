@@ -27,7 +27,10 @@ class Cut(NamedTuple):
     table: Array | None = None
 
     def on(self, uvs: Array, triangles: Array) -> "Cut":
-        """Panes of glass often share an image with opaque parts, and would be cut away whole."""
+        """For these triangles. If all of them are faint, they stay, with that alpha.
+
+        Panes of glass often share an image with opaque parts, and would be cut away whole.
+        """
         if self.texels is None or not self.stencil or self.stencil.extension != "REPEAT":
             return self
         corners = uvs[triangles[:: len(triangles) // PROBED_TRIANGLES + 1]]

@@ -19,7 +19,7 @@ INCLUDE_FILTERS = {"MESH": "use_solid", "CURVES": "use_strand", "VOLUME": "use_v
 
 
 class Visibility(NamedTuple):
-    """On one frame, but for the last four fields, which hold for all."""
+    """On the current frame. The last four fields hold for every frame."""
 
     shows: bool = True  # the camera sees it, so it has an outline when ticked
     occludes: bool = True  # False for glass and fog
@@ -27,7 +27,7 @@ class Visibility(NamedTuple):
     cutout: Cutout | None = None
     backface_culling: bool = False
     color_alpha: float = 1.0  # of an object's Color
-    fade: tuple[float, ...] = ()  # a material's alpha as that goes from 0 to 1, if it hangs on it
+    fade: tuple[float, ...] = ()  # the alpha for `color_alpha` from 0 to 1, if it depends on that
     # It clears toward its middle, as glass and holograms do. The triangles give its outer edge,
     # where its alpha would have holes that wander as it turns.
     has_rim: bool = False
