@@ -12,7 +12,7 @@ import numpy as np
 from outline_glow.effect.gl import GlslDevice, parameters
 from outline_glow.effect.gl.mask import draw_masks
 from outline_glow.effect.gl.pages import paginate
-from outline_glow.effect.layout import cut_layers, place_groups
+from outline_glow.effect.layout import cut_groups, place_groups
 from tests.effect import scenes
 from tests.effect.moderngl_backend import ModernglBackend
 
@@ -84,7 +84,7 @@ class Bench:
     def ours(self, style):
         """Draws the mask; gives the passes to time, and a function that reads their picture."""
         shot = scenes.shot(self.view, style, self.shapes)
-        (page,) = paginate(cut_layers(place_groups(shot, exact=True), self.view.rect), 4096)
+        (page,) = paginate(cut_groups(place_groups(shot, exact=True), self.view.rect), 4096)
         # The whole frame is written, as the peers do.
         canvas = self.device.new_canvas(self.view.rect, self.size)
         values = parameters.pack(page, canvas.rect, is_first=True, has_extras=False, samples=16)

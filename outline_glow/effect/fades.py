@@ -4,7 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .layer import GroupDraw, Shape
+from .geometry import Shape
+from .group_draw import GroupDraw
 
 # A ticked surface keeps its whole outline down to this alpha, and has none at the next.
 FULL_OUTLINE_ALPHA, NO_OUTLINE_ALPHA = 0.1, 0.01
@@ -12,17 +13,17 @@ FULL_OUTLINE_ALPHA, NO_OUTLINE_ALPHA = 0.1, 0.01
 MAX_PICTURES = 8
 
 
-def split_fades(layers: Sequence[GroupDraw]) -> list[tuple[Sequence[GroupDraw], float]]:
+def split_fades(groups: Sequence[GroupDraw]) -> list[tuple[Sequence[GroupDraw], float]]:
     """The pictures to add up, each with its weight. They all have the same targets."""
-    shares = {shape.alpha for layer in layers for shape in layer.occluders}
-    shares |= {_outlined(shape) for layer in layers for shape in layer.subjects if shape.alpha < 1}
+    shares = {shape.alpha for group in groups for shape in group.occluders}
+    shares |= {_outlined(shape) for group in groups for shape in group.subjects if shape.alpha < 1}
     if shares <= {1}:
-        return [(layers, 1.0)]
+        return [(groups, 1.0)]
     shares |= {0, 1}
     if len(shares) > MAX_PICTURES + 1:
         shares = {round(share * MAX_PICTURES) / MAX_PICTURES for share in shares}
     return [
-        ([_above(layer, (low + high) / 2) for layer in layers], high - low)
+        ([_above(group, (low + high) / 2) for group in groups], high - low)
         for low, high in itertools.pairwise(sorted(shares))
     ]
 
@@ -32,9 +33,9 @@ def _outlined(shape: Shape) -> float:
     return min(max(share, 0), 1)
 
 
-def _above(layer: GroupDraw, level: float) -> GroupDraw:
+def _above(group: GroupDraw, level: float) -> GroupDraw:
     return replace(
-        layer,
-        subjects=[shape for shape in layer.subjects if _outlined(shape) > level],
-        occluders=[shape for shape in layer.occluders if shape.alpha > level],
+        group,
+        subjects=[shape for shape in group.subjects if _outlined(shape) > level],
+        occluders=[shape for shape in group.occluders if shape.alpha > level],
     )

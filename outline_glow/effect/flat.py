@@ -9,8 +9,8 @@ from .arrays import Array
 from .cpu.device import Accumulator
 from .cpu.mask import Mask
 from .geometry import RenderedMask
-from .layer import GroupDraw
-from .layout import cut_layers, place_groups
+from .group_draw import GroupDraw
+from .layout import cut_groups, place_groups
 from .limits import OutlineError
 from .shot import Shot
 from .style import Style
@@ -33,16 +33,16 @@ def outline_mask(mask: npt.ArrayLike, style: Style | None = None) -> Array:
     if style.units == "WORLD":
         raise OutlineError("A mask has no depth, so its units must be PIXELS or RELATIVE")
     # With no depth, any array of the right shape serves as nearness.
-    plate = RenderedMask(
+    rendered = RenderedMask(
         coverage, nearness=coverage, ids=np.ones(coverage.shape, np.uint8), groups=frozenset({0})
     )
-    shot = Shot(view, {0: replace(style, separate=False)}, plates=[plate])
+    shot = Shot(view, {0: replace(style, separate=False)}, rendered_masks=[rendered])
 
-    def mask_of(layer: GroupDraw) -> Mask:
-        cover = np.ascontiguousarray(coverage[layer.region.within(view.rect)])
+    def mask_of(group: GroupDraw) -> Mask:
+        cover = np.ascontiguousarray(coverage[group.region.within(view.rect)])
         return Mask(cover, cover, nearness=cover)
 
-    for layer in cut_layers(place_groups(shot), view.rect):
+    for group in cut_groups(place_groups(shot), view.rect):
         # Nothing is known beyond the frame, so its edge must not count as the shape's edge.
-        canvas.draw(replace(layer, region=layer.region.overlap(view.rect)), mask_of)
+        canvas.draw(replace(group, region=group.region.overlap(view.rect)), mask_of)
     return canvas.tile.overlay

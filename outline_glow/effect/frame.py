@@ -11,8 +11,8 @@ import numpy as np
 from .arrays import Array
 from .fades import split_fades
 from .geometry import Part, merge_small
-from .layer import GroupDraw
-from .layout import Placement, cut_layers, margin, place_groups
+from .group_draw import GroupDraw
+from .layout import Placement, cut_groups, margin, place_groups
 from .rect import Rect, around
 from .shot import Shot
 from .smear import Smear
@@ -23,7 +23,7 @@ TILE_SIDE = 1100
 class Exposure(NamedTuple):
     """One sharp picture, and how it goes into a sum."""
 
-    layers: Sequence[GroupDraw]
+    groups: Sequence[GroupDraw]
     smears: Sequence[Smear]
 
 
@@ -47,15 +47,15 @@ class Tile:
 
 
 class Device(Protocol):
-    def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
-        """The layers composited, over the smallest rectangle that holds their targets."""
+    def draw_tile(self, groups: Sequence[GroupDraw], extras: bool) -> Tile:
+        """The groups composited, over the smallest rectangle that holds their targets."""
 
     def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
         """All the smears of all the exposures, added up within `rect`."""
 
 
-def covering(layers: Sequence[GroupDraw]) -> Rect:
-    return reduce(Rect.union, (layer.target for layer in layers))
+def covering(groups: Sequence[GroupDraw]) -> Rect:
+    return reduce(Rect.union, (group.target for group in groups))
 
 
 def draw_frame(
@@ -121,13 +121,13 @@ class _Sum:
         exposures = [
             Exposure(picture, [replace(smear, weight=smear.weight * share) for smear in smears])
             for placements, smears in self._placed
-            if (layers := cut_layers(placements, around(smear.needs(rect) for smear in smears)))
-            for picture, share in split_fades(layers)
+            if (groups := cut_groups(placements, around(smear.needs(rect) for smear in smears)))
+            for picture, share in split_fades(groups)
         ]
         if not exposures:
             return None
         if not self.is_blurred and len(self._placed) == len(exposures) == 1:
-            tile = device.draw_tile(exposures[0].layers, extras)
+            tile = device.draw_tile(exposures[0].groups, extras)
         else:
             tile = device.draw_sum(exposures, rect, extras)
         if self._foreground and (front := self._foreground.draw(device, tile.rect, False)):

@@ -167,6 +167,9 @@ class RenderedMask:
         return (*box, nearness.max(), nearness.min())
 
 
+Shape = Part | RenderedMask
+
+
 def corners(boxes: Array) -> Array:
     """(..., 8, 3) corners of (..., 2, 3) boxes."""
     return boxes[..., CORNER_SIDES, (0, 1, 2)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .edges import MARKED, MATERIAL_BORDER, OPEN
 from .geometry import Part
-from .layer import GroupDraw
+from .group_draw import GroupDraw
 from .style import Style
 
 # Lengths and depths are in pixel widths.
@@ -48,8 +48,8 @@ def crease_cosines(style: Style) -> tuple[float, float]:
     return math.cos(angle), math.cos(angle + CREASE_FADE)
 
 
-def lined_parts(layer: GroupDraw) -> Iterator[tuple[Part, Doubt]]:
-    for shape in layer.subjects:
+def lined_parts(group: GroupDraw) -> Iterator[tuple[Part, Doubt]]:
+    for shape in group.subjects:
         for part in [shape] if isinstance(shape, Part) else shape.parts:
             if part.triangle_count and part.mesh.marks is not None:
                 own = _CUT if part.mesh.stencil else Doubt(may_be_cut=part.mesh.backface_culling)

@@ -9,13 +9,15 @@ from functools import lru_cache
 import numpy as np
 
 from .arrays import Array
-from .geometry import Part, RenderedMask, corners
-from .layer import BLOOM_REACH, COPLANAR, GroupDraw, Metrics, Shape
+from .geometry import Part, RenderedMask, Shape, corners
+from .group_draw import GroupDraw
 from .limits import MAX_GROUPS, MAX_REACH, OutlineError, check_shot
+from .metrics import Metrics
 from .palette import make_palette
 from .rect import Rect
 from .shot import Shot
 from .style import Style
+from .tuning import BLOOM_REACH, COPLANAR
 from .view import View
 
 # Screen coordinates are clamped to this, which is beyond any frame and its margins.
@@ -37,7 +39,7 @@ _metrics = lru_cache(maxsize=2 * MAX_GROUPS)(Metrics)
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """A group on the whole frame; `cut_layers` makes layers from it for any part of the frame."""
+    """A group on the whole frame; `cut_groups` cuts it to any part of the frame."""
 
     shot: Shot
     key: int
@@ -60,7 +62,7 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
         for key in members.keys() & shape.groups:
             members[key].append(shape)
     bounds = _bounds(shot.view, ticked, exact)
-    if not shot.view.is_perspective and not shot.plates:
+    if not shot.view.is_perspective and not shot.rendered_masks:
         # float32 is finest near 0, so a tiny scene needs the far plane close behind it.
         nearest, farthest = _around(list(bounds.values()))[4:]
         room = FAR_MARGIN * shot.view.nearness_per_pixel[1]
@@ -78,8 +80,8 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     return sorted(placements, key=_drawing_order)
 
 
-def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
-    """The layers that one shot's placements draw within `rect`."""
+def cut_groups(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
+    """What one shot's placements draw within `rect`."""
     cuts = [(p, t) for p in placements if not (t := p.extent.overlap(rect)).is_empty]
     if not cuts:
         return []
@@ -92,7 +94,7 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
     opaque = [shape for shape in _shapes(shot) if shape.occludes]
     nearby = shapes_within(view, opaque, regions, [placement.farthest for placement, _ in cuts])
     overlaps = _overlap_others([placement.extent for placement, _ in cuts])
-    layers = []
+    groups = []
     for (placement, target), region, shapes, is_ordered in zip(
         cuts, regions, nearby, overlaps, strict=True
     ):
@@ -102,10 +104,10 @@ def cut_layers(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
         if style.occlusion == "HIDDEN" and not occluders:
             continue
         palette = make_palette(style, shot.paint, shot.object_colors)
-        look, shown = (placement, key, view, metrics, palette), (placement.subjects, occluders)
+        whose, shown = (placement, key, view, metrics, palette), (placement.subjects, occluders)
         rects = target, region, placement.extent, placement.silhouette
-        layers.append(GroupDraw(*look, *shown, *rects, placement.nearest, is_ordered))
-    return layers
+        groups.append(GroupDraw(*whose, *shown, *rects, placement.nearest, is_ordered))
+    return groups
 
 
 def margin(metrics: Metrics) -> int:
@@ -190,7 +192,7 @@ def _boxes_within_each(
 
 
 def _shapes(shot: Shot) -> list[Shape]:
-    return [*shot.parts, *shot.plates]
+    return [*shot.parts, *shot.rendered_masks]
 
 
 def _check_reach(pixels: float) -> None:
@@ -219,9 +221,10 @@ def shapes_within(
     view: View, shapes: Sequence[Shape], rects: Sequence[Rect], farthest: Sequence[float]
 ) -> list[list[Shape]]:
     """For each rectangle, the shapes that reach into it before that nearness."""
-    plates = [shape for shape in shapes if isinstance(shape, RenderedMask)]
+    rendered_masks = [shape for shape in shapes if isinstance(shape, RenderedMask)]
     found: list[list[Shape]] = [
-        [plate for plate in plates if not plate.rect.overlap(rect).is_empty] for rect in rects
+        [rendered for rendered in rendered_masks if not rendered.rect.overlap(rect).is_empty]
+        for rect in rects
     ]
     if parts := [shape for shape in shapes if isinstance(shape, Part)]:
         inside = _boxes_within_each(view, np.array([part.box for part in parts]), rects, farthest)

@@ -20,9 +20,9 @@ def plain_paint(colors: Array, match_swatch: bool) -> Array:
 @dataclass(frozen=True, eq=False)
 class Shot:
     view: View
-    styles: Mapping[int, Style]  # by the keys that `groups` of parts and plates hold
+    styles: Mapping[int, Style]  # by the keys that `groups` of parts and rendered masks hold
     parts: Sequence[Part] = ()
-    plates: Sequence[RenderedMask] = ()
+    rendered_masks: Sequence[RenderedMask] = ()
     object_colors: Array | None = None  # (highest id + 1, 3), for `Style.use_object_color`
     paint: Paint = plain_paint
     smears: Sequence[Smear] = ()  # how it is blurred; shots without any count equally

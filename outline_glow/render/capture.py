@@ -113,7 +113,7 @@ class LayerCapture:
         shot = Shot(
             camera.view,
             styles,
-            plates=[mask for picture in rendered for mask in picture.masks],
+            rendered_masks=[mask for picture in rendered for mask in picture.masks],
             object_colors=middle.object_colors,
             paint=paint,
             image_circle=camera.image_circle,

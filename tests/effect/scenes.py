@@ -111,8 +111,8 @@ def lined(shape, marks=0):
 def shot(view, styles, shapes, **settings):
     styles = dict(enumerate(styles if isinstance(styles, list) else [styles]))
     parts = [shape for shape in shapes if isinstance(shape, Part)]
-    plates = [shape for shape in shapes if not isinstance(shape, Part)]
-    return Shot(view, styles, parts, plates, **settings)
+    rendered_masks = [shape for shape in shapes if not isinstance(shape, Part)]
+    return Shot(view, styles, parts, rendered_masks, **settings)
 
 
 def picture(device, shots, window=None, plane="overlay"):

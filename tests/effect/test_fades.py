@@ -39,8 +39,8 @@ def test_a_ticked_surface_loses_its_line_over_the_last_tenth(device, alpha, stre
 
 
 def test_many_alphas_cost_a_bounded_number_of_pictures(glsl, monkeypatch):
-    drawn, draw_layers = [], glsl.draw_layers
-    monkeypatch.setattr(glsl, "draw_layers", lambda *a: (drawn.append(1), draw_layers(*a)))
+    drawn, draw_groups = [], glsl.draw_groups
+    monkeypatch.setattr(glsl, "draw_groups", lambda *a: (drawn.append(1), draw_groups(*a)))
     alphas = np.linspace(0.03, 0.97, 30)
     panes = [
         replace(card(5 * i + 5, 0, 5 * i + 10, 120, z=200, **OTHER), alpha=alpha)

@@ -172,7 +172,7 @@ def test_a_line_shows_through_the_hole_of_a_stencil(device):
     assert (overlay[82, 50, 3], tuple(overlay[82, 100])) == (0, RED)
 
 
-def plate_of(device, shape, depth, origin=(0.0, 0.0), groups=(0,)):
+def rendered_of(device, shape, depth, origin=(0.0, 0.0), groups=(0,)):
     view = pixel_view()
     coverage = mask(device, view, [shape])
     nearness = view.nearness(np.full(coverage.shape, depth, np.float32))
@@ -180,14 +180,14 @@ def plate_of(device, shape, depth, origin=(0.0, 0.0), groups=(0,)):
 
 
 @pytest.mark.parametrize("origin", [(0.0, 0.0), (7.0, -3.0), (2.5, -4.25)])
-def test_a_plate_is_outlined_like_geometry(device, origin):
-    plate = plate_of(device, disc(80, 60, 30.3), 1000, origin)
-    alpha = draw(device, pixel_view(), line(6), [plate])[..., 3]
+def test_a_rendered_mask_is_outlined_like_geometry(device, origin):
+    rendered = rendered_of(device, disc(80, 60, 30.3), 1000, origin)
+    alpha = draw(device, pixel_view(), line(6), [rendered])[..., 3]
     errors = np.abs(outer_radii(alpha, 80 + origin[0], 60 + origin[1], 34, 39) - 36.3)
     assert errors.mean() < 0.1
 
 
 @pytest.mark.parametrize(("depth", "alpha"), [(900, 0), (1100, 1)])
-def test_a_plate_hides_geometry_only_from_the_front(device, depth, alpha):
-    plate = plate_of(device, card(70, 0, 90, 120), depth, groups=())
-    assert draw(device, pixel_view(), line(), [card(30, 30, 130, 90), plate])[92, 80, 3] == alpha
+def test_a_rendered_mask_hides_geometry_only_from_the_front(device, depth, alpha):
+    rendered = rendered_of(device, card(70, 0, 90, 120), depth, groups=())
+    assert draw(device, pixel_view(), line(), [card(30, 30, 130, 90), rendered])[92, 80, 3] == alpha

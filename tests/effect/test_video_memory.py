@@ -37,14 +37,14 @@ def test_an_object_beyond_the_frame_glows_into_it(glsl, monkeypatch):
 
 
 def test_no_texture_exceeds_the_drivers_limit(glsl, monkeypatch):
-    """A plate and an image that are too large, in a frame that needs an atlas that would be."""
+    """A rendered mask and an image that are too large, in a frame whose atlas would be too."""
     coverage = np.zeros((40, 9000), np.float32)
     coverage[10:30, 4500:4700] = 1
-    plate = RenderedMask(coverage, coverage / 2, coverage, (-4400, 0), frozenset({0}))
+    rendered = RenderedMask(coverage, coverage / 2, coverage, (-4400, 0), frozenset({0}))
     stencil = Stencil(np.repeat([[1, 0]], 4500, axis=1).astype(np.float32))
     uvs = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
     half = card(20, 50, 120, 70, uvs=uvs, stencil=stencil)
-    scene = shot(pixel_view(4400, 90), line(4), [plate, half, disc(4350, 45, 20)])
+    scene = shot(pixel_view(4400, 90), line(4), [rendered, half, disc(4350, 45, 20)])
     whole = picture(glsl, scene)
     monkeypatch.setattr(glsl.resources.backend, "max_texture_side", 4096)
     monkeypatch.setattr(glsl, "page_side", 10**6)

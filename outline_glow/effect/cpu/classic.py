@@ -5,36 +5,36 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..layer import GroupDraw
+from ..group_draw import GroupDraw
 
 
-def classic_strength(layer: GroupDraw, shape: Array) -> Array:
-    """How strongly the recipe colours each pixel of the layer's target."""
-    own = shape[layer.target.within(layer.region)]
-    if layer.style.method == "BOX":
-        return _box(layer, shape)[layer.target.within(layer.region)] * (1 - own)
-    strength = _blur(layer, shape)
+def classic_strength(group: GroupDraw, shape: Array) -> Array:
+    """How strongly the recipe colours each pixel of the group's target."""
+    own = shape[group.target.within(group.region)]
+    if group.style.method == "BOX":
+        return _box(group, shape)[group.target.within(group.region)] * (1 - own)
+    strength = _blur(group, shape)
     strength -= own
     return np.maximum(strength, 0, out=strength)
 
 
-def _blur(layer: GroupDraw, image: Array) -> Array:
-    texels, size, origin = layer.blur_texels, layer.metrics.blur_texel, layer.view.frame
+def _blur(group: GroupDraw, image: Array) -> Array:
+    texels, size, origin = group.blur_texels, group.metrics.blur_texel, group.view.frame
     for side, axis in ((1, 0), (0, 1)):
         centres = (np.arange(texels[side], texels[side + 2]) + 0.5) * size[side] + origin[side]
-        image = _resample(image, centres - layer.region[side], axis)
-    for offset in layer.metrics.blur_offsets:
+        image = _resample(image, centres - group.region[side], axis)
+    for offset in group.metrics.blur_offsets:
         rows = _shifted(image, offset, 0) + _shifted(image, -offset, 0)
         diagonals = _shifted(rows, offset, 1) + _shifted(rows, -offset, 1)
         image = (image + diagonals) / 5
     for side, axis in ((0, 1), (1, 0)):
-        pixels = np.arange(layer.target[side], layer.target[side + 2]) + 0.5
+        pixels = np.arange(group.target[side], group.target[side + 2]) + 0.5
         image = _resample(image, (pixels - origin[side]) / size[side] - texels[side], axis)
     return image
 
 
-def _box(layer: GroupDraw, image: Array) -> Array:
-    taps, step = layer.style.box_iterations, layer.metrics.box_step
+def _box(group: GroupDraw, image: Array) -> Array:
+    taps, step = group.style.box_iterations, group.metrics.box_step
     for axis in (1, 0):
         source, image = image, image.copy()
         for tap in range(1, taps + 1):

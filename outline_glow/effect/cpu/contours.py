@@ -80,8 +80,8 @@ class Contours:
             turns.append(self.turns[edge][local])
         # Every scanline leaves as many triangles as it enters, so one running sum serves for all.
         events = np.sort(np.concatenate(places) << 16 | np.concatenate(turns).view(np.uint16))
-        layers = np.cumsum(events.astype(np.int16), dtype=np.int16)
-        return np.repeat(layers[:-1] != 0, np.diff(events >> 16)).reshape(region.height, -1)
+        depths = np.cumsum(events.astype(np.int16), dtype=np.int16)
+        return np.repeat(depths[:-1] != 0, np.diff(events >> 16)).reshape(region.height, -1)
 
     def _covered_samples(self, pixels: Pixels) -> Array:
         (height, width), count = pixels.shape, len(pixels.index)

@@ -1,4 +1,4 @@
-"""Layers to a tile, with numpy."""
+"""Groups to a tile, with numpy."""
 
 from collections.abc import Callable, Sequence
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..frame import Exposure, Tile, covering
-from ..layer import APART, TOUCHING, GroupDraw
+from ..group_draw import GroupDraw
 from ..looks.plan import Looks
 from ..rect import Rect
+from ..tuning import APART, TOUCHING
 from .ink import COLOR, LIGHT_ALPHA, NEARNESS, OBJECT, Ink, over
 from .looks import LooksPass
 from .mask import Mask, draw_mask
@@ -17,21 +18,21 @@ from .smear import add_smeared
 
 
 class NumpyDevice:
-    def draw_tile(self, layers: Sequence[GroupDraw], extras: bool) -> Tile:
-        canvas = Accumulator(covering(layers), extras, any(layer.is_ordered for layer in layers))
-        for layer in layers:
-            canvas.draw(layer, draw_mask)
+    def draw_tile(self, groups: Sequence[GroupDraw], extras: bool) -> Tile:
+        canvas = Accumulator(covering(groups), extras, any(group.is_ordered for group in groups))
+        for group in groups:
+            canvas.draw(group, draw_mask)
         return canvas.tile
 
     def draw_sum(self, exposures: Sequence[Exposure], rect: Rect, extras: bool) -> Tile:
         total = Tile.empty(rect, extras)
-        for layers, smears in exposures:
-            add_smeared(total, self.draw_tile(layers, extras), smears)
+        for groups, smears in exposures:
+            add_smeared(total, self.draw_tile(groups, extras), smears)
         return total
 
 
 class Accumulator:
-    """A tile that layers are composited into."""
+    """A tile that groups are composited into."""
 
     def __init__(self, rect: Rect, extras: bool = False, is_ordered: bool = False) -> None:
         self.tile = Tile.empty(rect, extras)
@@ -41,17 +42,17 @@ class Accumulator:
         while is_ordered and len(self._planes) < 3:
             self._planes.append(np.zeros(len(self._colors), np.float32))
 
-    def draw(self, layer: GroupDraw, mask_of: Callable[[GroupDraw], Mask]) -> None:
-        if layer.style.has_looks:
-            self._draw_with_looks(Looks(layer), mask_of)
+    def draw(self, group: GroupDraw, mask_of: Callable[[GroupDraw], Mask]) -> None:
+        if group.style.has_looks:
+            self._draw_with_looks(Looks(group), mask_of)
             return
-        for strip, inks in shade(layer, mask_of(layer)):
+        for strip, inks in shade(group, mask_of(group)):
             for ink in inks:
-                self._put(layer, strip.rect, ink)
+                self._put(group, strip.rect, ink)
             self._cover(strip.rect, strip.interior)
 
     def _draw_with_looks(self, looks: Looks, mask_of: Callable[[GroupDraw], Mask]) -> None:
-        layer, rect = looks.layer, looks.coded.target
+        group, rect = looks.group, looks.coded.target
         coded = Accumulator(rect, extras=True, is_ordered=looks.coded.is_ordered)
         coded.draw(looks.coded, mask_of)
         closeness, *owner = coded._planes
@@ -59,21 +60,21 @@ class Accumulator:
         planes = [*coded._colors.T[:3], closeness, coded.tile.mask.ravel(), *owner]
         looks_pass = LooksPass(looks, planes, looks.dash_map(NumpyDevice().draw_tile))
         for ink in looks_pass.inks():
-            self._put(layer, layer.target, ink)
-        if not (both := rect.overlap(layer.target)).is_empty:
+            self._put(group, group.target, ink)
+        if not (both := rect.overlap(group.target)).is_empty:
             self._cover(both, coded.tile.mask[both.within(rect)])
         if looks.levels:
             for rows, light in looks_pass.light():
-                self._add_bloom(layer, rows, light)
+                self._add_bloom(group, rows, light)
 
-    def _add_bloom(self, layer: GroupDraw, rows: slice, light: Array) -> None:
+    def _add_bloom(self, group: GroupDraw, rows: slice, light: Array) -> None:
         """Light lies over everything, and paint under everything."""
-        window = layer.target.within(self.tile.rect)
+        window = group.target.within(self.tile.rect)
         overlay, alpha = self.tile.overlay[window][rows], light[..., 3]
         if self._planes:
             below = self._planes[0].reshape(self.tile.overlay.shape[:2])[window][rows]
             below += np.minimum(alpha, 1) * (1 - below)
-        if layer.is_additive:
+        if group.is_additive:
             alpha[:] = 0
         else:
             light *= ((1 - overlay[..., 3]) / np.maximum(alpha, 1))[..., None]
@@ -84,25 +85,25 @@ class Accumulator:
             window = self.tile.mask[rect.within(self.tile.rect)]
             np.maximum(window, coverage.reshape(window.shape), out=window)
 
-    def _put(self, layer: GroupDraw, strip: Rect, ink: Ink) -> None:
+    def _put(self, group: GroupDraw, strip: Rect, ink: Ink) -> None:
         rect, values = self.tile.rect, ink.values
         pixels = ink.pixels + ((strip.bottom - rect.bottom) * rect.width + strip.left - rect.left)
         if strip.width != rect.width:
             pixels += ink.pixels // strip.width * (rect.width - strip.width)
-        if layer.is_ordered:
+        if group.is_ordered:
             shared = np.flatnonzero(self._planes[0][pixels])
             there = pixels[shared]
             old = np.array([*self._colors[there].T, *(plane[there] for plane in self._planes)])
-            values[:, shared] = _in_depth_order(layer, values.take(shared, axis=1), old)
+            values[:, shared] = _in_depth_order(group, values.take(shared, axis=1), old)
         for channel, value in zip(self._colors.T, values, strict=False):
             channel[pixels] = value
         for plane, value in zip(self._planes, values[LIGHT_ALPHA:], strict=False):
             plane[pixels] = value
 
 
-def _in_depth_order(layer: GroupDraw, new: Array, old: Array) -> Array:
+def _in_depth_order(group: GroupDraw, new: Array, old: Array) -> Array:
     """The new ink on top, unless the old one belongs to another object that is clearly nearer."""
-    pixel = layer.view.pixel_depth(np.maximum(old[NEARNESS], 1e-30))
+    pixel = group.view.pixel_depth(np.maximum(old[NEARNESS], 1e-30))
     lead = (old[NEARNESS] - new[NEARNESS]) / pixel
     under = ((lead - TOUCHING) / (APART - TOUCHING)).clip(0, 1) * (old[OBJECT] != new[OBJECT])
     on_top, below = over(new, old), over(old, new)

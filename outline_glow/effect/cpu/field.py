@@ -10,19 +10,19 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import GroupDraw
+from ..group_draw import GroupDraw
 from .nearest import Grid, nearest
 from .seeds import Seeds
 
 
-def units(layer: GroupDraw, seeds: Seeds) -> Array:
+def units(group: GroupDraw, seeds: Seeds) -> Array:
     """Pixels in a style unit at each seed."""
-    slope, constant = layer.metrics.unit
-    return np.minimum(seeds.nearness * slope + constant, layer.metrics.max_unit).clip(1e-9)
+    slope, constant = group.metrics.unit
+    return np.minimum(seeds.nearness * slope + constant, group.metrics.max_unit).clip(1e-9)
 
 
 def search(
-    layer: GroupDraw,
+    group: GroupDraw,
     seeds: Seeds,
     grid: Grid,
     reach: float,
@@ -31,36 +31,36 @@ def search(
     keys: Array | None = None,
 ) -> tuple[Array, Array]:
     """`nearest`, for a grid in pixels. A seed with larger units wins as far as `weight` of them."""
-    x, y = layer.view.pixel_aspect
+    x, y = group.view.pixel_aspect
     (left, bottom), (across, up) = grid.origin, grid.step
     grid = grid._replace(origin=(left * x, bottom * y), step=(across * x, up * y))
-    handicap = weight**2 * (layer.metrics.max_unit**2 - units(layer, seeds) ** 2)
+    handicap = weight**2 * (group.metrics.max_unit**2 - units(group, seeds) ** 2)
     handicap = handicap.clip(0) + (seeds.faintness * lift) ** 2
     return nearest(grid, seeds.x * x, seeds.y * y, reach, handicap, keys)
 
 
 class Field:
-    def __init__(self, layer: GroupDraw, seeds: Seeds) -> None:
-        metrics, nodes, step = layer.metrics, layer.nodes, layer.node_step
-        left, bottom = (nodes[i] * step[i] - layer.region[i] for i in (0, 1))
+    def __init__(self, group: GroupDraw, seeds: Seeds) -> None:
+        metrics, nodes, step = group.metrics, group.nodes, group.node_step
+        left, bottom = (nodes[i] * step[i] - group.region[i] for i in (0, 1))
         grid = Grid((left, bottom), step, nodes.width, nodes.height)
         lift = metrics.lifts[1]
-        node, seed = search(layer, seeds, grid, metrics.field_reach, metrics.field_weight, lift)
+        node, seed = search(group, seeds, grid, metrics.field_reach, metrics.field_weight, lift)
         self.seeds = np.full((nodes.height, nodes.width), -1, np.intp)
         self.seeds.ravel()[node] = seed
 
         row, column = np.divmod(node, nodes.width)
-        x = (column * step[0] + left - seeds.x[seed]) * layer.view.pixel_aspect[0]
-        y = (row * step[1] + bottom - seeds.y[seed]) * layer.view.pixel_aspect[1]
+        x = (column * step[0] + left - seeds.x[seed]) * group.view.pixel_aspect[0]
+        y = (row * step[1] + bottom - seeds.y[seed]) * group.view.pixel_aspect[1]
         distance = np.maximum(np.sqrt(x * x + y * y) - seeds.radius[seed], 0)
-        squares = (distance**2 + (seeds.faintness[seed] * lift) ** 2) / units(layer, seeds)[
+        squares = (distance**2 + (seeds.faintness[seed] * lift) ** 2) / units(group, seeds)[
             seed
         ] ** 2
         self._squares = np.full(self.seeds.shape, metrics.field_ceiling, np.float32)
         self._squares.ravel()[node] = np.minimum(squares, metrics.field_ceiling)
         # The target's pixel centres, in nodes.
         self._x, self._y = (
-            (np.arange(layer.target[i], layer.target[i + 2]) + 0.5) / step[i] - nodes[i]
+            (np.arange(group.target[i], group.target[i + 2]) + 0.5) / step[i] - nodes[i]
             for i in (0, 1)
         )
 

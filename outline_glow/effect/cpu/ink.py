@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..layer import GroupDraw
+from ..group_draw import GroupDraw
 from ..palette import GLOW, HIDDEN_ROW, PLAIN_ROW
 
 # Rows of `Ink.values`, after red, green and blue.
@@ -18,7 +18,7 @@ COLOR = slice(0, 5)
 @dataclass(frozen=True)
 class Ink:
     pixels: Array  # flat indices into a strip, each at most once
-    # (5, n): premultiplied RGBA, and the alpha with added light. An ordered layer has two more
+    # (5, n): premultiplied RGBA, and the alpha with added light. An ordered group has two more
     # rows, for the nearness and id of the object that the pixel belongs to.
     values: Array
 
@@ -26,26 +26,26 @@ class Ink:
         return Ink(self.pixels[chosen], self.values.compress(chosen, axis=1))
 
 
-def palette_rows(layer: GroupDraw, ids: Array, is_visible: Array) -> Array:
-    by_id = layer.palette.object_rows
+def palette_rows(group: GroupDraw, ids: Array, is_visible: Array) -> Array:
+    by_id = group.palette.object_rows
     rows = np.full(len(ids), PLAIN_ROW) if by_id is None else by_id.take(ids, mode="clip")
-    return np.where(is_visible, rows, HIDDEN_ROW) if layer.shows_hidden_color else rows
+    return np.where(is_visible, rows, HIDDEN_ROW) if group.shows_hidden_color else rows
 
 
-def tint(layer: GroupDraw, ink: int, coverage: Array, rows: Array | None = None) -> Array:
+def tint(group: GroupDraw, ink: int, coverage: Array, rows: Array | None = None) -> Array:
     """`Ink.values` for an ink at this coverage; `rows` picks each pixel's row of the palette."""
-    colors = layer.palette.colors[:, ink].T
+    colors = group.palette.colors[:, ink].T
     color = colors[:, PLAIN_ROW, None] if rows is None else colors.take(rows, axis=1)
-    return inked(layer, ink, color, coverage)
+    return inked(group, ink, color, coverage)
 
 
-def inked(layer: GroupDraw, ink: int, color: Array, coverage: Array) -> Array:
-    values = np.empty((7 if layer.is_ordered else 5, len(coverage)), np.float32)
+def inked(group: GroupDraw, ink: int, color: Array, coverage: Array) -> Array:
+    values = np.empty((7 if group.is_ordered else 5, len(coverage)), np.float32)
     np.multiply(color, coverage, out=values[:4])
     np.minimum(values[ALPHA], 1, out=values[ALPHA])
     values[LIGHT_ALPHA] = values[ALPHA]
     values[NEARNESS:] = 0
-    if ink == GLOW and layer.is_additive:
+    if ink == GLOW and group.is_additive:
         values[ALPHA] = 0
     return values
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array, chunks, expand, flat_index
 from ..edges import DIAGONAL, OPEN, edges_of
 from ..geometry import Part
+from ..group_draw import GroupDraw
 from ..inner_lines import (
     CONTOUR_DROP,
     CONTOUR_GAIN,
@@ -22,9 +23,9 @@ from ..inner_lines import (
     drawn_kinds,
     lined_parts,
 )
-from ..layer import EDGE_SOFTNESS, GroupDraw
 from ..layout import boxes_within
 from ..samples import SAMPLE_OFFSETS
+from ..tuning import EDGE_SOFTNESS
 
 EDGES_AT_ONCE = 60_000
 FRAGMENTS_AT_ONCE = 100_000
@@ -46,11 +47,11 @@ class Segments(NamedTuple):
         return Segments(*(values.take(index, axis=-1) for values in self))
 
 
-def draw_inner_lines(layer: GroupDraw, nearness: Array, cover: Array) -> Array:
+def draw_inner_lines(group: GroupDraw, nearness: Array, cover: Array) -> Array:
     """Their coverage over the region. `nearness` is the subjects', at each pixel's first sample."""
     coverage = np.zeros(cover.shape, np.float32)
-    for part, doubt in lined_parts(layer):
-        for segments in _project(layer, part):
+    for part, doubt in lined_parts(group):
+        for segments in _project(group, part):
             # An edge is tested once for each pixel of its length.
             pieces = np.ceil(segments.length).astype(np.intp)
             for chunk in chunks(pieces, EDGES_AT_ONCE):
@@ -61,19 +62,19 @@ def draw_inner_lines(layer: GroupDraw, nearness: Array, cover: Array) -> Array:
                 votes = np.array(
                     [
                         _strengths(
-                            layer, edges, (along + step).clip(0, edges.length), images, doubt
+                            group, edges, (along + step).clip(0, edges.length), images, doubt
                         )
                         for step in range(-doubt.steps, doubt.steps + 1)
                     ]
                 )
                 strengths = np.minimum(votes.max(axis=0), votes.sum(axis=0) / max(doubt.steps, 1))
-                _stamp(layer, coverage, some, strengths)
+                _stamp(group, coverage, some, strengths)
     return coverage
 
 
-def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
+def _project(group: GroupDraw, part: Part) -> Iterator[Segments]:
     points, edges = edges_of(part.mesh)
-    view, region = layer.view, layer.region
+    view, region = group.view, group.region
     to_raster = view.world_to_raster.copy()
     to_raster[:2] -= np.outer(region[:2], to_raster[3])
     to_raster[:2] *= np.array(view.pixel_aspect)[:, None]
@@ -85,7 +86,7 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
     eyes = (np.linalg.pinv(matrices, 1e-30) @ np.linalg.inv(to_raster)[:, 2]).astype(np.float32)
     # Stretching sharpens a fold by no more than this, as the tangent of half its angle.
     stretches = np.linalg.cond(matrices[:, :3, :3])[:, None]
-    begins = max(crease_cosines(layer.style)[0], -1 + 1e-9)
+    begins = max(crease_cosines(group.style)[0], -1 + 1e-9)
     least_folds = 0.99 * np.sqrt((1 - begins) / (1 + begins)) / stretches
 
     step = max(EDGES_AT_ONCE * 8 // min(max(len(edges.kinds), 1), EDGES_AT_ONCE), 1)
@@ -96,12 +97,12 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
         local[1:] -= local[0]
         left, right = _normals(local)
         folds = np.sqrt(((left + right) ** 2).sum(axis=0) / ((left - right) ** 2).sum(axis=0))
-        folds[kinds & drawn_kinds(layer.style) != 0] = np.inf
+        folds[kinds & drawn_kinds(group.style) != 0] = np.inf
         faces = [np.vstack([normal, -(normal * local[0]).sum(axis=0)]) for normal in (left, right)]
         for start in range(0, len(matrices), step):
             some = slice(start, start + step)
             may_be_line = folds >= least_folds[some]
-            if layer.style.use_contours:
+            if group.style.use_contours:
                 # For so short a sum, `@` takes ten times as long.
                 sides = [np.einsum("ck,ke->ce", eyes[some], face) > 0 for face in faces]
                 may_be_line |= sides[0] == sides[1]
@@ -109,12 +110,12 @@ def _project(layer: GroupDraw, part: Part) -> Iterator[Segments]:
             rows = matrices[some, :3].transpose(1, 2, 0).take(copy, axis=2)
             world = np.einsum("ijn,cjn->cin", rows[:, :3], local.take(edge, axis=2))
             world[0] += rows[:, 3]
-            yield _segments(layer, to_raster, world, kinds[edge])
+            yield _segments(group, to_raster, world, kinds[edge])
 
 
-def _segments(layer: GroupDraw, to_raster: Array, world: Array, kinds: Array) -> Segments:
+def _segments(group: GroupDraw, to_raster: Array, world: Array, kinds: Array) -> Segments:
     """`world` has each edge's first end, and the ways from there to its other three corners."""
-    style, region, (aspect_x, aspect_y) = layer.style, layer.region, layer.view.pixel_aspect
+    style, region, (aspect_x, aspect_y) = group.style, group.region, group.view.pixel_aspect
     (left, right), (begins, whole) = _normals(world), crease_cosines(style)
     crease = ((begins + (left * right).sum(axis=0)) / (begins - whole)).clip(0, 1)
     strength = np.where(kinds & drawn_kinds(style), 1, crease * (kinds & (OPEN | DIAGONAL) == 0))
@@ -147,12 +148,12 @@ def _segments(layer: GroupDraw, to_raster: Array, world: Array, kinds: Array) ->
 
 
 def _strengths(
-    layer: GroupDraw, edges: Segments, along: Array, images: tuple[Array, Array], doubt: Doubt
+    group: GroupDraw, edges: Segments, along: Array, images: tuple[Array, Array], doubt: Doubt
 ) -> Array:
     """How much of a line there is at one point of each edge, judged by the four samples around."""
-    (nearness, cover), aspect = images, np.array(layer.view.pixel_aspect)[:, None]
+    (nearness, cover), aspect = images, np.array(group.view.pixel_aspect)[:, None]
     point, heading, slope = edges.start + edges.run * along, edges.run[:2], edges.run[2]
-    normal, pixel = np.array([-heading[1], heading[0]]), layer.view.pixel_depth(point[2])
+    normal, pixel = np.array([-heading[1], heading[0]]), group.view.pixel_depth(point[2])
     first_sample = SAMPLE_OFFSETS[0, :, None]
     low = np.floor(point[:2] / aspect - first_sample - doubt.spacing / 2).astype(np.int32)
     there = low[:, None] + CORNERS * (1 + doubt.spacing)
@@ -199,16 +200,16 @@ def _taps(image: Array, points: Array) -> tuple[Array, Array]:
     return np.array(values), np.array([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
 
 
-def _stamp(layer: GroupDraw, coverage: Array, edges: Segments, strengths: Array) -> None:
+def _stamp(group: GroupDraw, coverage: Array, edges: Segments, strengths: Array) -> None:
     """`strengths` has each edge's pieces, one edge after another."""
-    metrics, aspect = layer.metrics, np.array(layer.view.pixel_aspect)[:, None]
+    metrics, aspect = group.metrics, np.array(group.view.pixel_aspect)[:, None]
     pieces = np.ceil(edges.length).astype(np.intp)
     first_piece = np.cumsum(pieces) - pieces
     shown = np.flatnonzero(np.maximum.reduceat(strengths, first_piece) > 0)
     edges, pieces, first_piece = edges.take(shown), pieces[shown], first_piece[shown]
 
     # Each edge is walked along the axis that it runs most, with a short span across at each step.
-    reach = layer.style.inner_width * metrics.max_unit / 2 + EDGE_SOFTNESS / 2
+    reach = group.style.inner_width * metrics.max_unit / 2 + EDGE_SOFTNESS / 2
     start, way = edges.start[:2] / aspect, edges.run[:2] * edges.length / aspect
     is_steep = np.abs(way[1]) > np.abs(way[0])
     start, way = (np.where(is_steep, values[::-1], values) for values in (start, way))
@@ -229,7 +230,7 @@ def _stamp(layer: GroupDraw, coverage: Array, edges: Segments, strengths: Array)
         along = (offset * run[:2]).sum(axis=0).clip(0, length)
         span = np.sqrt(((offset - run[:2] * along) ** 2).sum(axis=0))
         unit = (start_at[2] + run[2] * along) * metrics.unit[0] + metrics.unit[1]
-        radius = layer.style.inner_width / 2 * np.minimum(unit, metrics.max_unit)
+        radius = group.style.inner_width / 2 * np.minimum(unit, metrics.max_unit)
         outer, inner = (((r - span) / EDGE_SOFTNESS + 0.5).clip(0, 1) for r in (radius, -radius))
         # A hidden edge shows at the corner where it meets others, so the ends do not decide.
         count = pieces[edge]

@@ -1,4 +1,4 @@
-"""Moves, cuts and colours a layer's coded picture. Places are square pixels of the frame."""
+"""Moves, cuts and colours a group's coded picture. Places are square pixels of the frame."""
 
 import math
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Array, smoothstep
-from ..layer import EDGE_SOFTNESS
 from ..looks.dashes import DashMap
 from ..looks.noise import FINE_SCALE, FINE_SHARE, NOISE_SIDE, noise_tile
 from ..looks.plan import DOT_RADIUS, FAINTEST_OWNED, GRADIENT_RETURN, Looks
 from ..palette import FILL, GLOW, HIDDEN_CODE, HIDDEN_ROW, LINE, PLAIN_ROW
+from ..tuning import EDGE_SOFTNESS
 from .bloom import bloom, enlarged
 from .ink import LIGHT_ALPHA, NEARNESS, Ink, beside, inked, over, palette_rows
 
@@ -22,25 +22,25 @@ PIXELS_AT_ONCE = 30_000
 class LooksPass:
     def __init__(self, looks: Looks, planes: list[Array], dashes: DashMap) -> None:
         """`planes` are flat over the coded target. The owner's two may be missing."""
-        self.looks, self.numbers, self.layer, self.dashes = (
+        self.looks, self.numbers, self.group, self.dashes = (
             looks,
             looks.numbers,
-            looks.layer,
+            looks.group,
             dashes,
         )
         self.planes, self.coded = planes, looks.coded.target
-        self.aspect = np.array(self.layer.view.pixel_aspect, np.float32)[:, None]
+        self.aspect = np.array(self.group.view.pixel_aspect, np.float32)[:, None]
         self.varies_light = (
-            self.layer.palette.object_rows is not None
+            self.group.palette.object_rows is not None
             or self.numbers.uses_hidden_color
-            or self.layer.style.gradient in ("AROUND", "ALONG")
+            or self.group.style.gradient in ("AROUND", "ALONG")
         )
         shape = (4 if self.varies_light else 1, *looks.lines.size[::-1])
         self._emitted = np.zeros(shape, np.float32) if looks.levels else None
 
     def inks(self) -> Iterator[Ink]:
-        """Over the layer's target, a few pixels at a time."""
-        lines, target = self.looks.lines, self.layer.target
+        """Over the group's target, a few pixels at a time."""
+        lines, target = self.looks.lines, self.group.target
         candidates = np.flatnonzero(self._may_have_ink())
         for first in range(0, len(candidates), PIXELS_AT_ONCE):
             index = candidates[first : first + PIXELS_AT_ONCE]
@@ -56,17 +56,17 @@ class LooksPass:
     def light(self) -> Iterator[tuple[slice, Array]]:
         """After `inks`: the bloom as RGBA, for a few rows of the target at a time."""
         assert self._emitted is not None
-        numbers, levels, target = self.numbers, self.looks.levels, self.layer.target
+        numbers, levels, target = self.numbers, self.looks.levels, self.group.target
         light = bloom(self._emitted, self.looks.lines, levels)
         colors = (
-            np.eye(4) if self.varies_light else self.layer.palette.colors[PLAIN_ROW, None, GLOW]
+            np.eye(4) if self.varies_light else self.group.palette.colors[PLAIN_ROW, None, GLOW]
         )
         if numbers.gradient_across[1]:
             strength = light[-1:] * np.float32(colors[-1, 3] / numbers.full_light)
             share = np.sqrt(strength.clip(0, 1))
             light = np.concatenate([light * share, strength * (1 - share)])
             colors = np.vstack([colors, numbers.gradient_glow])
-        shift = np.divide(numbers.glow_shift, self.layer.view.pixel_aspect)
+        shift = np.divide(numbers.glow_shift, self.group.view.pixel_aspect)
         covering = min(math.hypot(*numbers.glow_shift), 1)
         for rows, rgba in enlarged(light, colors.astype(np.float32), levels[0], target, shift):
             rect = target._replace(bottom=target.bottom + rows.start, top=target.bottom + rows.stop)
@@ -87,7 +87,7 @@ class LooksPass:
                     found[:-step] |= found[step:]
                     done += step
                 found = found.T
-        if self.layer.has_fill:
+        if self.group.has_fill:
             found[self.coded.within(self.looks.lines)] |= self._picture(INTERIOR) > 0
         return found
 
@@ -95,7 +95,7 @@ class LooksPass:
         return self.planes[plane].reshape(self.coded.size[::-1])
 
     def _draw(self, x: Array, y: Array, index: Array) -> Array:
-        numbers, layer = self.numbers, self.layer
+        numbers, group = self.numbers, self.group
         pixel: Array = np.array([x - self.coded.left, y - self.coded.bottom], np.float32)
         place = moved = (np.array([x, y], np.float32) + 0.5) * self.aspect
         if numbers.noise_amount:
@@ -110,20 +110,20 @@ class LooksPass:
         owner = np.where(line + glow > 0, coded[OWNER_NEARNESS:], own[1:])
         ids = owner[-1].astype(np.intp) if len(owner) else np.zeros(1, np.intp)
         hidden = np.minimum(coded[HIDDEN_CODE] / np.maximum(line + glow, 1e-6), 1)
-        position = self._position_on(moved, ids) if layer.style.uses_objects else None
+        position = self._position_on(moved, ids) if group.style.uses_objects else None
         shown = self._revealed(position) if position and numbers.has_reveal else np.float32(1)
-        if layer.style.has_dashes:
+        if group.style.has_dashes:
             on = np.flatnonzero(line)
             gaps = line[on] * (1 - self._dashed(moved.take(on, axis=1)))
             gaps *= hidden[on] if numbers.dashes_hidden_only else 1
             line[on] -= gaps
-            glow[on] += gaps * (1 - coded[INTERIOR, on]) if layer.metrics.glows[0] else 0
+            glow[on] += gaps * (1 - coded[INTERIOR, on]) if group.metrics.glows[0] else 0
         if numbers.shadow_fades[1]:
             glow = glow * self._shadow(pixel, coded)
         line, glow = line * shown, glow * shown
         colors = [self._color_of(ink, ids, hidden) for ink in (LINE, GLOW)]
         light = colors[GLOW]
-        if layer.style.gradient != "NONE":
+        if group.style.gradient != "NONE":
             blend, ends = (
                 self._gradient(position, coded),
                 (numbers.gradient_line, numbers.gradient_glow),
@@ -136,16 +136,16 @@ class LooksPass:
             self._emitted.reshape(len(self._emitted), -1)[:, index] = (
                 light if self.varies_light else 1
             ) * line
-        values = inked(layer, LINE, colors[LINE], line * numbers.has_line)
-        if any(layer.metrics.glows) or layer.metrics.is_classic:
-            values = beside(values, inked(layer, GLOW, colors[GLOW], glow))
-        if layer.is_ordered:
+        values = inked(group, LINE, colors[LINE], line * numbers.has_line)
+        if any(group.metrics.glows) or group.metrics.is_classic:
+            values = beside(values, inked(group, GLOW, colors[GLOW], glow))
+        if group.is_ordered:
             values[NEARNESS:] = owner
-        if layer.has_fill:
+        if group.has_fill:
             fill = own[0] * shown * self._patterned(place)
             color = self._color_of(FILL, own[-1].astype(np.intp) if len(owner) else ids, None)
-            below = inked(layer, FILL, color, fill)
-            if layer.is_ordered:
+            below = inked(group, FILL, color, fill)
+            if group.is_ordered:
                 below[NEARNESS:] = own[1:]
             values = over(values, below)
         values[NEARNESS:] *= values[LIGHT_ALPHA] > FAINTEST_OWNED
@@ -252,11 +252,11 @@ class LooksPass:
         return around if self.numbers.gradient_around else position[1]
 
     def _color_of(self, ink: int, ids: Array, hidden: Array | None) -> Array:
-        layer, colors = self.layer, self.layer.palette.colors[:, ink].T
+        group, colors = self.group, self.group.palette.colors[:, ink].T
         color = colors[:, PLAIN_ROW, None]
-        if layer.palette.object_rows is not None:
-            color = colors.take(palette_rows(layer, ids, np.ones(1, bool)), axis=1)
-        if hidden is not None and layer.shows_hidden_color and self.numbers.uses_hidden_color:
+        if group.palette.object_rows is not None:
+            color = colors.take(palette_rows(group, ids, np.ones(1, bool)), axis=1)
+        if hidden is not None and group.shows_hidden_color and self.numbers.uses_hidden_color:
             return _mix(color, colors[:, HIDDEN_ROW, None], hidden)
         return color
 

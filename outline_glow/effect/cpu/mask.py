@@ -1,4 +1,4 @@
-"""A layer's mask: one sample a pixel everywhere, and all samples where something changes."""
+"""A group's mask: one sample a pixel everywhere, and all samples where something changes."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import SIDE_X, SIDE_Y, Array, differs_from_neighbour, flat_index
 from ..geometry import Part
-from ..layer import GroupDraw
+from ..group_draw import GroupDraw
 from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from .cells import Cells
 from .inner_lines import draw_inner_lines
@@ -29,7 +29,7 @@ EDGE_DOUBT = 8
 
 @dataclass(frozen=True)
 class Mask:
-    """Arrays over the layer's region."""
+    """Arrays over the group's region."""
 
     cover: Array  # share of each pixel that the subjects cover
     visible: Array  # the same, less what is hidden
@@ -40,9 +40,9 @@ class Mask:
     moments: Array | None = None  # (2, height, width) of the outlined samples about the centre
     inner_lines: Array | None = None  # their coverage, as if nothing were in front of the subjects
 
-    def shape(self, layer: GroupDraw) -> Array:
+    def shape(self, group: GroupDraw) -> Array:
         """Coverage of what is outlined."""
-        of_cover, of_visible = layer.shape_weights
+        of_cover, of_visible = group.shape_weights
         if not of_visible:
             return self.cover
         return self.cover - self.visible if of_cover else self.visible
@@ -50,42 +50,42 @@ class Mask:
 
 # Triangles with NaN or huge corners are dropped or clipped, but are computed with first.
 @np.errstate(all="ignore")
-def draw_mask(layer: GroupDraw) -> Mask:
-    shape = layer.region.height, layer.region.width
-    only_id = _only_id(layer)
-    subjects = Shapes(layer, layer.subjects, layer.needs_ids and only_id is None)
-    reach = Reach(layer, subjects.batches, subjects.plates) if layer.occluders else None
+def draw_mask(group: GroupDraw) -> Mask:
+    shape = group.region.height, group.region.width
+    only_id = _only_id(group)
+    subjects = Shapes(group, group.subjects, group.needs_ids and only_id is None)
+    reach = Reach(group, subjects.batches, subjects.rendered_masks) if group.occluders else None
     is_crowded = (
-        sum(s.triangle_count for s in layer.occluders if isinstance(s, Part)) > FEW_TRIANGLES
+        sum(s.triangle_count for s in group.occluders if isinstance(s, Part)) > FEW_TRIANGLES
     )
     occluders = Shapes(
-        layer, layer.occluders, sieve=reach.may_hide if reach and is_crowded else None
+        group, group.occluders, sieve=reach.may_hide if reach and is_crowded else None
     )
-    others = occluders.draw().nearness if layer.occluders else None
+    others = occluders.draw().nearness if group.occluders else None
     # Contours give depth only to a few pixel widths, which would show in lengths that follow it.
-    flattens = not (subjects.with_ids or layer.metrics.is_world)
-    depth = subjects.draw().nearness if layer.has_inner_lines and flattens else None
+    flattens = not (subjects.with_ids or group.metrics.is_world)
+    depth = subjects.draw().nearness if group.has_inner_lines and flattens else None
     if flattens:
         subjects.flatten(
-            unobstructed(layer.view, others, occluders.edges if layer.occluders else None)
+            unobstructed(group.view, others, occluders.edges if group.occluders else None)
         )
     own, covered, seen = subjects.sample(others)
 
     marks = np.zeros(shape, bool)
-    if subjects.batches or subjects.plates:
+    if subjects.batches or subjects.rendered_masks:
         marks |= differs_from_neighbour(covered.view(np.uint8) + seen)
         marks.ravel()[subjects.edges[0]] = True
-        subjects.mark_plates(marks)
+        subjects.mark_rendered_masks(marks)
         marks &= ~subjects.solid
     marks.ravel()[subjects.plain_edges[0]] = True
     if reach and others is not None:
         hideable = covered & ~subjects.solid
-        _mark_occluders(marks, layer, occluders, reach, others, own.nearness, hideable)
-    if _draws_inside(layer) and own.ids is not None:
+        _mark_occluders(marks, group, occluders, reach, others, own.nearness, hideable)
+    if _draws_inside(group) and own.ids is not None:
         marks |= differs_from_neighbour(own.ids)
 
     pixels = Pixels(shape, np.flatnonzero(marks))
-    others_fine = occluders.draw(pixels).nearness if layer.occluders else None
+    others_fine = occluders.draw(pixels).nearness if group.occluders else None
     own_fine, covered_fine, seen_fine = subjects.sample(others_fine, pixels)
 
     def refined(coarse: Array, fine: Array) -> Array:
@@ -100,20 +100,20 @@ def draw_mask(layer: GroupDraw) -> Mask:
         samples = np.repeat(others[None], SAMPLES_PER_ROUND, axis=0)
         samples.reshape(len(samples), -1)[:, pixels.index] = others_fine[: len(samples)]
     lines = None
-    if layer.has_inner_lines:
-        lines = draw_inner_lines(layer, own.nearness if depth is None else depth, cover)
+    if group.has_inner_lines:
+        lines = draw_inner_lines(group, own.nearness if depth is None else depth, cover)
     alike = covered_fine
     if own.ids is not None and own_fine.ids is not None:
         first = DRAWING_ORDER[covered_fine[DRAWING_ORDER].argmax(axis=0)]
         first_ids = np.take_along_axis(own_fine.ids, first[None], axis=0)
         own.ids.ravel()[pixels.index] = first_ids[0]
         alike = covered_fine & (own_fine.ids == first_ids)
-        share = refined(covered, alike) if layer.separates else None
+        share = refined(covered, alike) if group.separates else None
     on_edge = ~alike.all(axis=0) | (seen_fine != seen_fine[0]).any(axis=0)
     own.nearness.ravel()[pixels.index[on_edge]] = own_fine.nearness.max(axis=0)[on_edge]
     np.maximum.at(own.nearness.ravel(), *subjects.plain_edges)
     moments = np.zeros((2, *shape), np.float32)
-    of_cover, of_visible = layer.shape_weights
+    of_cover, of_visible = group.shape_weights
     outlined = (
         (covered_fine & ~seen_fine if of_cover else seen_fine) if of_visible else covered_fine
     )
@@ -122,17 +122,17 @@ def draw_mask(layer: GroupDraw) -> Mask:
     return Mask(cover, visible, own.nearness, ids, share, samples, moments, lines)
 
 
-def _draws_inside(layer: GroupDraw) -> bool:
-    has_inner_glow = layer.metrics.glows[1] > 0
-    return layer.separates or layer.has_fill or has_inner_glow or layer.has_inner_lines
+def _draws_inside(group: GroupDraw) -> bool:
+    has_inner_glow = group.metrics.glows[1] > 0
+    return group.separates or group.has_fill or has_inner_glow or group.has_inner_lines
 
 
-def _only_id(layer: GroupDraw) -> int | None:
+def _only_id(group: GroupDraw) -> int | None:
     """The id of a lone subject, if that saves drawing ids and depth all over it."""
-    if not layer.needs_ids or _draws_inside(layer):
+    if not group.needs_ids or _draws_inside(group):
         return None
-    parts = [s for s in layer.subjects if isinstance(s, Part) and s.mesh.id_offsets is None]
-    if not parts or len(parts) < len(layer.subjects):
+    parts = [s for s in group.subjects if isinstance(s, Part) and s.mesh.id_offsets is None]
+    if not parts or len(parts) < len(group.subjects):
         return None
     ids = np.concatenate([part.ids for part in parts])
     return int(ids[0]) if ids.min() == ids.max() else None
@@ -140,7 +140,7 @@ def _only_id(layer: GroupDraw) -> int | None:
 
 def _mark_occluders(
     marks: Array,
-    layer: GroupDraw,
+    group: GroupDraw,
     occluders: Shapes,
     reach: Reach,
     others: Array,
@@ -149,9 +149,9 @@ def _mark_occluders(
 ) -> None:
     """Add the occluders' edges that show before a subject, or well before what `marks` outlines."""
     index, nearness = occluders.edges
-    nearness = nearness + EDGE_DOUBT * layer.view.pixel_depth(nearness)
+    nearness = nearness + EDGE_DOUBT * group.view.pixel_depth(nearness)
     is_on_subject = hideable.take(index) & (nearness > own.take(index))
-    kept = np.flatnonzero(is_on_subject | ((nearness > reach.outline_limit) & layer.tests_depth))
+    kept = np.flatnonzero(is_on_subject | ((nearness > reach.outline_limit) & group.tests_depth))
     index, nearness, is_on_subject = index[kept], nearness[kept], is_on_subject[kept]
     row = index // marks.shape[1]
     column = index - row * marks.shape[1]
@@ -161,7 +161,7 @@ def _mark_occluders(
     if not is_on_subject.all():
         is_marked &= is_on_subject | Cells.of_image(marks).touch([column, row] * 2, reach.margin)
     marks.ravel()[index[is_marked]] = True
-    occluders.mark_plates(marks)
+    occluders.mark_rendered_masks(marks)
 
 
 def _moments(samples: Array) -> Array:

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..geometry import RenderedMask
-from ..layer import COPLANAR, GroupDraw
+from ..group_draw import GroupDraw
+from ..tuning import COPLANAR
 from ..view import View
 from .cells import Boxes, Cells
 from .triangles import Triangles
@@ -19,29 +20,33 @@ LOOK_AROUND = 5
 
 
 class Reach:
-    """How near an occluder must be to hide any of a layer's subjects, or of their outline."""
+    """How near an occluder must be to hide any of a group's subjects, or of their outline."""
 
     def __init__(
-        self, layer: GroupDraw, batches: Sequence[Triangles], plates: Sequence[RenderedMask]
+        self, group: GroupDraw, batches: Sequence[Triangles], rendered_masks: Sequence[RenderedMask]
     ) -> None:
-        self._layer, self._batches = layer, batches
-        self._plates = np.array([plate.bounds for plate in plates if plate.bounds]).reshape(-1, 6)
-        farthest = min([1.0, *(batch.values[0].min() for batch in batches), *self._plates[:, 5]])
-        pixel = float(layer.view.pixel_depth(np.array(max(farthest, 0))))
+        self._group, self._batches = group, batches
+        self._rendered_masks = np.array(
+            [rendered.bounds for rendered in rendered_masks if rendered.bounds]
+        ).reshape(-1, 6)
+        farthest = min(
+            [1.0, *(batch.values[0].min() for batch in batches), *self._rendered_masks[:, 5]]
+        )
+        pixel = float(group.view.pixel_depth(np.array(max(farthest, 0))))
         # With a little to spare, since slopes are read from the neighbouring pixels.
         self.subject_limit = farthest - (COPLANAR + LOOK_AROUND) * pixel
-        self.outline_limit = farthest + (layer.clearances[0] - LOOK_AROUND) * pixel
-        self.margin = layer.metrics.reach + LOOK_AROUND
+        self.outline_limit = farthest + (group.clearances[0] - LOOK_AROUND) * pixel
+        self.margin = group.metrics.reach + LOOK_AROUND
 
     @cached_property
     def _covered(self) -> Cells:
-        region = self._layer.region
-        plates = (self._plates[:, :4] - region[:2] * 2).T
-        boxes = [*(batch.boxes for batch in self._batches), plates]
+        region = self._group.region
+        rendered_masks = (self._rendered_masks[:, :4] - region[:2] * 2).T
+        boxes = [*(batch.boxes for batch in self._batches), rendered_masks]
         return Cells.of_boxes((region.height, region.width), boxes)
 
     def may_hide(self, boxes: Boxes, nearness: Array) -> Array:
-        is_before_outline = (nearness > self.outline_limit) & self._layer.tests_depth
+        is_before_outline = (nearness > self.outline_limit) & self._group.tests_depth
         margins = np.where(is_before_outline, self.margin, LOOK_AROUND)
         return (nearness > self.subject_limit) & self._covered.touch(boxes, margins)
 

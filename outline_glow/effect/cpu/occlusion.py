@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arrays import SIDE_X, SIDE_Y, Array, flat_index, gentler, smoothstep
-from ..layer import SLIVER_AREA, SPECK_AREA, WINDOW, GroupDraw
+from ..group_draw import GroupDraw
+from ..tuning import SLIVER_AREA, SPECK_AREA, WINDOW
 from .mask import Mask
 
 if TYPE_CHECKING:
@@ -18,9 +19,9 @@ CLOSENESS = (WINDOW**2 - WINDOW_X**2 - WINDOW_Y**2).astype(np.float32)
 class Occluder:
     """The unticked surfaces on some pixels of the region."""
 
-    def __init__(self, layer: GroupDraw, mask: Mask, row: Array, column: Array) -> None:
+    def __init__(self, group: GroupDraw, mask: Mask, row: Array, column: Array) -> None:
         assert mask.occluders is not None
-        self.view, self.row, self.column = layer.view, row, column
+        self.view, self.row, self.column = group.view, row, column
         pixel = flat_index(mask.cover.shape, row, column)
         self.samples = mask.occluders.reshape(len(mask.occluders), -1).take(pixel, axis=1)
         sides = mask.occluders[0].take(flat_index(mask.cover.shape, row + SIDE_Y, column + SIDE_X))
@@ -39,7 +40,7 @@ class Occluder:
         return smoothstep(ahead / (self.view.pixel_depth(nearness) * clearance) - 1)
 
 
-def faintness(layer: GroupDraw, mask: Mask, seeds: "Seeds") -> Array:
+def faintness(group: GroupDraw, mask: Mask, seeds: "Seeds") -> Array:
     """From 0 for a seed that draws in full to 1 for one that draws nothing.
 
     A seed is faint where its edge is only that of something well in front, and where next to
@@ -51,8 +52,8 @@ def faintness(layer: GroupDraw, mask: Mask, seeds: "Seeds") -> Array:
     hidden = window[np.arange(len(row)), ((cover - visible) * CLOSENESS).argmax(axis=1)]
     covered, shown = cover.sum(axis=1), visible.sum(axis=1)
 
-    occluder = Occluder(layer, mask, *np.divmod(hidden, shape[1]))
-    clearance = layer.clearances[0]
+    occluder = Occluder(group, mask, *np.divmod(hidden, shape[1]))
+    clearance = group.clearances[0]
     ahead = occluder.in_front(seeds.x, seeds.y, seeds.nearness, clearance).max(axis=0)
     least_cover = mask.cover.take(flat_index(shape, row + SIDE_Y, column + SIDE_X)).min(axis=0)
     cut = ahead * np.maximum(2 * least_cover - 1, 0) * ~seeds.is_overlap

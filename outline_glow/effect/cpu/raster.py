@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import SIDE_X, SIDE_Y, Array, chunks, expand, flat_index, gentler
 from ..geometry import RenderedMask
-from ..layer import DEPTH_DOUBT
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
+from ..tuning import DEPTH_DOUBT
 from .cells import Cells
 from .cut_outs import may_cut
 from .triangles import HIGH, LOW, Triangles
@@ -80,33 +80,33 @@ class DepthBuffer:
                 won = np.flatnonzero(buffer[slots] == nearness)
                 self.ids.ravel()[slots[won]] = triangles.ids[owners[won]]
 
-    def draw_plate(self, plate: RenderedMask, is_subject: bool) -> None:
-        """See plate.glsl."""
+    def draw_rendered_mask(self, rendered: RenderedMask, is_subject: bool) -> None:
+        """See rendered_mask.glsl."""
         if self.pixels:
             rows, columns = np.divmod(self.pixels.index, self.region.width)
             offsets, window = SAMPLE_OFFSETS.T[..., None], np.s_[:, :]
         else:
-            window = plate.rect.overlap(self.region).within(self.region)
+            window = rendered.rect.overlap(self.region).within(self.region)
             (rows, columns), offsets = np.ogrid[window], SAMPLE_OFFSETS[0]
         x, y = np.broadcast_arrays(
-            columns + offsets[0] + (self.region.left - plate.origin[0]),
-            rows + offsets[1] + (self.region.bottom - plate.origin[1]),
+            columns + offsets[0] + (self.region.left - rendered.origin[0]),
+            rows + offsets[1] + (self.region.bottom - rendered.origin[1]),
         )
-        shape = plate.coverage.shape
+        shape = rendered.coverage.shape
         column, row = np.floor(x).astype(np.int32), np.floor(y).astype(np.int32)
         texels = flat_index(shape, row, column)
         is_inside = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
-        hit = np.nonzero(is_inside & (plate.coverage.take(texels) > 0))
+        hit = np.nonzero(is_inside & (rendered.coverage.take(texels) > 0))
         row, column, texels = row[hit], column[hit], texels[hit]
         offset = np.array([x[hit] - column, y[hit] - row], np.float32) - 0.5
         sides = flat_index(shape, row + SIDE_Y, column + SIDE_X)
 
-        coverage, around = plate.coverage.take(texels), plate.coverage.take(sides)
+        coverage, around = rendered.coverage.take(texels), rendered.coverage.take(sides)
         inward = around[2:] - around[:2]
         toward = np.where(inward >= 0, offset, -offset)
         threshold = 0.5 - np.where(np.abs(inward[0]) >= np.abs(inward[1]), toward[0], toward[1])
 
-        own, around = plate.nearness.take(texels), plate.nearness.take(sides)
+        own, around = rendered.nearness.take(texels), rendered.nearness.take(sides)
         slope = gentler(own - around[:2], around[2:] - own)
         doubt = np.abs(slope) * (DEPTH_DOUBT if is_subject else -DEPTH_DOUBT)
         nearness = np.maximum(own + (slope * offset + doubt).sum(axis=0), 1e-30)
@@ -115,7 +115,7 @@ class DepthBuffer:
         hit = tuple(axis[won] for axis in hit)
         self.nearness[window][hit] = nearness[won]
         if self.ids is not None:
-            self.ids[window][hit] = plate.ids.take(texels[won])
+            self.ids[window][hit] = rendered.ids.take(texels[won])
 
 
 def first_row_from(y: Array, region: Rect) -> Array:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour, flat_index
-from ..layer import SEED_OFFSET, TOUCHING, GroupDraw
+from ..group_draw import GroupDraw
+from ..tuning import SEED_OFFSET, TOUCHING
 from .mask import Mask
 from .occlusion import faintness
 
@@ -47,17 +48,17 @@ class Seeds:
         return Seeds(*(getattr(self, field.name)[index] for field in fields(self)))
 
 
-def find_seeds(layer: GroupDraw, mask: Mask) -> Seeds:
-    shape = mask.shape(layer)
+def find_seeds(group: GroupDraw, mask: Mask) -> Seeds:
+    shape = mask.shape(group)
     seeds = _edge_seeds(mask, shape)
-    if layer.separates:
-        both = seeds, _overlap_seeds(layer, mask, shape)
+    if group.separates:
+        both = seeds, _overlap_seeds(group, mask, shape)
         seeds = Seeds(*(np.concatenate([getattr(s, f.name) for s in both]) for f in fields(Seeds)))
         # A pixel holds one seed, as on the GPU.
         pixels = seeds.row * shape.shape[1] + seeds.column
         seeds = seeds.take(np.unique(pixels, return_index=True)[1])
-    if layer.tests_depth:
-        seeds.faintness[:] = faintness(layer, mask, seeds)
+    if group.tests_depth:
+        seeds.faintness[:] = faintness(group, mask, seeds)
         seeds = seeds.take(seeds.faintness < 1)
     return seeds
 
@@ -71,7 +72,7 @@ def _edge_seeds(mask: Mask, shape: Array) -> Seeds:
     return _place(mask, row, column, around, mask.moments)[0]
 
 
-def _overlap_seeds(layer: GroupDraw, mask: Mask, shape: Array) -> Seeds:
+def _overlap_seeds(group: GroupDraw, mask: Mask, shape: Array) -> Seeds:
     assert mask.ids is not None and mask.share is not None
     candidates = (differs_from_neighbour(mask.ids) | (mask.share < mask.cover)) & (shape >= 0.5)
     row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
@@ -82,9 +83,9 @@ def _overlap_seeds(layer: GroupDraw, mask: Mask, shape: Array) -> Seeds:
     # A pixel on the boundary holds the front object's nearness, so each object's lowest is used.
     nearness = np.where(cover > 0, mask.nearness.take(around), 2)
     own_depth, other_depth = (np.where(ids == i, nearness, 2).min(axis=0) for i in (own, other))
-    touching = np.abs(own_depth - other_depth) < TOUCHING * layer.view.pixel_depth(own_depth)
+    touching = np.abs(own_depth - other_depth) < TOUCHING * group.view.pixel_depth(own_depth)
     # Where they touch, the smaller one keeps its whole outline.
-    own_size, other_size = (layer.object_sizes.take(i, mode="clip") for i in (own, other))
+    own_size, other_size = (group.object_sizes.take(i, mode="clip") for i in (own, other))
     is_smaller = np.where(own_size == other_size, own < other, own_size < other_size)
     is_front = np.where(touching, is_smaller, own_depth > other_depth)
     front, behind = np.where(is_front, own, other), np.where(is_front, other, own)

@@ -1,4 +1,4 @@
-"""A layer's subjects or occluders on screen, ready to be sampled."""
+"""A group's subjects or occluders on screen, ready to be sampled."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
-from ..geometry import Part, RenderedMask
-from ..layer import COPLANAR, ID_SCATTER, GroupDraw, Shape
+from ..geometry import Part, RenderedMask, Shape
+from ..group_draw import GroupDraw
+from ..tuning import COPLANAR, ID_SCATTER
 from .cells import Cells
 from .contours import Contours, find_contours
 from .raster import DepthBuffer, Pixels
@@ -24,14 +25,14 @@ Edges = tuple[Array, Array]  # the pixels that contours pass through, and their 
 class Shapes:
     def __init__(
         self,
-        layer: GroupDraw,
+        group: GroupDraw,
         shapes: Sequence[Shape],
         with_ids: bool = False,
         sieve: Sieve | None = None,
     ) -> None:
-        self.view, self.region, self.with_ids = layer.view, layer.region, with_ids
-        self.key = layer.key
-        self.plates = [
+        self.view, self.region, self.with_ids = group.view, group.region, with_ids
+        self.key = group.key
+        self.rendered_masks = [
             s
             for s in shapes
             if isinstance(s, RenderedMask) and not s.rect.overlap(self.region).is_empty
@@ -94,8 +95,8 @@ class Shapes:
             buffer.nearness -= self._lead(buffer.nearness, buffer.ids)
         if any(batch.values[0].min() < self.view.far_nearness for batch in self.batches):
             buffer.nearness[buffer.nearness < self.view.far_nearness] = 0
-        for plate in self.plates:
-            buffer.draw_plate(plate, self.key in plate.groups)
+        for rendered in self.rendered_masks:
+            buffer.draw_rendered_mask(rendered, self.key in rendered.groups)
         return buffer
 
     def _lead(self, nearness: Array, ids: Array) -> Array:
@@ -114,7 +115,7 @@ class Shapes:
         """The depth buffer, which samples are covered, and which of those `others` do not hide."""
         buffer = self.draw(pixels)
         covered = seen = buffer.nearness > 0
-        if others is not None and (self.batches or self.plates):
+        if others is not None and (self.batches or self.rendered_masks):
             slope, constant = (COPLANAR * value for value in self.view.nearness_per_pixel)
             seen = covered & (
                 others <= buffer.nearness * np.float32(1 + slope) + np.float32(constant)
@@ -124,17 +125,17 @@ class Shapes:
             covered, seen = covered | plain, seen | plain
         return buffer, covered, seen
 
-    def mark_plates(self, marks: Array) -> None:
+    def mark_rendered_masks(self, marks: Array) -> None:
         """Mark the pixels where a rendered mask's samples may disagree."""
-        for plate in self.plates:
-            self._mark_plate(marks, plate)
+        for rendered in self.rendered_masks:
+            self._mark_rendered_mask(marks, rendered)
 
-    def _mark_plate(self, marks: Array, plate: RenderedMask) -> None:
-        uneven = np.pad((plate.coverage > 0) & (plate.coverage < 1), 1)
-        if any(offset % 1 for offset in plate.origin):
+    def _mark_rendered_mask(self, marks: Array, rendered: RenderedMask) -> None:
+        uneven = np.pad((rendered.coverage > 0) & (rendered.coverage < 1), 1)
+        if any(offset % 1 for offset in rendered.origin):
             # Each pixel then samples four texels.
-            uneven |= differs_from_neighbour(np.pad(plate.coverage, 1))
+            uneven |= differs_from_neighbour(np.pad(rendered.coverage, 1))
             uneven[1:] |= uneven[:-1]
             uneven[:, 1:] |= uneven[:, :-1]
-        window = plate.rect.overlap(self.region)
-        marks[window.within(self.region)] |= uneven[1:, 1:][window.within(plate.rect)]
+        window = rendered.rect.overlap(self.region)
+        marks[window.within(self.region)] |= uneven[1:, 1:][window.within(rendered.rect)]

@@ -1,4 +1,4 @@
-"""A few rows of a layer's target. Working strip by strip keeps the arrays in the CPU's cache."""
+"""A few rows of a group's target. Working strip by strip keeps the arrays in the CPU's cache."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import GroupDraw
+from ..group_draw import GroupDraw
 from ..rect import Rect
 from .mask import Mask
 
@@ -16,13 +16,13 @@ STRIP_PIXELS = 120_000
 class Strip:
     """Its pixels are named by their flat index within it."""
 
-    def __init__(self, layer: GroupDraw, mask: Mask, shown: Array, rows: slice) -> None:
-        target = layer.target
+    def __init__(self, group: GroupDraw, mask: Mask, shown: Array, rows: slice) -> None:
+        target = group.target
         self.rows = rows  # of the target
         self.rect = Rect(
             target.left, target.bottom + rows.start, target.right, target.bottom + rows.stop
         )
-        self._mask, self._window = mask, self.rect.within(layer.region)
+        self._mask, self._window = mask, self.rect.within(group.region)
         self.interior = self.of(shown)  # coverage of the shape as the picture shows it
 
     def of(self, image: Array) -> Array:
@@ -43,8 +43,8 @@ class Strip:
         return front
 
 
-def strips(layer: GroupDraw, mask: Mask) -> Iterator[Strip]:
-    shown = mask.shape(layer)
-    height, step = layer.target.height, max(STRIP_PIXELS // layer.target.width, 1)
+def strips(group: GroupDraw, mask: Mask) -> Iterator[Strip]:
+    shown = mask.shape(group)
+    height, step = group.target.height, max(STRIP_PIXELS // group.target.width, 1)
     for first in range(0, height, step):
-        yield Strip(layer, mask, shown, slice(first, min(first + step, height)))
+        yield Strip(group, mask, shown, slice(first, min(first + step, height)))

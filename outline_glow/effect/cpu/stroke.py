@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array
-from ..layer import EDGE_SOFTNESS, LINELESS, RIM, GroupDraw
+from ..group_draw import GroupDraw
 from ..palette import GLOW, LINE
+from ..tuning import EDGE_SOFTNESS, LINELESS, RIM
 from .field import Field, search, units
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
 from .mask import Mask
@@ -18,15 +19,15 @@ from .seeds import Seeds
 from .strip import Strip
 
 
-def falloff(layer: GroupDraw, squares: Array, fade: tuple[float, float]) -> Array:
+def falloff(group: GroupDraw, squares: Array, fade: tuple[float, float]) -> Array:
     strength = np.sqrt(squares)
     strength -= fade[0]
     strength *= -fade[1]
     strength.clip(0, 1, out=strength)
-    if not layer.metrics.falloff_power:
+    if not group.metrics.falloff_power:
         return np.sign(strength)
     # Powers come in halves, for which this is several times faster than `**`.
-    base, (whole, half) = strength, divmod(layer.metrics.falloff_power, 1)
+    base, (whole, half) = strength, divmod(group.metrics.falloff_power, 1)
     strength = np.sqrt(base) * base if half else base.copy()
     for _ in range(int(whole) - 1):
         strength *= base
@@ -34,16 +35,16 @@ def falloff(layer: GroupDraw, squares: Array, fade: tuple[float, float]) -> Arra
 
 
 class Stroke:
-    def __init__(self, layer: GroupDraw, mask: Mask, seeds: Seeds) -> None:
-        self.layer, self.metrics, self.mask, self.seeds = layer, layer.metrics, mask, seeds
+    def __init__(self, group: GroupDraw, mask: Mask, seeds: Seeds) -> None:
+        self.group, self.metrics, self.mask, self.seeds = group, group.metrics, mask, seeds
         self.fade = self.metrics.fade(self.metrics.outer, self.metrics.glows[0])
-        self.units = units(layer, seeds)
-        self.rows = palette_rows(layer, seeds.ids, seeds.is_visible)
+        self.units = units(group, seeds)
+        self.rows = palette_rows(group, seeds.ids, seeds.is_visible)
         # In pixels from the centre of the target's first pixel.
-        self.x = seeds.x - (layer.target.left - layer.region.left + 0.5)
-        self.y = seeds.y - (layer.target.bottom - layer.region.bottom + 0.5)
+        self.x = seeds.x - (group.target.left - group.region.left + 0.5)
+        self.y = seeds.y - (group.target.bottom - group.region.bottom + 0.5)
         normal = (
-            np.array([seeds.normal_x, seeds.normal_y]) / np.array(layer.view.pixel_aspect)[:, None]
+            np.array([seeds.normal_x, seeds.normal_y]) / np.array(group.view.pixel_aspect)[:, None]
         )
         length = np.maximum(np.hypot(*normal), 1e-6)
         self.normal_x, self.normal_y = (normal / length).astype(np.float32)
@@ -71,12 +72,12 @@ class Stroke:
         # The glow is hidden later than the line, and fills the band that the line leaves.
         shown = self._glow_showing(strip, pixels[lit])
         strength = beyond[lit] * shown + line[lit] * np.maximum(shown - line_shown[lit], 0)
-        strength *= falloff(self.layer, squares[pixels[lit]], self.fade)
+        strength *= falloff(self.group, squares[pixels[lit]], self.fade)
         values[:, lit] = beside(values.take(lit, 1), self._glow(strip, pixels[lit], strength))
         is_glow = (squares < self.fade[0] ** 2) & (strip.interior < 0.5)
         is_glow[pixels] = False
         outside = np.flatnonzero(is_glow)
-        strength = falloff(self.layer, squares[outside], self.fade)
+        strength = falloff(self.group, squares[outside], self.fade)
         strength *= self._glow_showing(strip, outside)
         return [Ink(pixels, values), Ink(outside, self._glow(strip, outside, strength))]
 
@@ -94,18 +95,18 @@ class Stroke:
         showing = self._line_showing(strip, pixels, seed)
         line, beyond = self._bands(seed, distance, ramp)
         squares = (distance / self.units[seed]) ** 2 + self.metrics.field_variance
-        glow = falloff(self.layer, squares, self.fade) * beyond
+        glow = falloff(self.group, squares, self.fade) * beyond
         inks = self._tint(LINE, line * showing, seed), self._tint(GLOW, glow * showing, seed)
         return Ink(pixels, beside(*inks))
 
     @cached_property
     def field(self) -> Field:
-        return Field(self.layer, self.seeds)
+        return Field(self.group, self.seeds)
 
     @cached_property
     def _glow_limits(self) -> Array:
         """For each node, the nearness up to which an occluder leaves the glow around it whole."""
-        return self.field.spread(self._limits(self.layer.clearances[1]), np.minimum, 0)
+        return self.field.spread(self._limits(self.group.clearances[1]), np.minimum, 0)
 
     @cached_property
     def _mixes_colors(self) -> Array:
@@ -115,10 +116,10 @@ class Stroke:
     def _search(
         self, strip: Strip, reach: float, weight: float, keys: Array | None = None
     ) -> tuple[Array, Array]:
-        rect, region = strip.rect, self.layer.region
+        rect, region = strip.rect, self.group.region
         origin = rect.left - region.left + 0.5, rect.bottom - region.bottom + 0.5
         grid = Grid(origin, (1, 1), rect.width, rect.height)
-        return search(self.layer, self.seeds, grid, reach, weight, self.metrics.lifts[0], keys)
+        return search(self.group, self.seeds, grid, reach, weight, self.metrics.lifts[0], keys)
 
     def _offsets(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array]:
         """From each pixel's seed to its centre."""
@@ -127,7 +128,7 @@ class Stroke:
 
     def _distances(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array, Array]:
         """Distance to the seed's piece of edge, a pixel's size that way, and the signed part."""
-        aspect_x, aspect_y = self.layer.view.pixel_aspect
+        aspect_x, aspect_y = self.group.view.pixel_aspect
         x, y = self._offsets(strip, pixels, seed)
         x, y = x * aspect_x, y * aspect_y
         side = x * self.normal_x[seed] + y * self.normal_y[seed]
@@ -145,7 +146,7 @@ class Stroke:
         pixels, seed = self._search(strip, self.metrics.line_reach, self.metrics.outer)
         if self.metrics.is_world:
             # The overlap on an object is its own edge's, however wide a nearer object's line.
-            lift = self.layer.tests_depth * LINELESS * self.metrics.lifts[0]
+            lift = self.group.tests_depth * LINELESS * self.metrics.lifts[0]
             close, close_seed = self._search(strip, math.hypot(self.metrics.edge_reach, lift), 0)
             is_out, is_in = strip.interior[pixels] < 0.5, strip.interior[close] >= 0.5
             pixels = np.concatenate([pixels[is_out], close[is_in]])
@@ -155,7 +156,7 @@ class Stroke:
         kept = np.flatnonzero(~inside | (x * x + y * y < (self.metrics.edge_reach + 1) ** 2))
         pixels, seed, inside = pixels[kept], seed[kept], inside[kept]
         distance, ramp, side = self._distances(strip, pixels, seed)
-        if self.layer.separates:
+        if self.group.separates:
             # Coverage does not tell the two sides of an overlap apart.
             inside &= ~(self.seeds.is_overlap[seed] & (distance < 1) & (side > 0))
         return pixels, seed, np.where(inside, -distance - self.seeds.radius[seed], distance), ramp
@@ -167,18 +168,18 @@ class Stroke:
         def past(edge: Array) -> Array:
             return ((distance - edge) / (ramp * EDGE_SOFTNESS) + 0.5).clip(0, 1)
 
-        gap, outer = unit * self.layer.style.gap, unit * self.metrics.outer
+        gap, outer = unit * self.group.style.gap, unit * self.metrics.outer
         rim = np.maximum(RIM * ramp - gap, 0)
         line_rim = np.minimum(rim, outer - gap)
         line = past(gap - line_rim) - past(outer)
         return line, np.minimum(past(outer - rim + line_rim), 1 - line)
 
     def _limits(self, clearance: float) -> Array:
-        return self.seeds.nearness + clearance * self.layer.view.pixel_depth(self.seeds.nearness)
+        return self.seeds.nearness + clearance * self.group.view.pixel_depth(self.seeds.nearness)
 
     def _occluder(self, strip: Strip, pixels: Array) -> Occluder:
-        (row, column), corner = strip.split(pixels), self.layer.target.within(self.layer.region)
-        return Occluder(self.layer, self.mask, row + corner[0].start, column + corner[1].start)
+        (row, column), corner = strip.split(pixels), self.group.target.within(self.group.region)
+        return Occluder(self.group, self.mask, row + corner[0].start, column + corner[1].start)
 
     def _showing(self, occluder: Occluder, seed: Array, clearance: float) -> Array:
         """The share of each pixel in which nothing stands well in front of its seed."""
@@ -186,9 +187,9 @@ class Stroke:
         return 1 - occluder.in_front(x, y, nearness, clearance).mean(axis=0)
 
     def _line_showing(self, strip: Strip, pixels: Array, seed: Array) -> Array:
-        if not self.layer.tests_depth:
+        if not self.group.tests_depth:
             return np.ones(len(pixels), np.float32)
-        clearance = self.layer.clearances[0]
+        clearance = self.group.clearances[0]
         shown = (2 - 2 / LINELESS * self.seeds.faintness).clip(0, 1)[seed]
         behind = np.flatnonzero(strip.front[pixels] > self._limits(clearance)[seed])
         shown[behind] *= self._showing(
@@ -198,12 +199,12 @@ class Stroke:
 
     def _glow_showing(self, strip: Strip, pixels: Array) -> Array:
         shown = np.ones(len(pixels), np.float32)
-        if self.layer.tests_depth:
+        if self.group.tests_depth:
             node = self.field.node_below(*strip.split(pixels))
             behind = np.flatnonzero(strip.front[pixels] >= self._glow_limits[node])
             occluder = self._occluder(strip, pixels[behind])
             shown[behind] = sum(
-                self._showing(occluder, seed, self.layer.clearances[1]) * weight * (seed >= 0)
+                self._showing(occluder, seed, self.group.clearances[1]) * weight * (seed >= 0)
                 for seed, weight in self._around(strip, pixels[behind], 2)
             )
         return shown
@@ -226,22 +227,22 @@ class Stroke:
                 yield np.where(seed < 0, lead, seed), weight
 
     def _tint(self, ink: int, coverage: Array, seed: Array) -> Array:
-        layer = self.layer
-        values = tint(layer, ink, coverage, self.rows[seed] if layer.varies_color else None)
-        if layer.is_ordered:
+        group = self.group
+        values = tint(group, ink, coverage, self.rows[seed] if group.varies_color else None)
+        if group.is_ordered:
             values[NEARNESS:] = self.seeds.nearness[seed], self.seeds.ids[seed]
         return values
 
     def _glow(self, strip: Strip, pixels: Array, strength: Array) -> Array:
         """The glow's ink, coloured as the seeds of the nodes around each pixel say."""
-        layer = self.layer
-        if not (layer.varies_color or layer.is_ordered):
-            return tint(layer, GLOW, strength)
+        group = self.group
+        if not (group.varies_color or group.is_ordered):
+            return tint(group, GLOW, strength)
         node = self.field.node_below(*strip.split(pixels))
         lead = self._lead(node)
         strength = strength * (lead >= 0)
         values = self._tint(GLOW, strength, lead)
-        if layer.varies_color:
+        if group.varies_color:
             # A wider blend hides the nodes where two colours meet.
             mixed = np.flatnonzero(self._mixes_colors[node])
             values[COLOR, mixed] = sum(

@@ -56,8 +56,8 @@ def draw_inner_lines(
     target = resources.reserve("inner_lines", page.regions.size)
     with resources.backend.drawing_into(None, [target], page.regions.size, adds=True):
         for slot in page.slots:
-            if slot.layer.has_inner_lines:
-                for part, doubt in inner_lines.lined_parts(slot.layer):
+            if slot.group.has_inner_lines:
+                for part, doubt in inner_lines.lined_parts(slot.group):
                     textures = {"subjects": subjects, "copies": copies_of(part)}
                     _draw_part(resources, slot, part, textures, {**sampling, **doubt._asdict()})
 
@@ -65,7 +65,7 @@ def draw_inner_lines(
 def _draw_part(
     resources: Resources, slot: Slot, part: Part, textures: dict[str, Handle], constants: Constants
 ) -> None:
-    (points, found), style, region = edges.edges_of(part.mesh), slot.layer.style, slot.layer.region
+    (points, found), style, region = edges.edges_of(part.mesh), slot.group.style, slot.group.region
     if not len(found.kinds):
         return
     textures |= {

@@ -1,4 +1,4 @@
-"""Runs the looks' pass, and a bloom's blurs, on a layer's coded picture."""
+"""Runs the looks' pass, and a bloom's blurs, on a group's coded picture."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..arrays import Array
-from ..layer import GroupDraw
+from ..group_draw import GroupDraw
 from ..looks import noise, plan
 from ..looks.bloom import Level
 from ..looks.plan import Looks, Numbers
@@ -67,30 +67,30 @@ def bloom_program() -> Program:
     return Program(source("resample bloom"), ("light_source", "light_image"), constants, (8, 8))
 
 
-def map_dashes_with_numpy(layers: Sequence[GroupDraw]) -> None:
+def map_dashes_with_numpy(groups: Sequence[GroupDraw]) -> None:
     """Where lines meet, one sample can move dashes. So in a render, all machines of a farm map
     them in the same way, unless that would be slow."""
-    for layer in layers:
-        if layer.style.has_looks and layer.style.has_dashes:
+    for group in groups:
+        if group.style.has_looks and group.style.has_dashes:
             from ..cpu import NumpyDevice
 
-            if sum(part.triangle_count for part in layer.placement.shot.parts) < NUMPY_TRIANGLES:
-                Looks(layer).dash_map(NumpyDevice().draw_tile)
+            if sum(part.triangle_count for part in group.placement.shot.parts) < NUMPY_TRIANGLES:
+                Looks(group).dash_map(NumpyDevice().draw_tile)
 
 
 def draw_with_looks(
     device: "GlslDevice",
-    layer: GroupDraw,
+    group: GroupDraw,
     canvas: "Canvas",
     samples: int,
     has_extras: bool,
     is_first: bool,
 ) -> None:
     """`is_first` tells that nothing has been drawn on the canvas yet."""
-    resources, looks = device.resources, Looks(layer)
+    resources, looks = device.resources, Looks(group)
     dashes, rect = looks.dash_map(device.draw_tile), looks.coded.target
     coded = replace(device.scratch_canvas(rect, "codes"), extras="coded_extras")
-    device.draw_layers([looks.coded], coded, samples, extras=True)
+    device.draw_groups([looks.coded], coded, samples, extras=True)
 
     def table(rows: Array) -> Handle:
         return resources.uploaded(rows, "table", lambda: resources.table(rows.reshape(-1, 4)))
@@ -101,13 +101,13 @@ def draw_with_looks(
             texels, "image", lambda: resources.backend.texture(size, format, texels)
         )
 
-    textures = device.palette_textures(layer) | {
+    textures = device.palette_textures(group) | {
         "boxes": table(looks.boxes),
         "anchors": table(looks.anchors),
         "dash_rows": image(dashes.rows, "R32F"),
         "dash_planes": table(dashes.planes),
         "noise_tile": image(noise.noise_tile(), "RGBA32F")
-        if layer.style.noise_amount
+        if group.style.noise_amount
         else coded.texture,
         "light_source": coded.texture,
     }
@@ -115,7 +115,7 @@ def draw_with_looks(
 
     def run(target: Rect, canvas: "Canvas", is_first: bool, emits: bool) -> None:
         page = Page(device.page_side)
-        page.add(replace(layer, target=target, region=rect))
+        page.add(replace(group, target=target, region=rect))
         values = parameters.pack(page, canvas.rect, is_first, has_extras, samples)
         rows = (each if isinstance(each, tuple) else (each,) for each in (*looks.numbers, *layout))
         numbers = [value for row in rows for value in (*row, 0, 0, 0)[:4]]
@@ -123,11 +123,11 @@ def draw_with_looks(
         resources.parameters = resources.backend.parameters(values)
         size = (canvas.rect if is_first else target).size
         program = looks_program(
-            is_ordered=layer.is_ordered and not emits,
+            is_ordered=group.is_ordered and not emits,
             emits=emits,
             adds_bloom=bool(looks.levels) and not emits,
             moves_ink=bool(looks.numbers.noise_amount or looks.numbers.shadow_fades[1]),
-            cuts_dashes=layer.style.has_dashes,
+            cuts_dashes=group.style.has_dashes,
         )
         resources.run(program, size, overlay_image=canvas.texture, **textures)
 
@@ -137,7 +137,7 @@ def draw_with_looks(
         textures["light_source"] = _bloom(resources, lines, levels)
         cell, texels, _ = levels[0]
         layout = layout._replace(bloom_cells=(*texels[:2], *cell), light_size=texels.size)
-    run(layer.target, canvas, is_first, emits=False)
+    run(group.target, canvas, is_first, emits=False)
 
 
 def _bloom(resources: Resources, lines: "Canvas", levels: list[Level]) -> Handle:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..geometry import Mesh, Part, RenderedMask
-from ..layer import Shape
+from ..geometry import Mesh, Part, RenderedMask, Shape
 from ..rect import Rect, largest
 from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from . import programs
@@ -46,35 +45,35 @@ class Drawing(NamedTuple):
 
 
 def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
-    layers, size, occluded = [slot.layer for slot in page.slots], page.regions.size, page.occluded
+    groups, size, occluded = [slot.group for slot in page.slots], page.regions.size, page.occluded
     resources.reserve("mask", size)
     resources.reserve("surface", size)
     subjects = [
         Drawing(
-            [(shape, OWN_IDS) for shape in slot.layer.subjects],
-            slot.layer.region,
+            [(shape, OWN_IDS) for shape in slot.group.subjects],
+            slot.group.region,
             slot.origin,
-            slot.layer.nearest,
+            slot.group.nearest,
         )
         for slot in page.slots
     ]
-    names = ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in layers)]
+    names = ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in groups)]
     scene, has_owners, tables = [], False, {}
     scene_size = occluded.size if occluded else size
     resources.reserve("depth", (2 * max(size[0], scene_size[0]), 2 * max(size[1], scene_size[1])))
     if occluded:
         resources.reserve("occluders", size)
         # One group's subject is another's occluder, so each writes a number for its set of owners.
-        keys = [layer.key for layer in layers]
+        keys = [group.key for group in groups]
         numbers: dict[frozenset[int], int] = {}
         shapes = [(s, numbers.setdefault(s.groups, len(numbers))) for s in page.occluders]
-        is_owner = np.array([key in groups for groups in numbers for key in keys], np.float32)
+        is_owner = np.array([key in owners for owners in numbers for key in keys], np.float32)
         if has_owners := bool(is_owner.any()):
             tables["is_owner"] = resources.table(is_owner[:, None])
         scene = [Drawing(shapes, occluded, (0, 0))]
 
     is_grid = sample_count == DRAFT_SAMPLES
-    region = largest(layer.region for layer in layers)
+    region = largest(group.region for group in groups)
     # The first samples come last, since later passes read the occluders of the last round.
     for step, first in enumerate(reversed(range(0, sample_count, SAMPLES_PER_ROUND))):
         offsets = GRID_OFFSETS if is_grid else OFFSETS[first : first + SAMPLES_PER_ROUND]
@@ -91,10 +90,10 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
             "scene_layout": scene_samples.layout,
             "is_continued": step,
             "is_last": first == 0,
-            "owner_count": has_owners * len(layers),
+            "owner_count": has_owners * len(groups),
         }
-        resources.run(programs.mask(), region, constants, range(len(layers)), **atlases, **tables)
-    if any(layer.has_inner_lines for layer in layers):
+        resources.run(programs.mask(), region, constants, range(len(groups)), **atlases, **tables)
+    if any(group.has_inner_lines for group in groups):
         sampling: Constants = {"atlas_layout": samples.layout, "first_sample": offsets[0]}
         draw_inner_lines(
             resources, page, atlases["subjects"], sampling, partial(_copies, resources)
@@ -107,7 +106,7 @@ def _draw_atlases(
     size = 2 * samples.quarter[0], 2 * samples.quarter[1]
     # The textures of a framebuffer must have one size.
     atlases = [resources.reserve(name, resources.size("depth"), exactly=True) for name in names]
-    plates = []
+    rendered_masks = []
     with resources.backend.drawing_into(resources.textures["depth"], atlases, size):
         for drawing in drawings:
             passes = _passes(drawing, samples, page)
@@ -115,20 +114,20 @@ def _draw_atlases(
                 if isinstance(shape, Part):
                     _draw_part(resources, shape, owners, passes)
                 elif not shape.rect.overlap(drawing.rect).is_empty:
-                    plates.append(drawing._replace(shapes=[(shape, owners)]))
-    if plates:
+                    rendered_masks.append(drawing._replace(shapes=[(shape, owners)]))
+    if rendered_masks:
         # OpenGL may not draw into what a shader has stored to without a barrier that Blender lacks.
         copies = [resources.reserve(f"stored_{name}", size) for name in names]
         for atlas, copy in zip(atlases, copies, strict=True):
             resources.run(programs.copy_atlas(), size, source=atlas, atlas_image=copy)
         atlases = copies
-        for plate in plates:
-            _draw_plate(resources, plate, samples, atlases, page)
+        for rendered in rendered_masks:
+            _draw_rendered_mask(resources, rendered, samples, atlases, page)
     return dict(zip(names, atlases, strict=True))
 
 
 def _passes(drawing: Drawing, samples: Round, page: Page) -> Passes:
-    anchor = page.slots[0].layer.region  # the mesh shaders read the first slot's parameters
+    anchor = page.slots[0].group.region  # the mesh shaders read the first slot's parameters
     rect, (x, y) = drawing.rect, drawing.origin
     width, height = rect.width, rect.height
 
@@ -170,37 +169,40 @@ def _draw_part(resources: Resources, part: Part, owners: float, passes: Passes) 
     resources.backend.draw(shader, batch, len(part.matrices), [first, *passes[1:]])
 
 
-def _draw_plate(
+def _draw_rendered_mask(
     resources: Resources, drawing: Drawing, samples: Round, atlases: list[Handle], page: Page
 ) -> None:
-    ((plate, owners),) = drawing.shapes
-    assert isinstance(plate, RenderedMask)
+    ((rendered, owners),) = drawing.shapes
+    assert isinstance(rendered, RenderedMask)
     # Only what is needed goes up: a whole frame can be larger than any texture.
-    rect = plate.rect.overlap(drawing.rect)
-    left, bottom = rect.left - plate.origin[0], rect.bottom - plate.origin[1]
+    rect = rendered.rect.overlap(drawing.rect)
+    left, bottom = rect.left - rendered.origin[0], rect.bottom - rendered.origin[1]
     column, row = max(int(left), 0), max(int(bottom), 0)
     needed = np.s_[row : row + rect.height + 1, column : column + rect.width + 1]
-    planes = [plane[needed] for plane in (plate.coverage, plate.nearness, plate.ids, plate.ids)]
+    planes = [
+        plane[needed]
+        for plane in (rendered.coverage, rendered.nearness, rendered.ids, rendered.ids)
+    ]
 
     def upload() -> Handle:
         data = np.stack(planes, axis=-1, dtype=np.float32)
         return resources.backend.texture((data.shape[1], data.shape[0]), "RGBA32F", data)
 
     textures = {
-        "plate": resources.uploaded(page, f"plate {id(plate)} {rect}", upload),
+        "rendered": resources.uploaded(page, f"rendered {id(rendered)} {rect}", upload),
         "atlas_image": atlases[0],
         "atlas_ids_image": atlases[1] if len(atlases) > 1 else resources.textures["unused_ids"],
     }
     x, y = (drawing.origin[i] + rect[i] - drawing.rect[i] for i in (0, 1))
     for index, offset in enumerate(samples.offsets):
         constants: Constants = {
-            "plate_sample": (left - column + offset[0], bottom - row + offset[1], index),
-            "plate_rect": (x, y, rect.width, rect.height),
+            "rendered_sample": (left - column + offset[0], bottom - row + offset[1], index),
+            "rendered_rect": (x, y, rect.width, rect.height),
             "atlas_layout": samples.layout,
             "owners": owners,
             "keeps_ids": len(atlases) - 1,
         }
-        resources.run(programs.plate(), (rect.width, rect.height), constants, **textures)
+        resources.run(programs.rendered_mask(), (rect.width, rect.height), constants, **textures)
 
 
 def _stencil_texture(resources: Resources, alpha: Array) -> Handle:

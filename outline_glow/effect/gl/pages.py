@@ -1,21 +1,22 @@
-"""Layers laid side by side in the scratch textures, so that one run of a pass serves them all."""
+"""Groups laid side by side in the scratch textures, so that one run of a pass serves them all."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..layer import GroupDraw, Shape
+from ..geometry import Shape
+from ..group_draw import GroupDraw
 from ..rect import Rect
 
 # Their parameters must fit the 16 kB that every driver allows a uniform buffer.
 MAX_SLOTS = 32
-# Seeds are indexed in squares of this side, which two layers must not share.
+# Seeds are indexed in squares of this side, which two groups must not share.
 SLOT_ALIGNMENT = 32
 # The seeds and the shading of a pixel read the mask less than this far from it.
 WINDOW_MARGIN = SLOT_ALIGNMENT
 # A depth buffer resolves steps of 1e-7, too coarse for the nearness that a tiny clip start gives.
 # So the near plane is moved out until the subject's depth is at least this.
 LEAST_DEPTH = 1e-4
-# Layers share a near plane, which may cost the furthest of them this much of its precision.
+# Groups share a near plane, which may cost the furthest of them this much of its precision.
 MAX_DEPTH_SCALE_RATIO = 8
 
 
@@ -39,17 +40,17 @@ class Shelves:
 
 
 class Slot(NamedTuple):
-    layer: GroupDraw
+    group: GroupDraw
     number: int
-    origin: tuple[int, int]  # of the layer's region in the textures that have a texel a pixel
+    origin: tuple[int, int]  # of the group's region in the textures that have a texel a pixel
     first_node: tuple[int, int]  # the same for the coarse field
 
 
 class Page:
-    """Layers of one view. Their occluders are drawn once, for all of them."""
+    """Groups of one view. Their occluders are drawn once, for all of them."""
 
     def __init__(self, side: int, seeded: Rect | None = None, is_shaded: bool = True) -> None:
-        """With `seeded`, this is a window onto a layer whose seeds cover that part of the frame.
+        """With `seeded`, this is a window onto a group whose seeds cover that part of the frame.
         It then either finds its share of them, or is shaded."""
         self.side, self.seeded, self.is_shaded = side, seeded, is_shaded
         self.slots: list[Slot] = []
@@ -60,40 +61,40 @@ class Page:
         self._keys: set[int] = set()
         self._ignoring: set[int] = set()  # the groups that some of the occluders never hide
 
-    def has_room_for(self, layer: GroupDraw) -> bool:
-        first, region = self.slots[0].layer, layer.region
+    def has_room_for(self, group: GroupDraw) -> bool:
+        first, region = self.slots[0].group, group.region
         # The classic recipes count their pixels from the texture's corner.
-        if first.metrics.is_classic or layer.metrics.is_classic or len(self.slots) == MAX_SLOTS:
+        if first.metrics.is_classic or group.metrics.is_classic or len(self.slots) == MAX_SLOTS:
             return False
         top = self.regions.place_for(region.width)[1] + region.height
-        scales = [*self.depth_scales, _depth_scale(layer)]
+        scales = [*self.depth_scales, _depth_scale(group)]
         return (
             max(top, region.width, *self.regions.size) <= self.side
             and region.union(self.occluded or region).fits(self.side)
             and max(scales) <= MAX_DEPTH_SCALE_RATIO * min(scales)
-            and layer.key not in self._ignoring
-            and self._keys.isdisjoint(_ignoring(layer))
+            and group.key not in self._ignoring
+            and self._keys.isdisjoint(_ignoring(group))
         )
 
-    def add(self, layer: GroupDraw) -> None:
-        places = self.regions.add(layer.region), self.nodes.add(layer.nodes)
-        self.slots.append(Slot(layer, len(self.slots), *places))
-        self.depth_scales.append(_depth_scale(layer))
-        if layer.occluders:
-            self.occluders.update(dict.fromkeys(layer.occluders))
-            self.occluded = layer.region.union(self.occluded or layer.region)
-            self._keys.add(layer.key)
-            self._ignoring.update(_ignoring(layer))
+    def add(self, group: GroupDraw) -> None:
+        places = self.regions.add(group.region), self.nodes.add(group.nodes)
+        self.slots.append(Slot(group, len(self.slots), *places))
+        self.depth_scales.append(_depth_scale(group))
+        if group.occluders:
+            self.occluders.update(dict.fromkeys(group.occluders))
+            self.occluded = group.region.union(self.occluded or group.region)
+            self._keys.add(group.key)
+            self._ignoring.update(_ignoring(group))
 
 
-def paginate(layers: Iterable[GroupDraw], side: int) -> Iterator[Page]:
-    """The layers keep their order."""
+def paginate(groups: Iterable[GroupDraw], side: int) -> Iterator[Page]:
+    """The groups keep their order."""
     page = Page(side)
-    for layer in layers:
-        if page.slots and not page.has_room_for(layer):
+    for group in groups:
+        if page.slots and not page.has_room_for(group):
             yield page
             page = Page(side)
-        page.add(layer)
+        page.add(group)
     if page.slots:
         yield page
 
@@ -102,9 +103,9 @@ def _aligned(length: int) -> int:
     return -(-length // SLOT_ALIGNMENT) * SLOT_ALIGNMENT
 
 
-def _ignoring(layer: GroupDraw) -> list[int]:
-    return [key for shape in layer.occluders for key in shape.ignored_by]
+def _ignoring(group: GroupDraw) -> list[int]:
+    return [key for shape in group.occluders for key in shape.ignored_by]
 
 
-def _depth_scale(layer: GroupDraw) -> float:
-    return max(LEAST_DEPTH / max(layer.nearest, 1e-20), 1) if layer.view.is_perspective else 1
+def _depth_scale(group: GroupDraw) -> float:
+    return max(LEAST_DEPTH / max(group.nearest, 1e-20), 1) if group.view.is_perspective else 1

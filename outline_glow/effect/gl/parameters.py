@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..layer import GroupDraw, Metrics
+from ..group_draw import GroupDraw
 from ..limits import MAX_GROUPS
+from ..metrics import Metrics
 from ..rect import Rect
 from .pages import MAX_SLOTS, WINDOW_MARGIN, Page, Slot
 
@@ -49,17 +50,17 @@ def accessors() -> str:
     return "".join(lines)
 
 
-def recipe_size(layer: GroupDraw) -> tuple[int, int]:
-    rect = layer.blur_texels if layer.style.method == "BLUR" else layer.region
+def recipe_size(group: GroupDraw) -> tuple[int, int]:
+    rect = group.blur_texels if group.style.method == "BLUR" else group.region
     return rect.width, rect.height
 
 
 def pack(page: Page, canvas: Rect, is_first: bool, has_extras: bool, samples: int) -> Array:
     """`is_first` tells that nothing has been drawn on the canvas yet."""
-    view = page.slots[0].layer.view
+    view = page.slots[0].group.view
     table = np.zeros((MAX_SLOTS, ROWS * 4), np.float32)
     used = table[: len(page.slots)]
-    used[:] = [_style_row(slot.layer.metrics) for slot in page.slots]
+    used[:] = [_style_row(slot.group.metrics) for slot in page.slots]
     slots = [_slot_values(slot, page, canvas, is_first and slot.number == 0) for slot in page.slots]
     used[:, _columns(*slots[0])] = [_flat(values) for values in slots]
     shared = {
@@ -124,9 +125,9 @@ def _style_row(metrics: Metrics) -> Array:
 
 def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[str, Any]:
     """All positions are texels of the scratch textures, which keeps them precise in float32."""
-    layer, (first_x, first_y) = slot.layer, slot.first_node
-    view, region, target, nodes = layer.view, layer.region, layer.target, layer.nodes
-    (step_x, step_y), (texel_x, texel_y) = layer.node_step, layer.metrics.blur_texel
+    group, (first_x, first_y) = slot.group, slot.first_node
+    view, region, target, nodes = group.view, group.region, group.target, group.nodes
+    (step_x, step_y), (texel_x, texel_y) = group.node_step, group.metrics.blur_texel
     x, y, _, w = view.world_to_raster.tolist()
     left, bottom = region.left - slot.origin[0], region.bottom - slot.origin[1]
     scene, seeded = page.occluded or region, page.seeded
@@ -134,18 +135,18 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
     def local(x: float, y: float) -> tuple[float, float]:
         return x - left, y - bottom
 
-    texels = layer.blur_texels if layer.style.method == "BLUR" else region
-    frame, object_rows = view.framing.frame, layer.palette.object_rows
-    earlier = (each.layer for each in page.slots[: slot.number] if each.layer.separates)
-    start, separates = canvas if is_first else target, layer.separates
+    texels = group.blur_texels if group.style.method == "BLUR" else region
+    frame, object_rows = view.framing.frame, group.palette.object_rows
+    earlier = (each.group for each in page.slots[: slot.number] if each.group.separates)
+    start, separates = canvas if is_first else target, group.separates
     return {
         "to_x": [x[i] - left * w[i] for i in range(4)],
         "to_y": [y[i] - bottom * w[i] for i in range(4)],
-        "shape_weights": layer.shape_weights,
+        "shape_weights": group.shape_weights,
         "node_origin": local((nodes.left - first_x) * step_x, (nodes.bottom - first_y) * step_y),
-        "node_step": layer.node_step,
-        "line_clearance": layer.clearances[0],
-        "glow_clearance": layer.clearances[1],
+        "node_step": group.node_step,
+        "line_clearance": group.clearances[0],
+        "glow_clearance": group.clearances[1],
         "node_count": nodes.size,
         "first_node": slot.first_node,
         "recipe_origin": local(frame[0] + texels[0] * texel_x, frame[1] + texels[1] * texel_y),
@@ -162,11 +163,11 @@ def _slot_values(slot: Slot, page: Page, canvas: Rect, is_first: bool) -> dict[s
         "dispatch_origin": (start.left - canvas.left, start.bottom - canvas.bottom),
         "object_count": 0 if object_rows is None else len(object_rows),
         "first_size": sum(len(each.object_sizes) for each in earlier) if separates else 0,
-        "size_count": len(layer.object_sizes) if separates else 0,
-        "has_ids": layer.needs_ids,
-        "has_occluders": bool(layer.occluders),
-        "has_fill": layer.has_fill,
+        "size_count": len(group.object_sizes) if separates else 0,
+        "has_ids": group.needs_ids,
+        "has_occluders": bool(group.occluders),
+        "has_fill": group.has_fill,
         "is_first": is_first,
-        "is_additive": layer.is_additive,
-        "shows_hidden_color": layer.shows_hidden_color,
+        "is_additive": group.is_additive,
+        "shows_hidden_color": group.shows_hidden_color,
     }

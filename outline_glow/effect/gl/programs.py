@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .. import layer, palette
+from .. import palette, tuning
 from .parameters import accessors
 
 SHADERS = Path(__file__).parent.parent / "shaders"
@@ -40,7 +40,7 @@ READ_BACK = {
 CONSTANTS = {
     **{
         name: value
-        for name, value in vars(layer).items()
+        for name, value in vars(tuning).items()
         if name.isupper() and type(value) is float
     },
     **{
@@ -50,7 +50,7 @@ CONSTANTS = {
     **{f"SMEAR_{name}": index for index, name in enumerate(SMEAR_STEPS)},
     "TABLE_WIDTH": TABLE_WIDTH,
     "MAXIMUM_POWER": 64.0,  # see inner_lines.frag.glsl
-    "WINDOW": layer.WINDOW,
+    "WINDOW": tuning.WINDOW,
 }
 SWITCHES = (
     "TESTS_DEPTH",
@@ -162,15 +162,17 @@ def mesh(has_id_offsets: bool, has_stencil: bool, culls: bool) -> Program:
 
 
 @cache
-def plate() -> Program:
+def rendered_mask() -> Program:
     constants = (
-        ("vec3", "plate_sample"),
-        ("vec4", "plate_rect"),
+        ("vec3", "rendered_sample"),
+        ("vec4", "rendered_rect"),
         ("vec3", "atlas_layout"),
         ("float", "owners"),
         ("float", "keeps_ids"),
     )
-    return Program(source("plate"), ("plate", "atlas_image", "atlas_ids_image"), constants)
+    return Program(
+        source("rendered_mask"), ("rendered", "atlas_image", "atlas_ids_image"), constants
+    )
 
 
 @cache

@@ -33,7 +33,7 @@ FORMATS = {
     **dict.fromkeys(("codes", "emitted"), IMAGE_FORMATS["overlay_image"]),
     "coded_extras": IMAGE_FORMATS["extras_image"],
     "spare_recipe": IMAGE_FORMATS["recipe_image"],
-    # Stand-ins for what only some layers have.
+    # Stand-ins for what only some groups have.
     **dict.fromkeys(("object_rows", "object_sizes", "is_owner", "unused_ids"), "R32F"),
     "depth": DEPTH_FORMAT,
 }

@@ -15,8 +15,8 @@ import numpy as np
 from ..arrays import Array, flat_index
 from ..frame import Tile
 from ..geometry import RenderedMask
-from ..layer import GroupDraw
-from ..layout import Placement, cut_layers, place_groups
+from ..group_draw import GroupDraw
+from ..layout import Placement, cut_groups, place_groups
 from ..palette import CODES, FILL, HIDDEN_CODE, HIDDEN_ROW, LINE, Palette
 from ..shot import Shot
 from ..style import Style
@@ -62,8 +62,8 @@ def map_dashes(placement: Placement, anchor: Array, draw_tile: DrawTile) -> Dash
         lines = _middles(style, metrics.mean_unit / cell, occlusion)
         shot = replace(small, styles={placement.key: lines})
         picture = np.zeros((height, width, 4), np.float32)
-        if layers := cut_layers(place_groups(shot), small.view.rect):
-            tile = draw_tile([replace(layers[0], palette=HIDDEN_FILL_CODES)], False)
+        if groups := cut_groups(place_groups(shot), small.view.rect):
+            tile = draw_tile([replace(groups[0], palette=HIDDEN_FILL_CODES)], False)
             picture[tile.rect.within(small.view.rect)] = tile.overlay
         return picture
 
@@ -103,7 +103,9 @@ def _small_shot(placement: Placement, origin: Array, cell: int, size: tuple[int,
     zoom[[0, 1], [0, 1]] = np.divide(view.size, size) / cell
     zoom[:2, 3] = (view.size - 2 * origin) / size / cell - 1
     small = View(size, view.world_to_camera, zoom @ view.projection, view.pixel_aspect)
-    return Shot(small, {}, shot.parts, [_shrunk(mask, origin, cell) for mask in shot.plates])
+    return Shot(
+        small, {}, shot.parts, [_shrunk(mask, origin, cell) for mask in shot.rendered_masks]
+    )
 
 
 def _shrunk(mask: RenderedMask, origin: Array, cell: int) -> RenderedMask:

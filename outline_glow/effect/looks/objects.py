@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
-from ..geometry import Part, RenderedMask, corners
-from ..layer import Shape
+from ..geometry import Part, RenderedMask, Shape, corners
 from ..view import View
 
 # Bounds are taken from a sample of the vertices, or for a crowd from the corners of each box.

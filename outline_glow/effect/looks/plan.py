@@ -1,4 +1,4 @@
-"""A layer's looks, worked out in pixels."""
+"""A group's looks, worked out in pixels."""
 
 import math
 from dataclasses import replace
@@ -9,11 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..arrays import Array
-from ..layer import FALLOFF_POWERS, RIM, GroupDraw, Metrics
+from ..group_draw import GroupDraw
 from ..layout import Placement, margin
 from ..limits import MAX_GROUPS
+from ..metrics import Metrics
 from ..palette import BLANK_GLOW_CODES, CODES, GLOW, LINE, PLAIN_ROW, make_palette
 from ..rect import Rect
+from ..tuning import FALLOFF_POWERS, RIM
 from .bloom import Level, bloom_levels
 from .dashes import DashMap, DrawTile, map_dashes
 from .noise import FINE_SPEED, TEXELS_PER_BUMP, noise_anchors
@@ -79,26 +81,26 @@ _shared_by_placement: WeakKeyDictionary[Placement, _Shared] = WeakKeyDictionary(
 
 
 class Looks:
-    def __init__(self, layer: GroupDraw) -> None:
-        self.layer, self.metrics, self.style = layer, layer.metrics, layer.style
-        if layer.placement not in _shared_by_placement:
-            _shared_by_placement[layer.placement] = _Shared(layer.placement)
-        self._shared = _shared_by_placement[layer.placement]
+    def __init__(self, group: GroupDraw) -> None:
+        self.group, self.metrics, self.style = group, group.metrics, group.style
+        if group.placement not in _shared_by_placement:
+            _shared_by_placement[group.placement] = _Shared(group.placement)
+        self._shared = _shared_by_placement[group.placement]
 
     @cached_property
     def coded(self) -> GroupDraw:
-        """The layer without its looks, in the colours of `CODES`, as far as they read it."""
-        layer, own, metrics = self.layer, self.metrics, _coded_metrics(self.metrics)
-        extent = layer.silhouette.grown(math.ceil(metrics.reach) + 2).overlap(layer.region)
-        target = layer.target.grown(own.spread).overlap(extent)
-        by_object = layer.palette.object_rows is not None or len(self.boxes) > 1
+        """The group without its looks, in the colours of `CODES`, as far as they read it."""
+        group, own, metrics = self.group, self.metrics, _coded_metrics(self.metrics)
+        extent = group.silhouette.grown(math.ceil(metrics.reach) + 2).overlap(group.region)
+        target = group.target.grown(own.spread).overlap(extent)
+        by_object = group.palette.object_rows is not None or len(self.boxes) > 1
         return replace(
-            layer,
+            group,
             metrics=metrics,
             palette=CODES if any(own.glows) or own.is_classic else BLANK_GLOW_CODES,
             target=target,
             region=target.grown(margin(metrics)).overlap(extent),
-            is_ordered=layer.is_ordered or by_object,
+            is_ordered=group.is_ordered or by_object,
             keeps_distance=metrics.shadow_radius > 0 or self.style.gradient == "ACROSS",
         )
 
@@ -127,13 +129,13 @@ class Looks:
 
     def dash_map(self, draw_tile: DrawTile) -> DashMap:
         shared = self._shared
-        is_all_shown = self.numbers.dashes_hidden_only and not self.layer.occluders
+        is_all_shown = self.numbers.dashes_hidden_only and not self.group.occluders
         if is_all_shown or not self.style.has_dashes:
             return DashMap((0, 0), 1, np.zeros((1, 1), np.float32), np.zeros((1, 4), np.float32))
         if shared.dash_map is None:
             largest = shared.objects.sizes[:, :2].sum(axis=1).argmax()
-            anchor = shared.objects.centres[largest, :2] / self.layer.view.pixel_aspect
-            shared.dash_map = map_dashes(self.layer.placement, anchor, draw_tile)
+            anchor = shared.objects.centres[largest, :2] / self.group.view.pixel_aspect
+            shared.dash_map = map_dashes(self.group.placement, anchor, draw_tile)
         return shared.dash_map
 
     @cached_property
@@ -151,18 +153,18 @@ class Looks:
         width = (style.width or style.inner_width) * unit
         rim = min(max(RIM - style.gap * unit, 0), style.width * unit)
         shift = math.ceil(max(map(abs, self.numbers.glow_shift)))
-        area = self.lines.union(self.layer.target.grown(shift))
-        return bloom_levels(metrics.bloom_radius, width, rim, self.layer.view.pixel_aspect, area)
+        area = self.lines.union(self.group.target.grown(shift))
+        return bloom_levels(metrics.bloom_radius, width, rim, self.group.view.pixel_aspect, area)
 
     @cached_property
     def numbers(self) -> Numbers:
-        layer, style, metrics, coded = self.layer, self.style, self.metrics, self.coded.metrics
+        group, style, metrics, coded = self.group, self.style, self.metrics, self.coded.metrics
         unit, seconds = metrics.mean_unit, style.seconds
         turns = [math.pi * style.noise_speed * seconds * each for each in (1, FINE_SPEED)]
         glow_radius = style.glow_radius if metrics.bloom_radius else metrics.glows[0]
         across = style.gap, metrics.outer + glow_radius / 2 + SHORTEST / unit
         fades = coded.fade(coded.outer, metrics.glows[0]) + coded.fade(0, metrics.glows[1])
-        line, glow = _gradient_colors(layer)[[LINE, GLOW]].tolist()
+        line, glow = _gradient_colors(group)[[LINE, GLOW]].tolist()
         return Numbers(
             coded_corner=self.coded.target[:2],
             has_line=self.coded.style.width == style.width,
@@ -194,7 +196,7 @@ class Looks:
             shadow_fades=fades if coded.shadow_radius else (0, 0, 0, 0),
             shadow_power=FALLOFF_POWERS[style.glow_falloff],
             far_square=coded.field_ceiling,
-            full_light=max(float(layer.palette.colors[PLAIN_ROW, GLOW, 3]), 1e-9),
+            full_light=max(float(group.palette.colors[PLAIN_ROW, GLOW, 3]), 1e-9),
             pattern_x=_pattern_plane(metrics, math.pi / 2, 0),
             pattern_y=_pattern_plane(metrics, 0, style.pattern_speed * seconds),
             has_stripes=style.fill_pattern == "STRIPES",
@@ -225,18 +227,18 @@ def _direction(angle: float) -> Pair:
     return math.sin(angle), math.cos(angle)
 
 
-def _gradient_colors(layer: GroupDraw) -> Array:
+def _gradient_colors(group: GroupDraw) -> Array:
     """Each ink at the gradient's far end."""
-    style = layer.style
+    style = group.style
     if style.gradient == "NONE":
-        return layer.palette.colors[PLAIN_ROW]
+        return group.palette.colors[PLAIN_ROW]
     *rgb, alpha = style.gradient_color
     far = {
         name: (*rgb, alpha * getattr(style, name)[3])
         for name in ("color", "glow_color", "hidden_color")
     }
     plain = replace(style.plain, **far)  # type: ignore[arg-type]
-    return make_palette(plain, layer.placement.shot.paint, None).colors[PLAIN_ROW]
+    return make_palette(plain, group.placement.shot.paint, None).colors[PLAIN_ROW]
 
 
 def _pattern_plane(metrics: Metrics, turn: float, shift: float) -> Quad:

@@ -1,11 +1,11 @@
-/* Puts a layer's ink on the canvas. */
+/* Puts a group's ink on the canvas. */
 
 struct Stored {
   Ink ink;
   float coverage; /* of the outlined shapes */
 };
 
-/* Together with what earlier layers have drawn there. */
+/* Together with what earlier groups have drawn there. */
 Stored with_canvas(Ink ink, float coverage, ivec2 texel)
 {
   Stored stored;

@@ -17,7 +17,7 @@ bool is_within(ivec2 pixel, ivec2 size)
   return pixel.x >= 0 && pixel.y >= 0 && pixel.x < size.x && pixel.y < size.y;
 }
 
-/* Layers lie side by side in the textures, so what is outside the region may be another's. */
+/* Groups lie side by side in the textures, so what is outside the region may be another's. */
 bool is_in_region(ivec2 pixel)
 {
   return is_within(pixel - region_origin, region_size);

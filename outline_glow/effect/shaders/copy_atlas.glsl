@@ -1,4 +1,4 @@
-/* Copies an atlas into an image, to which plates are then added. */
+/* Copies an atlas into an image, to which rendered masks are then added. */
 
 void main()
 {

@@ -1,4 +1,4 @@
-/* Moves, cuts and colours a layer's coded picture. With EMITS, it gives only the light that the
+/* Moves, cuts and colours a group's coded picture. With EMITS, it gives only the light that the
  * lines give off; otherwise it draws into the canvas. Places are square pixels of the frame. */
 
 #define TAU 6.283185307

@@ -3,7 +3,7 @@
  * `surface` holds the highest nearness, that object's id, and the outlined samples' moment.
  * `occluders` holds the nearness of what else the camera sees, at each sample of the last round. */
 
-/* The page's layers share one picture of the scene, in which each overlooks its own subjects. */
+/* The page's groups share one picture of the scene, in which each overlooks its own subjects. */
 float occluder_sample(ivec2 pixel, int index)
 {
   ivec2 texel = atlas_texel(pixel + scene_shift, index, scene_layout);

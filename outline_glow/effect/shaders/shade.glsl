@@ -1,4 +1,4 @@
-/* Draws one layer into the canvas. */
+/* Draws one group into the canvas. */
 
 Spot spot_at(ivec2 pixel, vec2 node)
 {
@@ -64,7 +64,7 @@ void main()
   ivec2 texel = ivec2(gl_GlobalInvocationID.xy) + dispatch_origin;
   ivec2 pixel = texel + canvas_origin;
   bool is_drawn = is_within(pixel - target_origin, target_size);
-  /* The first layer covers the whole canvas, which saves clearing it. */
+  /* The first group covers the whole canvas, which saves clearing it. */
   if (is_first ? !is_within(texel, canvas_size) : !is_drawn) {
     return;
   }

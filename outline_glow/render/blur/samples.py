@@ -62,7 +62,7 @@ def expose(
     if everything.tracks and (len(timeline.times) > 1 or aperture):
         reaches = {k: layout.reach(s, shot.view, 1.0) for k, s in sharp.items() if s.use_blur}
         for keys, area, tracks in find_clusters(everything, aperture, reaches):
-            own = replace(shot, styles={key: sharp[key] for key in keys}, plates=())
+            own = replace(shot, styles={key: sharp[key] for key in keys}, rendered_masks=())
             window = area.overlap(shot.view.rect.grown(round(max(map(reaches.get, keys)))))
             blur = Blur(own, replace(timeline, tracks=tracks), sheets, shutter, aperture, window)
             if blur.is_visible:
@@ -193,7 +193,9 @@ class Blur:
         """Shots that add up to the exposure, or that each have its whole weight if `is_alone`."""
         shot = self.shot
         if times * patches == 1 and self.kinds.flow.moment.time == 0:
-            shot = replace(shot, plates=[self.sheets[t] for t in tracks if t in self.sheets])
+            shot = replace(
+                shot, rendered_masks=[self.sheets[t] for t in tracks if t in self.sheets]
+            )
             tracks = [track for track in tracks if track not in self.sheets]
         timeline, shutter = replace(self.timeline, tracks=tracks), self.shutter
         steps = 1
