@@ -57,7 +57,7 @@ class Inverse:
             known_inputs = np.insert(known_inputs, places, self._solve(new), axis=0)
             self._known, rows = (known_keys, known_inputs), np.searchsorted(known_keys, keys)
         # Scaling by the exact brightness keeps a glow smooth in files of more than 8 bits.
-        return known_inputs.take(rows, axis=0) * _brightness(colors)
+        return known_inputs.T.take(rows, axis=1).T * _brightness(colors)
 
     def _wanted(self, colors: Array) -> Array:
         return self.standard_shows(colors) ** self.gamma

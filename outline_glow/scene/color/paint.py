@@ -50,10 +50,11 @@ class RenderPaint:
         """Make a drawn overlay scene-linear, in place. Over black it then displays as drawn."""
         if not self.is_needed:
             return
-        covered = np.nonzero(overlay[..., 3] > 0)
-        pixels = overlay[covered]
-        colors, alphas = pixels[:, :3], pixels[:, 3:]
-        paint = np.clip(colors, 0, np.minimum(alphas, 1))
+        # Channel by channel, since numpy is slow along an axis of four.
+        channels, is_covered = np.moveaxis(overlay, -1, 0), overlay[..., 3] > 0
+        planes = np.stack([channel[is_covered] for channel in channels])
+        colors, alphas = planes[:3].T, planes[3:].T
+        paint = np.minimum(np.maximum(colors, 0), np.minimum(alphas, 1))
         colors -= paint
         if self.keeps_alpha:
             colors += self._scene_linear(paint / alphas) * alphas
@@ -61,7 +62,8 @@ class RenderPaint:
             colors += self._scene_linear(paint)
             if self.grade.curves:  # They can move black. The picture holds its share of that.
                 colors -= self._scene_linear(np.zeros((1, 3))) * (1 - alphas)
-        overlay[covered] = pixels
+        for channel, plane in zip(channels[:3], planes, strict=False):
+            channel[is_covered] = plane
 
     def shown(self, colors: Array) -> Array:
         """What the display shows for colours (n, 3) of the composite, from 0 to 1."""

@@ -104,7 +104,11 @@ class Grade:
 
     def from_transform(self, colors: Array) -> Array:
         """The inverse of `to_transform`, as far as the curves reach."""
-        colors = colors @ np.linalg.inv(self.matrix).T
+        # Not a matrix product, whose threads would go on spinning beside the render's own.
+        if self.white:
+            colors = np.einsum("...j,ij->...i", colors, np.linalg.inv(self.matrix))
+        else:
+            colors = colors * 2.0**-self.exposure
         if self.curves:
             for channel, curve in enumerate(self.curves):
                 outputs, first = np.unique(curve, return_index=True)
