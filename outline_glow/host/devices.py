@@ -28,7 +28,7 @@ numpy_seconds = 0.0
 
 
 def has_driver(scene: Scene) -> bool:
-    return _engine_needs_driver(scene) or bool(_running_driver() or _probed_driver())
+    return engine_needs_driver(scene) or bool(_running_driver() or _probed_driver())
 
 
 def wants_context(choice: str, scene: Scene) -> bool:
@@ -41,7 +41,7 @@ def wants_context(choice: str, scene: Scene) -> bool:
         return found
     if name := _running_driver():
         return _is_hardware(name)
-    if _engine_needs_driver(scene):
+    if engine_needs_driver(scene):
         return True  # `prefers_gpu` learns the driver's name from the context.
     return numpy_seconds > PROBE_AFTER_SECONDS and _is_hardware(_probed_driver())
 
@@ -60,7 +60,7 @@ def reaches_context(scene: Scene) -> bool:
     if not bpy.app.background:
         return True
     # EEVEE and Workbench take the one context away, or abort if it is in use.
-    if _engine_needs_driver(scene) or not hasattr(gpu, "init"):
+    if engine_needs_driver(scene) or not hasattr(gpu, "init"):
         return False
     gpu.init()
     return has_context()
@@ -84,7 +84,7 @@ def get(kind: str) -> "Device":
     return GlslDevice(BlenderBackend())
 
 
-def _engine_needs_driver(scene: Scene) -> bool:
+def engine_needs_driver(scene: Scene) -> bool:
     return scene.render.engine in (compat.EEVEE, "BLENDER_WORKBENCH")
 
 

@@ -13,7 +13,7 @@ from ..effect.frame import Tile
 from ..effect.rect import Rect
 from .compositor.analysis import LayerRef
 
-MARGIN_STEP = 16  # Even, so that half of it is whole pixels; large, so that half floats hold it.
+OFFSET_STEP = 8  # pixels; large, so that half floats hold any offset
 
 
 class Channel(StrEnum):
@@ -22,9 +22,12 @@ class Channel(StrEnum):
     # the alpha of transparent film and changes no colour.
     BACKING = "Backing"
     MASK = "Mask"
-    # One pixel: how much of the overlay is clear on the left, below, on the right and above.
-    MARGINS = "Margins"
+    PATCH = "Patch"  # the overlay without its clear margins
+    OFFSET = "Offset"  # one pixel: from the frame's centre to the patch's, in `OFFSET_STEP`s
     STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
+
+
+PATCH_CHANNELS = (Channel.PATCH, Channel.OFFSET)
 
 
 def pixels_of(tile: Tile, channel: Channel) -> Array:
@@ -41,12 +44,15 @@ def pixels_of(tile: Tile, channel: Channel) -> Array:
     return backing
 
 
-def margins(drawn: Rect, picture: Rect) -> Array:
-    """The pixel of `Channel.MARGINS`."""
-    sides = np.array([drawn.left, drawn.bottom, -drawn.right, -drawn.top])
-    return ((sides - (picture.left, picture.bottom, -picture.right, -picture.top)) // MARGIN_STEP)[
-        None, None
-    ]
+def patch_of(overlay: Array, drawn: Rect, picture: Rect) -> dict[Channel, Array]:
+    """`Channel.PATCH` and `Channel.OFFSET`. `overlay` holds `picture`."""
+    # Margins of twice the step move the centre by whole steps.
+    step = 2 * OFFSET_STEP
+    left, bottom, right, top = (abs(a - b) // step for a, b in zip(drawn, picture, strict=True))
+    rows = slice(bottom * step, picture.height - top * step)
+    columns = slice(left * step, picture.width - right * step)
+    offset = np.array([[(left - right, bottom - top, 0, 1)]], overlay.dtype)
+    return {Channel.PATCH: overlay[rows, columns], Channel.OFFSET: offset}
 
 
 def has_outline(source: LayerRef) -> bool:
@@ -66,10 +72,14 @@ def may_match(source: LayerRef) -> bool:
     return any(keyed.may_differ(style, "match_swatch", False) for style in styles_of(source))
 
 
-def channels_for(source: LayerRef, by_hand: Iterable[LayerRef]) -> list[Channel]:
+def channels_for(
+    source: LayerRef, by_hand: Iterable[LayerRef], as_patch: bool = False
+) -> list[Channel]:
     """The fewest that serve, since each costs the compositor a full-size picture."""
     adds_light = any(map(_may_add_light, styles_of(source)))
-    channels = [Channel.OVERLAY]
+    channels = [Channel.OVERLAY] if source in by_hand or not as_patch else []
+    if as_patch:
+        channels += PATCH_CHANNELS
     if adds_light and source.scene.render.film_transparent:
         channels.append(Channel.BACKING)
     if source in by_hand:

@@ -20,7 +20,7 @@ from ..scene.camera import FrameFormat
 from ..scene.color.paint import RenderPaint
 from .blur.shutter import shutter_times
 from .capture import Capture
-from .channels import Channel, margins, pixels_of, styles_of
+from .channels import PATCH_CHANNELS, Channel, patch_of, pixels_of, styles_of
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading
 from .masks.mask_scene import MaskScene
@@ -150,10 +150,11 @@ class LayerOutline:
 
     def _pictures(self, shots: list[Shot], kind: str) -> dict[Channel, Array]:
         whole, dtype = self.frame.format.picture, self.target.dtype
-        channels: list[Channel] = [each for each in self.target.channels if each != Channel.MARGINS]
+        wanted = self.target.channels
+        channels = {Channel.OVERLAY if each in PATCH_CHANNELS else each for each in wanted}
         # Untouched zeros take no memory.
         pictures = {each: np.zeros((whole.height, whole.width, 4), dtype) for each in channels}
-        extras, drawn = channels != [Channel.OVERLAY], []
+        extras, drawn = channels != {Channel.OVERLAY}, []
         for tile in draw_frame(shots, devices.get(kind), self.frame.format.window, extras):
             drawn.append(tile.rect)
             if self.frame.paint:
@@ -161,12 +162,11 @@ class LayerOutline:
             for channel, picture in pictures.items():
                 place = picture[tile.rect.within(whole)]
                 np.minimum(pixels_of(tile, channel), np.finfo(dtype).max, out=place)
-        if Channel.MARGINS in self.target.channels:
+        if Channel.PATCH in wanted:
             corner = Rect(whole.left, whole.bottom, whole.left + 1, whole.bottom + 1)
-            pictures[Channel.MARGINS] = margins(
-                reduce(Rect.union, drawn or [corner]), whole
-            ).astype(dtype)
-        return pictures
+            bounds = reduce(Rect.union, drawn or [corner])
+            pictures |= patch_of(pictures[Channel.OVERLAY], bounds, whole)
+        return {channel: pictures[channel] for channel in wanted}
 
 
 def _of_group(shots: Sequence[Shot], key: int) -> list[Shot]:

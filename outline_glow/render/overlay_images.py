@@ -34,7 +34,8 @@ class ImagesInMemory:
     def store(self, frame: int, eye: str, pictures: Mapping[Channel, Array]) -> None:
         for channel, picture in pictures.items():
             image = self.images[channel.value][eye]
-            if image.size[:] != picture.shape[1::-1]:  # A strip's scene has changed its size.
+            # Asking for `size` would fill a buffer of the old size first.
+            if (image.generated_width, image.generated_height) != picture.shape[1::-1]:
                 image.generated_width, image.generated_height = picture.shape[1::-1]
             image.pixels.foreach_set(picture.ravel())
             image.update_tag()  # The compositor keeps a copy otherwise.

@@ -20,7 +20,7 @@ from .compositor import analysis, exact_output, splice
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading, grading_of, in_the_way
 from .compositor.layer_switch import shown_first
-from .compositor.trees import CROPS_BY_SOCKETS
+from .compositor.trees import takes_patches
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
 from .sequences import SequenceSource
 from .wired_scene import WiredScene
@@ -119,18 +119,18 @@ class Session:
         self.wired[scene.session_uid] = wired
         grading.prepare()
         kind = ImagesOnDisk if self.is_job else ImagesInMemory
+        asks_for_gpu = scene.render.compositor_device == "GPU"
+        may_use_gpu = asks_for_gpu and (survey.runs_nodes or devices.engine_needs_driver(scene))
         for source in sources:
-            channels = channels_for(source, survey.by_hand)
-            if CROPS_BY_SOCKETS and grading.is_mixed(source):
-                channels.append(Channel.MARGINS)
+            as_patch = takes_patches(may_use_gpu) and grading.is_mixed(source)
+            channels = channels_for(source, survey.by_hand, as_patch)
             self.images.append(images := kind(channels, wired.format))
             wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)
         if may_switch:
             wired.layer_choice = kind([Channel.OVERLAY], ONE_PIXEL)
             self.images.append(wired.layer_choice)
-        composites_on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
-        if composites_on_gpu and not devices.has_driver(scene):
+        if asks_for_gpu and survey.runs_nodes and not devices.has_driver(scene):
             messages.report_once("no graphics driver was found, so the compositor uses the CPU")
             overrides.borrow(scene, "render.compositor_device", "CPU")
         wired.connect()

@@ -343,3 +343,61 @@ def test_other_ways_into_the_picture(scene, arrange, is_exact):
     assert np.abs(solid - BLUE).max() <= (0 if is_exact else 12)
     assert mixing_error(picture, plain, solid).max() <= 20
     assert np.abs(between_lines(picture) - between_lines(plain)).max() <= 2
+
+
+def small_outline(scene):
+    scene.view_settings.view_transform = "AgX"
+    kit.pixel_camera((150, 116))
+    for x in range(0, 150, 6):
+        kit.card((x, 60, -1), (3, 200), (0.37, 1.23, 4.1)).rotation_euler.z = 0.5
+    disc = kit.disc((110, 30, 0), 8)
+    kit.group(disc, color=(0.1, 0.45, 0.8, 0.6), width=6, glow_radius=0)
+    return disc
+
+
+@pytest.mark.parametrize(
+    ("engine", "view", "expected"),
+    [
+        ("BLENDER_WORKBENCH", "AgX", "GPU"),
+        ("BLENDER_WORKBENCH", "Standard", "CPU"),
+        ("CYCLES", "AgX", "CPU"),
+    ],
+)
+def test_mixing_uses_the_gpu_only_where_the_engine_has_started_it(scene, engine, view, expected):
+    small_outline(scene)
+    scene.view_settings.view_transform, scene.display.render_aa = view, "OFF"
+    scene.render.engine, scene.outline_glow.device = engine, "AUTO"
+    scene.render.compositor_device = "CPU"
+    on_cpu, used = kit.render_png(), []
+    scene.render.compositor_device = "GPU"
+    note = lambda *_: used.append(scene.render.compositor_device)  # noqa: E731
+    bpy.app.handlers.render_post.append(note)
+    try:
+        picture = kit.render_png()
+    finally:
+        bpy.app.handlers.render_post.remove(note)
+    assert (used, scene.render.compositor_device) == ([expected], "GPU")
+    assert np.abs(picture - on_cpu).max() <= 3
+    outlined, plain = kit.render(), plain_render(kit.render)
+    is_changed = (outlined != plain).any(axis=2)
+    assert is_changed[10:50, 90:130].sum() == is_changed.sum() > 300
+
+
+def test_the_mixed_patch_follows_an_object_that_moves_grows_and_leaves(scene, tmp_path):
+    """Beside a bake, whose overlay is the whole frame."""
+    disc = small_outline(scene)
+    for frame, (x, y, scale) in enumerate([(110, 30, 1), (30, 85, 3), (900, 0, 1), (145, 3, 1)], 1):
+        disc.location, disc.scale = (x, y, 0), (scale,) * 3
+        disc.keyframe_insert("location", frame=frame)
+        disc.keyframe_insert("scale", frame=frame)
+    scene.frame_end, scene.render.image_settings.file_format = 4, "PNG"
+
+    def animation(name):
+        scene.render.filepath = f"{tmp_path / name}/"
+        bpy.ops.render.render(animation=True)
+        return np.array([kit.read_image(path) for path in sorted((tmp_path / name).iterdir())])
+
+    live = animation("live")
+    bpy.ops.outline_glow.bake(directory=str(tmp_path / "bake"))
+    assert record.status(scene) == record.Status.IN_USE
+    assert np.abs(live - animation("baked")).max() <= 1.01 / 255

@@ -18,6 +18,8 @@ Value = NodeSocket | float | tuple[float, ...]
 class Builder:
     def __init__(self, name: str, role: Role) -> None:
         self.tree: NodeTree = mark(bpy.data.node_groups.new(name, "CompositorNodeTree"), role)
+        self._is_for_reading = role != Role.SPLICE
+        self._channels: dict[NodeSocket, list[Any]] = {}
 
     def add_socket(
         self, side: Any, name: str, is_color: bool = True, description: str = ""
@@ -29,11 +31,13 @@ class Builder:
         socket.default_value, socket.hide_value = CLEAR if is_color else 0.0, True
 
     def add(self, kind: str, *values: Value, **settings: object) -> Any:
-        """`values` go to its first inputs."""
+        """`values` go to its first inputs. Each edit costs an update of the whole tree."""
         node = self.tree.nodes.new(kind)
-        node.location.x = 200 * len(self.tree.nodes)
+        if self._is_for_reading:
+            node.location.x = 200 * len(self.tree.nodes)
         for name, value in settings.items():
-            setattr(node, name, value)
+            if getattr(node, name) != value:
+                setattr(node, name, value)
         self.feed([socket for socket in node.inputs if socket.enabled], *values)
         return node
 
@@ -49,7 +53,9 @@ class Builder:
         return self.add(kind, *values, operation=operation, use_clamp=clamp).outputs[0]
 
     def channels(self, picture: NodeSocket) -> list[Any]:
-        return list(self.add("CompositorNodeSeparateColor", picture).outputs)
+        if picture not in self._channels:
+            self._channels[picture] = self.add("CompositorNodeSeparateColor", picture).outputs[:]
+        return self._channels[picture]
 
     def combine(self, channels: Iterable[Value]) -> Any:
         return self.add("CompositorNodeCombineColor", *channels).outputs[0]
@@ -61,6 +67,10 @@ class Builder:
             rest = self.math("SUBTRACT", 1.0, tops[3])
             pairs = zip(self.channels(below), tops, strict=True)
             return self.combine(self.math("MULTIPLY_ADD", low, rest, top) for low, top in pairs)
+        return self.alpha_over(below, above)
+
+    def alpha_over(self, below: NodeSocket, above: NodeSocket) -> Any:
+        """The node itself, which pads a smaller `above` once and not channel by channel."""
         node = self.add("CompositorNodeAlphaOver")
         self.feed(alpha_over_inputs(node), below, above)
         if MISSING_IMAGE_IS_OPAQUE:

@@ -8,7 +8,7 @@ from bpy.types import NodeSocket, NodeTree
 from ...data.tags import Role
 from ...host.compat import VERSION
 from ...scene.color.paint import keeps_alpha
-from ..channels import MARGIN_STEP, Channel
+from ..channels import OFFSET_STEP, Channel
 from .builder import Builder
 from .display_nodes import DisplayNodes
 from .grading import Grading
@@ -31,13 +31,19 @@ def build(grading: Grading, channels: Collection[Channel], is_mixed: bool) -> No
     nodes.add_socket("OUTPUT", "Image")
     given = dict(nodes.add("NodeGroupInput").outputs.items())
     picture, overlay = given[PICTURE], given.get(Channel.OVERLAY)
+    backing = given.get(Channel.BACKING)
     if grading.is_exact:
         has_alpha = grading.scene.render.image_settings.color_mode == "RGBA"
         display = DisplayNodes(nodes, grading.scene, grading.grade(), has_alpha)
         picture = display.forwards(picture, with_curves=True)
-    if overlay:
-        overlay = _mixed(nodes, grading, given) if is_mixed else overlay
-        picture = lay_over(nodes, picture, overlay, given.get(Channel.BACKING))
+    if Channel.PATCH in given:  # Colour management costs by the pixel.
+        patch = _placed(nodes, given[Channel.PATCH], given[Channel.OFFSET])
+        patch = _mixed(nodes, grading, _cut(nodes, grading, picture, patch), patch, backing)
+        picture = nodes.alpha_over(picture, patch)
+        picture = nodes.over(backing, picture) if backing else picture
+    elif overlay:
+        overlay = _mixed(nodes, grading, picture, overlay, backing) if is_mixed else overlay
+        picture = lay_over(nodes, picture, overlay, backing)
     nodes.add("NodeGroupOutput", picture)
     return nodes.tree
 
@@ -47,24 +53,23 @@ def lay_over(nodes: Builder, picture: Any, overlay: NodeSocket, backing: NodeSoc
     return nodes.over(backing, picture) if backing else picture
 
 
-def _mixed(nodes: Builder, grading: Grading, given: dict[str, Any]) -> Any:
+def _mixed(
+    nodes: Builder,
+    grading: Grading,
+    picture: NodeSocket,
+    overlay: NodeSocket,
+    backing: NodeSocket | None,
+) -> Any:
     """The overlay for which Alpha Over gives what a display's mix of the two would look like."""
-    picture, overlay = given[PICTURE], given[Channel.OVERLAY]
     grade, has_alpha = grading.grade(), keeps_alpha(grading.scene)
-    if Channel.MARGINS in given:
-        overlay = _without_margins(nodes, overlay, given[Channel.MARGINS])
-        picture = _on_area_of(nodes, overlay, picture)
-        if has_alpha and VERSION < (5, 0):  # There Mix gives the alpha of its first colour.
-            alpha = _on_area_of(nodes, overlay, nodes.channels(given[PICTURE])[3])
-            picture = nodes.combine([*nodes.channels(picture)[:3], nodes.channels(alpha)[0]])
     display = DisplayNodes(nodes, grading.scene, grade, has_alpha)
     backdrop = display.forwards(picture)
     wanted = display.backwards(nodes.over(backdrop, display.forwards(overlay)))
     *colors, alpha = nodes.channels(overlay)
     if has_alpha:  # Such an overlay is right on a clear backdrop, and not on a black one.
         share = _share(nodes, alpha, FAINT_ALPHA / 10, nodes.channels(picture)[3])
-        if Channel.BACKING in given:  # Dividing by alpha would clip added light.
-            light = nodes.channels(given[Channel.BACKING])[3]
+        if backing:  # Dividing by alpha would clip added light.
+            light = nodes.channels(backing)[3]
             is_unlit = nodes.math("MULTIPLY_ADD", light, -1 / FAINT_ALPHA, 1.0, clamp=True)
             share = nodes.math("MULTIPLY", share, is_unlit)
     else:
@@ -78,10 +83,7 @@ def _mixed(nodes: Builder, grading: Grading, given: dict[str, Any]) -> Any:
         mixed.append(
             nodes.math("MULTIPLY_ADD", nodes.math("SUBTRACT", needed, color), share, color)
         )
-    result = nodes.combine([*mixed, alpha])
-    return (
-        _on_area_of(nodes, given[Channel.OVERLAY], result) if Channel.MARGINS in given else result
-    )
+    return nodes.combine([*mixed, alpha])
 
 
 def _share(nodes: Builder, alpha: NodeSocket, faint_alpha: float, backdrop: NodeSocket) -> Any:
@@ -94,26 +96,25 @@ def _share(nodes: Builder, alpha: NodeSocket, faint_alpha: float, backdrop: Node
     )
 
 
-def _on_area_of(nodes: Builder, model: NodeSocket, picture: NodeSocket) -> Any:
-    """Cut or padded, since a node works on the area of its first colour."""
-    return nodes.add("ShaderNodeMix", 1.0, model, picture, data_type="RGBA").outputs[2]
+def _cut(nodes: Builder, grading: Grading, picture: NodeSocket, patch: NodeSocket) -> Any:
+    """The picture under the patch. A node works on the area of its first colour."""
+
+    def cut(whole: NodeSocket) -> Any:
+        return nodes.add("ShaderNodeMix", 1.0, patch, whole, data_type="RGBA").outputs[2]
+
+    if VERSION >= (5, 0) or not keeps_alpha(grading.scene):
+        return cut(picture)
+    alpha = cut(nodes.channels(picture)[3])  # Before 5.0, Mix gives the alpha of its first colour.
+    return nodes.combine([*nodes.channels(cut(picture))[:3], nodes.channels(alpha)[0]])
 
 
-def _without_margins(nodes: Builder, overlay: NodeSocket, margins: NodeSocket) -> Any:
-    """The part that is not clear, where it was. Colour management costs by the pixel."""
+def _placed(nodes: Builder, patch: NodeSocket, offset: NodeSocket) -> Any:
     # Levels makes a single number of a picture.
-    means = [nodes.add("CompositorNodeLevels", each).outputs[0] for each in nodes.channels(margins)]
-    left, bottom, right, top = (
-        nodes.math("MULTIPLY", nodes.math("ROUND", mean), MARGIN_STEP) for mean in means
-    )
-    size = nodes.add("CompositorNodeImageInfo", overlay).outputs["Resolution"]
-    sides = nodes.add("ShaderNodeSeparateXYZ", size).outputs
-    lengths, shifts = [], []
-    for side, before, after in ((sides[0], left, right), (sides[1], bottom, top)):
-        lengths.append(nodes.math("SUBTRACT", side, nodes.math("ADD", before, after)))
-        shifts.append(nodes.math("DIVIDE", nodes.math("SUBTRACT", before, after), 2.0))
-    cropped = nodes.add("CompositorNodeCrop", overlay, left, bottom, *lengths, False).outputs[0]
-    moved = nodes.add("CompositorNodeTranslate", cropped, *shifts)
+    means = (nodes.add("CompositorNodeLevels", each) for each in nodes.channels(offset)[:2])
+    shifts = [
+        nodes.math("MULTIPLY", nodes.math("ROUND", mean.outputs[0]), OFFSET_STEP) for mean in means
+    ]
+    moved = nodes.add("CompositorNodeTranslate", patch, *shifts)
     if VERSION >= (5, 0):
         moved.inputs["Interpolation"].default_value = "Nearest"
     return moved.outputs[0]

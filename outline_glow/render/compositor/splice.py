@@ -72,7 +72,7 @@ def connect(
     by_hand, spots = analysis.outline_nodes(stack), analysis.automatic_spots(stack, shown)
     for node, source in by_hand:
         for channel, output in outputs(node.id_data, source).items():
-            if channel != Channel.MARGINS:
+            if channel.value in node.inputs:
                 _link(output, [node.inputs[channel.value]])
         targets = [link.to_socket for link in node.outputs[0].links]
         if targets and (picture := feeding(node.inputs[0])):

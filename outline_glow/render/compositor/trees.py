@@ -52,5 +52,8 @@ def alpha_over_inputs(node: Any) -> tuple[Any, Any]:
 
 # Before 4.5 an Image node whose file is missing blacks out an Alpha Over with a factor of 1.
 MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)
-# From 4.5 the Crop node can take its bounds from other nodes.
-CROPS_BY_SOCKETS = VERSION >= (4, 5)
+
+
+def takes_patches(on_gpu: bool) -> bool:
+    """Whether Mix cuts a picture to a patch. In 5.3 the GPU blurs the picture as it does so."""
+    return VERSION >= (4, 5) and not (on_gpu and VERSION >= (5, 3))
