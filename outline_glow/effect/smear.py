@@ -29,6 +29,13 @@ class Smear:
     origin: tuple[int, int] = (0, 0)  # the corner of the first cell, in pixels
     cell: int = 1
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether it only scales the whole picture by one weight."""
+        is_in_place = self.shift == (0, 0) and self.scale == 1
+        is_even = np.array_equal(self.kernel, _one()) and np.array_equal(self.shares, _one())
+        return is_in_place and is_even and np.ndim(self.weight) == 0
+
     @cached_property
     def source(self) -> Rect:
         """The pixels of which it takes anything."""

@@ -67,3 +67,13 @@ def test_a_group_that_fades_out_whole_may_overlap_another(device, settings):
         for shapes in ([fading, solid], [lined(PART), solid], [solid])
     )
     assert_alike(half, (whole + none) / 2, 0.02)
+
+
+def test_a_fade_leaves_a_small_part_its_own_color(device):
+    grey, bluish = (0.5, 0.5, 0.5, 1), (0.5, 0.5, 0.54, 1)
+    styles = [line(color=grey, fill_color=grey), line(1, color=bluish)]
+    shapes = [card(0, 0, 140, 120), disc(153, 60, 1.5, id=2, groups=[1])]
+    inside, bare = (
+        draw(device, pixel_view(), styles, s) for s in ([*shapes, housing(0.1)], shapes)
+    )
+    assert np.abs(inside - 0.9 * bare).max() < 0.002

@@ -17,6 +17,11 @@ FAST_LENGTHS = np.unique([2**a * 3**b * 5**c for a, b, c in np.ndindex(16, 4, 3)
 
 
 def add_smeared(total: Tile, picture: Tile, smears: Sequence[Smear]) -> None:
+    if len(smears) == 1 and smears[0].is_copy:  # as in a fade; factorising would round colours
+        both, weight = picture.rect.overlap(total.rect), np.float32(smears[0].weight)
+        for target, plane in zip(total.planes, picture.planes, strict=True):
+            target[both.within(total.rect)] += plane[both.within(picture.rect)] * weight
+        return
     channels = np.dstack(picture.planes) if len(picture.planes) > 1 else picture.overlay
     planes, colors = _factorised(channels)
     reaches = [smear.reach(picture.rect).overlap(total.rect) for smear in smears]
