@@ -5,6 +5,7 @@ care. The exception is in `kept_result`.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import bpy
 from bpy.types import Depsgraph, Scene
@@ -16,10 +17,12 @@ from ..host.main_thread import TICK_SECONDS, with_write_access
 from ..scene.camera import frame_format
 from . import handler_edits, kept_result, session, strips
 from .compositor import exact_output, splice
+from .compositor.trees import COMPOSITOR
 from .session import Session
 from .wired_scene import WiredScene
 
 COMPOSITING = "Compositing"  # in Blender's status line
+LAST_PATIENCE_SECONDS = 10  # Quitting in the middle of a render waits for as long.
 
 # A handler of one render can start another, so the running ones are a stack.
 _running: list[Session] = []
@@ -165,6 +168,20 @@ def on_render_end(scene: Scene, *_args: object) -> None:
     # Blender 5 crashes if any data-block is removed between the frames of an animation.
     if not (_running or _prepared or ended.is_job):
         stop()
+    elif ended.is_job and not _running and COMPOSITOR != "EMBEDDED":
+        _take_out_lent_compositor(ended)
+
+
+def _take_out_lent_compositor(ended: Session) -> None:
+    """While the job still counts as rendering.
+
+    After that, Blender 5.2 may queue a job of its own to composite the Render window again, which
+    crashes if the scene has no compositor by the time it starts.
+    """
+    wired = ended.wired.get(ended.scene.session_uid)
+    if wired and not wired.runs_nodes:
+        with suppress(main_thread.NoAnswerError):  # The window is waiting for this job to end.
+            main_thread.run(lambda: splice.disconnect(ended.scene), LAST_PATIENCE_SECONDS)
 
 
 def start_ticking(*_args: object) -> None:

@@ -29,6 +29,12 @@ def test_stills_and_animations(window):
     assert not seen["engine is in the menu"]
 
 
+def test_an_animation_leaves_its_last_frame_in_the_render_window(window):
+    windows, picture, is_unchanged = window("render.in_a_window_of_its_own")
+    assert windows == 2 and is_unchanged
+    assert colors(picture, 38) == ring()
+
+
 def test_exporting_with_a_driver_on_the_scene(window):
     centres, frame = window("render.exporting_with_a_driver_on_the_scene")
     assert [round(x + 0.5) for x in centres] == [22, 30, 38] and frame == 1

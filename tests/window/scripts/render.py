@@ -56,6 +56,17 @@ def render_result():
     return kit.read_image(path)
 
 
+def in_a_window_of_its_own():
+    """Blender's default, where the Render Result stays in sight after an animation."""
+    scene, disc, _ = set_up()
+    stage.move(disc, 22, 30, 38)
+    scene.frame_end, scene.render.filepath = 3, f"{screen.FOLDER}/frames/"
+    before = stage.snapshot()
+    yield from press("ctrl+F12")
+    yield 0.5
+    return len(bpy.context.window_manager.windows), render_result(), stage.snapshot() == before
+
+
 def stills_and_animations():
     scene, disc, _ = set_up()
     seen = {}
