@@ -18,6 +18,7 @@ from bpy.types import ID, Collection, Context, Material, PropertyGroup, Scene, V
 
 from ..host import events
 from . import styles, ticks, units
+from .group_materials import may_have_material
 from .groups import (
     find_own_style,
     find_style,
@@ -25,6 +26,7 @@ from .groups import (
     member_uids,
     saved_groups,
     scene_of,
+    style_chain,
     whole_style,
 )
 from .style_properties import CONTEXT, UNITS, StyleSettings, changed
@@ -110,6 +112,7 @@ class GroupSettings(PropertyGroup):
         name="Material",
         description="Outline only the faces with this material",
         type=Material,
+        poll=may_have_material,
         update=_picked,
     )
     vertex_group: StringProperty(
@@ -124,6 +127,12 @@ class GroupSettings(PropertyGroup):
         description="Objects that never hide this outline, such as grass, rain or a glass case",
         type=Collection,
         update=_picked,
+    )
+    use_xray: BoolProperty(
+        name="X-Ray This Group",
+        description="Show this group through everything, and leave those that share its look alone",
+        options=set(),
+        update=changed,
     )
     solo: BoolProperty(
         name="Solo",
@@ -157,6 +166,13 @@ class GroupSettings(PropertyGroup):
     def style(self) -> StyleSettings:
         styles.own_style(self)
         return whole_style(scene_of(self), self)
+
+    @property
+    def shares_look(self) -> bool:
+        """Whether it follows another group, or another follows it."""
+        scene = scene_of(self)
+        leaders = {style.leader for style in scene.outline_glow.styles if style.name}
+        return self.style_index in leaders or len(style_chain(scene, self.style_index)) > 1
 
     @property
     def noted_pointers(self) -> dict[str, int]:

@@ -57,8 +57,10 @@ def read_groups(scene: Scene, view_layer: ViewLayer) -> list[Group]:
     for group in [group for group in saved if group.solo] or saved:
         own, shared = find_own_style(scene, group), find_style(scene, group)
         if own and shared and own.enabled and (members := member_uids(group)):
-            timing = {name: getattr(own, name) for name in _TIMING_NAMES}
-            style = _style_now(read_look(shared) | timing, shared, scene)
+            values = read_look(shared) | {name: getattr(own, name) for name in _TIMING_NAMES}
+            if group.use_xray:
+                values["occlusion"] = "XRAY"
+            style = _style_now(values, shared, scene)
             objects = members, ignored_uids(group), read_face_choice(group)
             groups.append(Group(group.style_index, group.name, style, shared.mask, *objects))
     return groups

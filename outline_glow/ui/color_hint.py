@@ -27,12 +27,13 @@ def becomes(scene: Scene, color: Any) -> Array | None:
 
 
 def draw(layout: UILayout, context: Context, style: "StyleSettings", name: str) -> None:
-    """For the style's colour of that name. Draws nothing if all is well."""
+    """For the style's colour of that name. Draws nothing if it needs no help."""
     from ..render.compositor import grading
     from ..scene.color import exact
 
     scene = context.scene
     if exact.is_wanted(scene):
+        layout.prop(scene.outline_glow, "exact_colors")  # So the rows below stay put on a click.
         if obstacle := grading.in_the_way(scene):
             message = pgettext_iface('Exact Colors is not used: "{}" is in the way')
             draw_message(layout, context, message.format(pgettext_iface(obstacle)))

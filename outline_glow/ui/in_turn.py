@@ -127,6 +127,7 @@ class OUTLINE_GLOW_OT_groups_from_each(EditsGroups, Operator):
             clicks = upkeep.selection_order(context.view_layer)
             ordered.sort(key=lambda obj: clicks.get(obj.session_uid, 0))
         elif self.order != "NAME":
+            context.view_layer.update()  # The redo panel's undo can leave objects with no place.
             ordered.sort(key=lambda obj: _place(context, _centre(parts[obj]), self.order))
         return ordered[::-1] if self.reverse else ordered
 

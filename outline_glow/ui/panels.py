@@ -2,10 +2,12 @@
 
 import bpy
 from bpy.app.translations import pgettext_iface
-from bpy.types import Context, Panel
+from bpy.types import Context, Panel, UILayout
 
 from ..data import upkeep, versioning
 from ..data.groups import find_own_style, find_style, saved_groups
+from ..data.properties import GroupSettings
+from ..data.style_properties import StyleSettings
 from . import color_hint, group_list, object_list, status
 from .panel_base import GroupPanel, SidebarPanel, active_group, draw_message
 from .preset_menu import OUTLINE_GLOW_PT_presets
@@ -18,6 +20,14 @@ OCCLUSION_MESSAGES = {
     "XRAY": "Shows through everything",
     "HIDDEN": "Only around what is out of sight",
 }
+OWN_XRAY_MESSAGE = "X-Ray for this group alone"
+
+
+def _draw_occlusion(layout: UILayout, group: GroupSettings, style: StyleSettings) -> None:
+    row = layout.row(align=True)
+    row.prop(style, "occlusion")
+    if group.use_xray or group.shares_look:
+        row.prop(group, "use_xray", text="", icon="XRAY")
 
 
 def _add_operator(context: Context) -> str:
@@ -52,15 +62,16 @@ class OUTLINE_GLOW_PT_main(SidebarPanel, Panel):
             return
         column = self.layout.column()
         column.use_property_split = True
-        color = "hidden_color" if style.occlusion == "HIDDEN" else "color"
+        occlusion = "XRAY" if group.use_xray else style.occlusion
+        color = "hidden_color" if occlusion == "HIDDEN" else "color"
         column.prop(style, color)
         color_hint.draw(column, context, style, color)
         column.prop(style, WIDTHS[style.method])
-        column.prop(style, "occlusion")
+        _draw_occlusion(column, group, style)
         if not status.draw(column, context):  # One line for both, so that nothing below jumps.
             hint = column.row()
             hint.active, hint.alignment = False, "CENTER"
-            hint.label(text=OCCLUSION_MESSAGES[style.occlusion])
+            hint.label(text=OWN_XRAY_MESSAGE if group.use_xray else OCCLUSION_MESSAGES[occlusion])
         column.prop(own, "opacity")
         if len(saved_groups(context.view_layer)) > 1:
             column.prop(group, "follows", icon="LINKED" if own != style else "UNLINKED")

@@ -11,6 +11,7 @@ from bpy.types import Context, LayerCollection, Object, Operator, OperatorProper
 
 from ..data import ticks, units
 from ..data.curves import all_curves, curves_of
+from ..data.group_materials import may_have_material
 from ..data.groups import find_own_style, find_style, member_uids, saved_groups
 from ..data.objects import tick_targets
 from ..effect.arrays import Array
@@ -54,6 +55,13 @@ def reason(context: Context) -> Reason | None:
                 group, tick_targets(scene, selected_objects(context)), True
             ),
         )
+    if group.material and not may_have_material(group, group.material):
+        return Reason(
+            message="No face has the material",
+            text="Clear",
+            description="Outline the faces of every material",
+            cure=lambda: setattr(group, "material", None),
+        )
     if not own.enabled:
         return _switch_on(own, "enabled", message="The group is off")
     soloed = [other for other in saved_groups(context.view_layer) if other.solo]
@@ -95,13 +103,20 @@ def reason(context: Context) -> Reason | None:
             else "Wholly hidden from here",
             text="X-Ray",
             description="Show the outline through everything",
-            cure=lambda: setattr(style, "occlusion", "XRAY"),
+            cure=lambda: _show_through(group),
         )
     return None
 
 
 def _switch_on(owner: Any, name: str, *, message: str) -> Reason:
     return Reason(message, cure=lambda: setattr(owner, name, True))
+
+
+def _show_through(group: Any) -> None:
+    if group.shares_look:
+        group.use_xray = True
+    else:
+        group.style.occlusion = "XRAY"
 
 
 def _members(context: Context, members: Array) -> Iterator[Object]:

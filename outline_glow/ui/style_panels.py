@@ -17,6 +17,10 @@ def draw_linked_color(layout: UILayout, style: StyleSettings, name: str) -> None
         layout.prop(style, name, text="Color")
 
 
+def _is_xray(style: StyleSettings) -> bool:
+    return style.occlusion == "XRAY" or active_group(bpy.context).use_xray
+
+
 class OUTLINE_GLOW_PT_line(StylePanel, Panel):
     bl_label = "Line"
 
@@ -91,7 +95,7 @@ class OUTLINE_GLOW_PT_dashes(SwitchedPanel, Panel):
         sizes.prop(style, "dash_length", text="Length")
         sizes.prop(style, "dash_gap", text="Gap")
         layout.prop(style, "dash_speed", text="Speed")
-        if style.occlusion == "XRAY" or style.dash_hidden_only:
+        if _is_xray(style) or style.dash_hidden_only:
             layout.prop(style, "dash_hidden_only", text="Hidden Only")
 
 
@@ -151,7 +155,7 @@ class OUTLINE_GLOW_PT_occlusion(StylePanel, Panel):
     bl_label = "Overlap & Mask"
 
     def draw_style(self, layout: UILayout, style: StyleSettings) -> None:
-        if style.occlusion == "XRAY":
+        if _is_xray(style):
             layout.prop(style, "use_hidden_color", text="Hidden Color")
             if style.use_hidden_color:
                 layout.prop(style, "hidden_color", text="Color")

@@ -3,6 +3,7 @@
 import bpy
 import pytest
 
+from outline_glow.data.group_materials import may_have_material
 from outline_glow.ui import status
 from outline_glow.ui.panel_base import SwitchedPanel
 
@@ -59,6 +60,7 @@ def solo_another(_group):
         (lambda group: setattr(bpy.context.scene.outline_glow, "use_in_render", False), "renders"),
         (lambda group: kit.assign(group.style, width=0, glow_radius=0), "No line"),
         (lambda group: setattr(group.style, "reveal_end", 0), "revealed"),
+        (lambda group: setattr(group, "material", bpy.data.materials.new("Other")), "material"),
         (hide_collection, "Disabled in renders"),
         (solo_another, "solo"),
     ],
@@ -88,3 +90,33 @@ def test_the_panel_offers_to_unhide_an_object_in_the_viewport():
     assert status.reason(bpy.context).message == "Hidden in the viewport"
     ops.cure()
     assert shown.visible_get() and hidden.visible_get()
+
+
+@pytest.mark.parametrize("shown", [0, 1], ids=["leader", "follower"])
+def test_xray_for_one_group_leaves_the_others_hidden_and_the_look_shared(scene, shown):
+    kit.pixel_camera((64, 32))
+    scene.outline_glow.device = "CPU"
+    kit.card((32, 16, 0), (64, 32))
+    for x in (16, 48):
+        kit.group(kit.card((x, 16, -50), (8, 8)), color=(1, 0, 0, 1), glow_radius=0, width=2)
+    assert not stored()[shown].shares_look
+    stored()[1].follows = stored()[0].name
+    assert stored()[shown].shares_look
+    stored()[shown].use_xray = True
+    for width in (2, 5):
+        stored()[1 - shown].style.width = width
+        row = kit.render()[16]
+        lines = (row[:, 0] - row[:, 1] > 0.5).reshape(2, 32)
+        assert not lines[1 - shown].any()
+        assert lines[shown].nonzero()[0][[0, -1]].tolist() == [12 - width, 19 + width]
+
+
+def test_the_material_field_offers_what_the_groups_objects_may_show():
+    paint, glass = bpy.data.materials.new("Paint"), bpy.data.materials.new("Glass")
+    body, window = kit.box(), kit.box()
+    body.data.materials.append(paint)
+    window.data.materials.append(glass)
+    group = kit.group(body)
+    assert may_have_material(group, paint) and not may_have_material(group, glass)
+    body.modifiers.new("Scatter", "NODES")
+    assert may_have_material(group, glass)

@@ -33,6 +33,7 @@ def test_an_explainer_by_mouse_with_no_scrolling(window):
         "glows": {(1, 0, 0, 0.5)},
         "faded out": {"Door": 1, "Gear": 1, "Wheel": 0},
         "frame": 25,
+        "x-ray": ["Gear"],
         "glow off": {0},
         "glow undone": {16},
     }

@@ -148,6 +148,7 @@ def explainer():
     yield from screen.move(200, 300)
     yield from screen.click(*cure)  # X-Ray
     seen["cured"] = yield from red_on_screen()
+    seen["x-ray"] = [g.name for g in stored() if g.use_xray or g.style.occlusion == "XRAY"]
 
     _, y = yield from buttons.point_at(r"tick\(", buttons.FIELD, below=cure[1])
     yield from buttons.click("has_glow|unnamed", buttons.HEADER_BOX, below=y)
