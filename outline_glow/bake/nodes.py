@@ -14,8 +14,8 @@ from ..data.tags import BAKE_KEY, Role
 from ..render.channels import Channel
 from ..render.compositor import analysis, exact_output, splice
 from ..render.compositor.analysis import LayerRef
-from ..render.compositor.layer_switch import MATH_NODE, shown_first
-from ..render.compositor.output import add_node
+from ..render.compositor.editing import MATH_NODE, add_node, drive
+from ..render.compositor.layer_switch import shown_first
 from ..render.compositor.trees import compositor_trees
 from ..render.sequences import SequenceSource
 from . import record
@@ -38,13 +38,13 @@ class _ScaledSource(SequenceSource):
     def _scaled(self, picture: Any) -> NodeSocket:
         # Scaling to the Render Size would stretch a cropped border in 4.2.
         tree = picture.id_data
-        node = add_node(tree, "CompositorNodeScale", Role.SUPPLY)
+        node = add_node(tree, "CompositorNodeScale", Role.SOURCE)
         tree.links.new(picture, node.inputs[0])
         # A driver finds its socket by number, and those of Scale differ from version to version.
-        factor = add_node(tree, MATH_NODE, Role.SUPPLY)
+        factor = add_node(tree, MATH_NODE, Role.SOURCE)
         factor.operation, factor.inputs[1].default_value = "DIVIDE", self.percentage
         factor.inputs[0].default_value = self.percentage
-        _drive(factor.inputs[0], self.scene, "render.resolution_percentage", "value")
+        drive(factor.inputs[0], self.scene, "render.resolution_percentage", "value")
         for name in "XY":
             tree.links.new(factor.outputs[0], node.inputs[name])
         return node.outputs[0]
@@ -57,16 +57,16 @@ class _FirstUsedLayer(NamedTuple):
 
     def add_nodes(self, tree: NodeTree) -> Mapping[Channel, NodeSocket]:
         scene, order = self.shown.scene, [each.layer for each in shown_first(self.shown)]
-        color = add_node(tree, "CompositorNodeCombineColor", Role.SUPPLY)
+        color = add_node(tree, "CompositorNodeCombineColor", Role.SOURCE)
         socket = color.inputs[1]
         for layer in scene.view_layers:
             # Its number if it is used, and otherwise that of the later ones.
             path = layer.path_from_id("use")
-            choice = add_node(tree, MATH_NODE, Role.SUPPLY)
+            choice = add_node(tree, MATH_NODE, Role.SOURCE)
             choice.operation = "MULTIPLY_ADD"
             tree.links.new(choice.outputs[0], socket)
-            _drive(choice.inputs[1], scene, path, "1 - value")
-            _drive(choice.inputs[2], scene, path, f"value * {order.index(layer.name)}")
+            drive(choice.inputs[1], scene, path, "1 - value")
+            drive(choice.inputs[2], scene, path, f"value * {order.index(layer.name)}")
             socket = choice.inputs[0]
         socket.default_value = 0
         return {Channel.OVERLAY: color.outputs[0]}
@@ -106,12 +106,3 @@ def is_connected(scene: Scene) -> bool:
 
 def _frame(scene: Scene) -> list[object]:
     return [getattr(scene.render, name) for name in FRAME_SETTINGS]
-
-
-def _drive(socket: Any, scene: Scene, path: str, expression: str) -> None:
-    """Blender works out so simple an expression of `value` even where scripts are off."""
-    driver = socket.driver_add("default_value").driver
-    variable = driver.variables.new()
-    variable.name, target = "value", variable.targets[0]
-    target.id_type, target.id, target.data_path = "SCENE", scene, path
-    driver.expression = expression

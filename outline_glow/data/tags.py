@@ -12,9 +12,11 @@ BAKE_KEY = "_outline_glow_bake"
 
 
 class Role(StrEnum):
+    """Files store these values, so they cannot follow the names."""
+
     SPLICE = "splice"  # a node that sits on one of the user's links, or its node group
-    SUPPLY = "supply"  # a node that brings in our pictures
-    SCAFFOLD = "scaffold"  # the tree, input or output that a scene with no compositor lacks
+    SOURCE = "supply"  # a node that brings in our pictures
+    OUTPUT = "scaffold"  # the tree, input or output that a scene with no compositor lacks
     COPY = "copy"  # stands in for a linked tree, which we cannot put nodes into
     SILENCED = "silenced"  # a node of a switched-off tree, which we have muted
     BYSTANDER = "bystander"  # in format 1, any other node of such a tree
@@ -23,7 +25,7 @@ class Role(StrEnum):
     OUTLINE_NODE = "outline node"  # the node group for compositing by hand
 
 
-def mark(thing: Any, role: Role) -> Any:
+def tag(thing: Any, role: Role) -> Any:
     thing[KEY] = role.value
     if role == Role.TEMPORARY:
         thing.is_runtime_data = True  # Left out of files and autosaves written meanwhile.

@@ -10,7 +10,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Depsgraph, RenderEngine, Scene
 
-from ..data.tags import Role, mark, role_of
+from ..data.tags import Role, role_of, tag
 from ..host import compat, events, main_thread
 
 # Blender sorts scenes by name, and scripts take the first for the user's. This sorts last.
@@ -33,7 +33,7 @@ class OverlayEngineWithContext(OverlayEngine):
 
 
 def own(block: Any) -> Any:
-    return mark(block, Role.TEMPORARY)
+    return tag(block, Role.TEMPORARY)
 
 
 def new_scene(lens: ID | None = None) -> Scene:

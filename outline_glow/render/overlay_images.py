@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from bpy.types import Image
 
-from ..data.tags import Role, mark
+from ..data.tags import Role, tag
 from ..effect.arrays import Array
 from ..scene.camera import FrameFormat
 from . import image_files
@@ -25,7 +25,7 @@ class ImagesInMemory:
         self.channels, size = channels, (frame_format.picture.width, frame_format.picture.height)
         self.images = {
             channel.value: {
-                eye: mark(new_image(".Outline Glow", size), Role.TEMPORARY)
+                eye: tag(new_image(".Outline Glow", size), Role.TEMPORARY)
                 for eye in frame_format.eyes
             }
             for channel in channels
@@ -59,7 +59,7 @@ class ImagesOnDisk(SequenceWriter):
         super().__init__(Path(self._folder.name), "outline", channels)
         self.images = self.new_images(frame_format.eyes, 1)
         for image in all_images(self):
-            mark(image, Role.TEMPORARY)
+            tag(image, Role.TEMPORARY)
         self._frame = 1
 
     def store(self, frame: int, eye: str, pictures: Mapping[Channel, Array]) -> None:

@@ -16,7 +16,7 @@ from ..data.tags import Role
 from ..effect.arrays import Array
 from . import image_files
 from .channels import Channel
-from .compositor.output import add_node
+from .compositor.editing import add_node
 
 LAST_FRAME = 1_048_574
 LONGEST_NAME = 40
@@ -89,7 +89,7 @@ class SequenceSource:
         if len(outputs) == 1:
             return next(iter(outputs.values()))
         with bpy.context.temp_override(scene=self.scene):  # It takes its sockets from the context.
-            switch = add_node(tree, "CompositorNodeSwitchView", Role.SUPPLY)
+            switch = add_node(tree, "CompositorNodeSwitchView", Role.SOURCE)
         for eye, output in outputs.items():
             tree.links.new(output, switch.inputs[eye])
         return switch.outputs[0]
@@ -110,7 +110,7 @@ def _new_sequence(path: Path) -> Image:
 
 
 def _add_image_node(tree: NodeTree, image: Image) -> NodeSocket:
-    node = add_node(tree, "CompositorNodeImage", Role.SUPPLY)
+    node = add_node(tree, "CompositorNodeImage", Role.SOURCE)
     node.image, node.show_preview = image, False
     node.frame_start, node.frame_offset, node.frame_duration = 1, 0, LAST_FRAME
     return node.outputs[0]

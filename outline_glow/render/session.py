@@ -18,9 +18,9 @@ from . import hidden_scenes, local_camera, strips
 from .channels import Channel, channels_for, has_outline
 from .compositor import analysis, exact_output, splice
 from .compositor.analysis import LayerRef
+from .compositor.editing import takes_patches
 from .compositor.grading import Grading, grading_of, in_the_way
 from .compositor.layer_switch import shown_first
-from .compositor.trees import takes_patches
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
 from .sequences import SequenceSource
 from .wired_scene import WiredScene
@@ -29,7 +29,7 @@ ONE_PIXEL = FrameFormat((1, 1), 1, Rect(0, 0, 1, 1), Rect(0, 0, 1, 1), [""])
 
 
 class Session:
-    """Its methods are for the main thread."""
+    """One render, from its start until its nodes are gone. Only for the main thread."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -106,8 +106,7 @@ class Session:
             images.close()
 
     def _wire(self, scene: Scene, grading: Grading) -> None:
-        first = next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
-        shown = LayerRef(scene, script_layer(scene) or first.name)
+        shown = LayerRef(scene, script_layer(scene) or analysis.first_layer(scene))
         survey = analysis.survey(scene, shown)
         may_switch = len(scene.view_layers) > 1 and not (survey.runs_nodes or script_layer(scene))
         layers = shown_first(shown) if may_switch else survey.sources
@@ -146,7 +145,7 @@ def script_layer(scene: Scene) -> str | None:
 
 
 def remove_everything() -> None:
-    """Whatever any session has added to the file, also one whose state came back with an undo."""
+    """Remove what any session has added to the file, also what an undo has brought back."""
     splice.disconnect_all()
     hidden_scenes.remove([scene for scene in bpy.data.scenes if role_of(scene) == Role.TEMPORARY])
     hidden_scenes.unregister_engines()

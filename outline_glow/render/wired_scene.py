@@ -15,9 +15,9 @@ from . import hidden_scenes, route
 from .channels import Channel
 from .compositor import splice
 from .compositor.analysis import LayerRef
+from .compositor.editing import add_render_layers
 from .compositor.grading import Grading
 from .compositor.layer_switch import shown_first
-from .compositor.output import add_render_layers
 from .compositor.trees import compositor_trees
 from .handler_edits import Updates
 from .layer_outline import LayerOutline, Target
@@ -199,4 +199,4 @@ class WiredScene:
         """Blender renders the scenes that Render Layers nodes name, in the order of the nodes."""
         for scene in scenes:
             layer = LayerRef(scene, scene.view_layers[0].name)
-            add_render_layers(compositor_trees(self.scene)[-1], layer, Role.SUPPLY)
+            add_render_layers(compositor_trees(self.scene)[-1], layer, Role.SOURCE)

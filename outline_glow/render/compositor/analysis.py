@@ -68,7 +68,7 @@ class TreeFlow:
         """`given` is what enters by each of the tree's inputs."""
         self.tree, self.shown, self.given, self.is_editable = tree, shown, given, is_editable
         links = [link for link in tree.links if link.is_valid and not link.is_muted]
-        self.feeding = {link.to_socket: link.from_socket for link in links}
+        self.upstream = {link.to_socket: link.from_socket for link in links}
         self._known: dict[NodeSocket, Content] = {}
         self._inner: dict[Node, TreeFlow] = {}
         self._keyed = Keyed()
@@ -78,10 +78,10 @@ class TreeFlow:
 
     def at(self, socket: NodeSocket) -> Content:
         # A stack of our own, since a chain of nodes can be longer than Python's.
-        stack = [self.feeding[socket]] if socket in self.feeding else []
+        stack = [self.upstream[socket]] if socket in self.upstream else []
         while stack:
             if (output := stack.pop()) not in self._known:
-                earlier = [self.feeding.get(each) for each in output.node.inputs]
+                earlier = [self.upstream.get(each) for each in output.node.inputs]
                 if missing := [each for each in earlier if each and each not in self._known]:
                     stack += [output, *missing]
                 else:
@@ -102,10 +102,10 @@ class TreeFlow:
                     yield from self._inside(node).nodes()
 
     def _entering(self, socket: NodeSocket) -> Content:
-        if socket not in self.feeding:
+        if socket not in self.upstream:
             is_keyed = bool(self._keyed.names(socket))
             return Content(outsiders=frozenset([socket.node] if is_keyed else []))
-        output = self.feeding[socket]
+        output = self.upstream[socket]
         content = self._known[output]
         moving = content.pictures - content.settled - content.outlined
         if moving and self.is_editable and socket.type == output.type == "RGBA":
@@ -119,7 +119,7 @@ class TreeFlow:
             return merged(self._entering(link.from_socket) for link in links)
         if node.type == "GROUP_INPUT":
             return merged(self.given[node.outputs[:].index(output) :][:1])
-        if role_of(node) == Role.SUPPLY:
+        if role_of(node) == Role.SOURCE:
             return Content()
         if node.type == "R_LAYERS" and node.scene:
             picture = picture_of(LayerRef(node.scene, node.layer), output.name in WHOLE_PICTURES)
@@ -165,7 +165,7 @@ class TreeFlow:
             each.outsiders and socket not in carriers and not node_kinds.is_backdrop(node, socket)
             for socket, each in inputs.items()
         )
-        linked = [socket for socket in inputs if socket in self.feeding]
+        linked = [socket for socket in inputs if socket in self.upstream]
         is_rendered = {socket: bool(inputs[socket].sources) for socket in linked}
         is_grade = kind in node_kinds.GRADES and not (is_keyed or is_mixed_in)
         if not is_grade or len(content.pictures) > 1 or node_kinds.fades(node, is_rendered):
@@ -192,13 +192,18 @@ class Survey(NamedTuple):
 
     runs_nodes: bool
     bare: frozenset[LayerRef]  # reach the output with no outline so far
-    by_hand: frozenset[LayerRef]  # feed an Outline Glow node
+    by_hand: frozenset[LayerRef]  # go into an Outline Glow node
     recolored_by: frozenset[str]  # the nodes that work on an outline's colours before the output
     reaches_files: bool  # whether a File Output node gets an outline
 
     @property
     def sources(self) -> frozenset[LayerRef]:
         return self.bare | self.by_hand
+
+
+def first_layer(scene: Scene) -> str:
+    """The view layer that Blender shows where no node names one."""
+    return next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0]).name
 
 
 def survey(scene: Scene, shown: LayerRef) -> Survey:

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from bpy.types import NodeSocket, NodeTree
 
-from ...data.tags import Role, mark
+from ...data.tags import Role, tag
 from ...host.compat import VERSION
-from .trees import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs
+from .editing import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs
 
 CLEAR = (0.0, 0.0, 0.0, 0.0)
 
@@ -17,7 +17,7 @@ Value = NodeSocket | float | tuple[float, ...]
 
 class Builder:
     def __init__(self, name: str, role: Role) -> None:
-        self.tree: NodeTree = mark(bpy.data.node_groups.new(name, "CompositorNodeTree"), role)
+        self.tree: NodeTree = tag(bpy.data.node_groups.new(name, "CompositorNodeTree"), role)
         self._is_for_reading = role != Role.SPLICE
         self._channels: dict[NodeSocket, list[Any]] = {}
 
@@ -38,10 +38,10 @@ class Builder:
         for name, value in settings.items():
             if getattr(node, name) != value:
                 setattr(node, name, value)
-        self.feed([socket for socket in node.inputs if socket.enabled], *values)
+        self.set_inputs([socket for socket in node.inputs if socket.enabled], *values)
         return node
 
-    def feed(self, sockets: Iterable[Any], *values: Value) -> None:
+    def set_inputs(self, sockets: Iterable[Any], *values: Value) -> None:
         for socket, value in zip(sockets, values, strict=False):
             if isinstance(value, NodeSocket):
                 self.tree.links.new(value, socket)
@@ -72,8 +72,8 @@ class Builder:
     def alpha_over(self, below: NodeSocket, above: NodeSocket) -> Any:
         """The node itself, which pads a smaller `above` once and not channel by channel."""
         node = self.add("CompositorNodeAlphaOver")
-        self.feed(alpha_over_inputs(node), below, above)
+        self.set_inputs(alpha_over_inputs(node), below, above)
         if MISSING_IMAGE_IS_OPAQUE:
             total = self.math("ADD", self.math("ABSOLUTE", above), self.channels(above)[3])
-            self.feed(node.inputs, self.math("GREATER_THAN", total, 0.0))
+            self.set_inputs(node.inputs, self.math("GREATER_THAN", total, 0.0))
         return node.outputs[0]

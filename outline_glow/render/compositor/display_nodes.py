@@ -13,6 +13,7 @@ from ...host.compat import HAS_CONVERT_TO_DISPLAY, VERSION
 from ...scene.color import exact
 from ...scene.color.view_transform import Grade, settings_path, white_balance
 from .builder import Builder
+from .editing import drive
 
 
 class DisplayNodes:
@@ -72,10 +73,7 @@ class DisplayNodes:
     def _setting(self, name: str) -> Any:
         node = self.nodes.math("ADD", getattr(self.grade, name), 0.0).node
         if name in self.animated:
-            driver = node.inputs[0].driver_add("default_value").driver
-            driver.type = "SUM"  # It runs where scripts are off.
-            target = driver.variables.new().targets[0]
-            target.id_type, target.id, target.data_path = "SCENE", self.scene, f"{self.path}.{name}"
+            drive(node.inputs[0], self.scene, f"{self.path}.{name}", "value")
         return node.outputs[0]
 
     def _convert_alpha(self, picture: NodeSocket, to_straight: bool) -> Any:
@@ -91,7 +89,9 @@ class DisplayNodes:
     def _curves(self, picture: NodeSocket) -> Any:
         node, theirs = self.nodes.add("CompositorNodeCurveRGB"), self.view.curve_mapping
         levels = [(*level, 1) for level in (theirs.black_level, theirs.white_level)]
-        self.nodes.feed([each for each in node.inputs if each.type == "RGBA"], picture, *levels)
+        self.nodes.set_inputs(
+            [each for each in node.inputs if each.type == "RGBA"], picture, *levels
+        )
         ours = node.mapping
         ours.extend, ours.tone, ours.use_clip = theirs.extend, theirs.tone, False
         for curve, original in zip(ours.curves, theirs.curves, strict=True):

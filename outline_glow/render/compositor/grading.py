@@ -63,5 +63,4 @@ def _in_the_way(scene: Scene, survey: Survey) -> str | None:
 
 
 def _survey(scene: Scene) -> Survey:
-    layer = next((each for each in scene.view_layers if each.use), scene.view_layers[0])
-    return analysis.survey(scene, LayerRef(scene, layer.name))
+    return analysis.survey(scene, LayerRef(scene, analysis.first_layer(scene)))

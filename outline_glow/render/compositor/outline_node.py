@@ -1,6 +1,6 @@
 """The Outline Glow node, for those who composite by hand.
 
-It is a plain node group whose hidden inputs we feed during a render. Without the add-on it passes
+It is a plain node group whose hidden inputs we fill during a render. Without the add-on it passes
 the picture through.
 """
 

@@ -37,23 +37,3 @@ def compositor_outputs(tree: Any) -> list[Any]:
 def is_own(tree: Any) -> bool:
     """Whether we can put nodes into a node group, and they then show in only one place."""
     return not (tree.library or tree.override_library or tree.users - tree.use_fake_user > 1)
-
-
-def separate_alpha_input(output_node: Any) -> Any:
-    """Before 4.5 the Composite node can take its alpha from a second socket."""
-    return output_node.inputs[1] if VERSION < (4, 5) and output_node.use_alpha else None
-
-
-def alpha_over_inputs(node: Any) -> tuple[Any, Any]:
-    """An Alpha Over node's background and foreground."""
-    first = 0 if VERSION >= (5, 0) else 1
-    return node.inputs[first], node.inputs[first + 1]
-
-
-# Before 4.5 an Image node whose file is missing blacks out an Alpha Over with a factor of 1.
-MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)
-
-
-def takes_patches(on_gpu: bool) -> bool:
-    """Whether Mix cuts a picture to a patch. In 5.3 the GPU blurs the picture as it does so."""
-    return VERSION >= (4, 5) and not (on_gpu and VERSION >= (5, 3))
