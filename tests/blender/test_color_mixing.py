@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from outline_glow.bake import record
-from outline_glow.host import compat
+from outline_glow.host import compat, messages
 from outline_glow.scene.color import paint
 
 from ..grades import GRADES, linear, srgb
@@ -401,3 +401,12 @@ def test_the_mixed_patch_follows_an_object_that_moves_grows_and_leaves(scene, tm
     bpy.ops.outline_glow.bake(directory=str(tmp_path / "bake"))
     assert record.status(scene) == record.Status.IN_USE
     assert np.abs(live - animation("baked")).max() <= 1.01 / 255
+
+
+def test_a_frame_whose_patch_cannot_be_drawn_is_kept(scene):
+    small_outline(scene)
+    kit.assign(bpy.context.view_layer.outline_glow.groups[0].style, width=2000, glow_radius=2000)
+    picture = kit.render()
+    assert "has no outline" in messages.latest[0]
+    messages.clear()
+    np.testing.assert_array_equal(picture, plain_render(kit.render))
