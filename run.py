@@ -183,7 +183,9 @@ def main():
     commands["test"].add_argument("--all", action="store_true", help="on four Blenders, as CI does")
     commands["benchmarks"].add_argument("--quick", action="store_true", help="with tiny sizes")
     for name in ("pictures", "benchmarks"):
-        commands[name].add_argument("names", nargs="*", help="only these, as in `hero` or `render`")
+        commands[name].add_argument(
+            "names", nargs="*", help="only these, as in `explainer` or `render`"
+        )
     commands["benchmarks"].set_defaults(blender="5.2")
     options = parser.parse_args()
     os.chdir(ROOT)

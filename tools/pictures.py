@@ -19,22 +19,24 @@ IMAGES = ROOT / "docs" / "images"
 def render_scenes(names):
     import bpy
 
-    from examples import demo, looks
+    from examples import explainer, looks
     from tests.blender import hard_cases
 
-    scenes = {"hero.png": demo.build, "hard_cases.jpg": hard_cases.build}
+    scenes = {"explainer.webp": explainer.build, "hard_cases.jpg": hard_cases.build}
     for name, build in looks.LOOKS.items():
         scenes[f"gallery/{name}.{'webp' if name in looks.MOVING else 'jpg'}"] = build
     for file, build in scenes.items():
         if file.startswith(names):
             build()
             if file.endswith(".webp"):
-                render_film(IMAGES / file, looks.FRAMES)
+                render_film(
+                    IMAGES / file, explainer.FRAMES if build is explainer.build else looks.FRAMES
+                )
                 continue
             render = bpy.context.scene.render
             settings = render.image_settings
-            settings.file_format = "PNG" if file.endswith(".png") else "JPEG"
-            settings.color_mode, settings.quality, settings.compression = "RGB", 95, 100
+            settings.file_format = "JPEG"
+            settings.color_mode, settings.quality = "RGB", 95
             render.filepath = str(IMAGES / file)
             bpy.ops.render.render(write_still=True)
 

@@ -14,11 +14,12 @@ from .kit import assign, nodes_of
 
 CLAY = (0.32, 0.33, 0.36)
 COLUMNS, SPACING, FLOOR = 7, 5.0, -1.0
+ORANGE = (1, 0.35, 0.02, 1)
 BLUE, GREEN, PINK = (0.05, 0.15, 0.5), (0.1, 1, 0.2, 1), (1, 0.1, 0.5, 1)
 
 
 def tick(*objects, **style):
-    return kit.group(*objects, **{"width": 2.5, "glow_radius": 7} | style)
+    return kit.group(*objects, **{"width": 2.5, "glow_radius": 7, "color": ORANGE} | style)
 
 
 def ticked(make):

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from examples import demo, looks
+from examples import demo, explainer, looks
 
 from . import hard_cases, kit
 
@@ -56,10 +56,31 @@ def test_demo_lights_its_three_parts_in_turn():
         assert [i for i, third in enumerate(thirds) if (third > 90).sum() > 40] == expected
 
 
+def test_the_readmes_film_shows_the_piston_through_its_cylinder_and_loops():
+    scene = explainer.build()
+    scene.render.resolution_percentage = 20
+    kit.assign(scene.cycles, samples=1, use_denoising=False)
+    for frame, is_lit in ((1, False), (5 * explainer.APART, True), (explainer.FRAMES, False)):
+        scene.frame_set(frame)
+        red, _, blue = kit.render_png()[:, 150:, :3].astype(int).T
+        assert ((red - blue > 120).sum() > 30) == is_lit
+
+
+def test_the_manuals_links_lead_somewhere():
+    for page in (*kit.ROOT.glob("*.md"), *DOCS.glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+                anchors = {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}
+                assert anchor in anchors, (page.name, path, anchor)
+
+
 def test_hard_cases_render_together(capfd):
     scene = hard_cases.build()
     kit.assign(scene.render, resolution_percentage=25, use_motion_blur=False)
     scene.camera.data.dof.use_dof, scene.cycles.samples = False, 1
     red, _, blue, _ = kit.render().T
-    assert (blue - red > 0.3).sum() > 2000
+    assert (red - blue > 0.3).sum() > 2000
     assert "Outline Glow:" not in capfd.readouterr().err

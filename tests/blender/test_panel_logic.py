@@ -1,10 +1,13 @@
 """What the panel's tick boxes and its line of advice do. The window tests click them."""
 
+from types import SimpleNamespace
+
 import bpy
 import pytest
 
 from outline_glow.data.group_materials import may_have_material
 from outline_glow.ui import status
+from outline_glow.ui.in_turn import OUTLINE_GLOW_OT_groups_from_each
 from outline_glow.ui.panel_base import SwitchedPanel
 
 from . import kit
@@ -120,3 +123,15 @@ def test_the_material_field_offers_what_the_groups_objects_may_show():
     assert may_have_material(group, paint) and not may_have_material(group, glass)
     body.modifiers.new("Scatter", "NODES")
     assert may_have_material(group, glass)
+
+
+def test_an_order_by_position_does_not_go_by_stale_matrices():
+    """As they are after the redo panel's undo."""
+    kit.camera((0, -20, 0))
+    parts = [kit.box(name=name) for name in "ABC"]
+    kit.select(*parts)
+    for part, x in zip(parts, (4, -4, 0), strict=True):
+        part.location.x = x
+    order = SimpleNamespace(order="LEFT_TO_RIGHT", reverse=False)
+    found = OUTLINE_GLOW_OT_groups_from_each._sorted(order, bpy.context, {p: [p] for p in parts})
+    assert [part.name for part in found] == ["B", "C", "A"]
