@@ -56,4 +56,7 @@ def _change(obj: Any, name: str, adds: bool) -> int:
             del vertex[layer][index]
     extra = len(faces_in_group() - wanted)
     bmesh.update_edit_mesh(obj.data, loop_triangles=False, destructive=False)
+    # In Edit mode the evaluated object would not learn the name of a new vertex group.
+    obj.data.update_tag()
+    obj.update_tag(refresh={"OBJECT", "DATA"})
     return extra

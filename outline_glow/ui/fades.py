@@ -126,6 +126,10 @@ class OUTLINE_GLOW_OT_draw_on(KeysSelection, Operator):
     keyed = "reveal_end"
 
     def key(self, style: StyleSettings, frame: int) -> tuple[str, int]:
+        if style.opacity <= 0 and keyframes.can_key(style, "opacity"):
+            # A part that comes back: it must show again, and its earlier turn stays whole.
+            keyframes.key_change(style, "opacity", (frame - 1, 0), (frame, 1))
+            keyframes.key_change(style, self.keyed, (frame - 1, 1), (frame, 0))
         keyframes.key_change(style, self.keyed, (frame, 0), (frame + self.frames, 1))
         return pgettext_rpt('"{}" draws on from frame {} to {}'), frame
 

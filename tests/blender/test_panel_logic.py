@@ -6,6 +6,7 @@ import bpy
 import pytest
 
 from outline_glow.data.group_materials import may_have_material
+from outline_glow.scene.geometry.vertex_groups import read_members
 from outline_glow.ui import status
 from outline_glow.ui.in_turn import OUTLINE_GLOW_OT_groups_from_each
 from outline_glow.ui.panel_base import SwitchedPanel
@@ -135,3 +136,25 @@ def test_an_order_by_position_does_not_go_by_stale_matrices():
     order = SimpleNamespace(order="LEFT_TO_RIGHT", reverse=False)
     found = OUTLINE_GLOW_OT_groups_from_each._sorted(order, bpy.context, {p: [p] for p in parts})
     assert [part.name for part in found] == ["B", "C", "A"]
+
+
+def test_draw_on_brings_back_a_part_that_has_faded_out(scene):
+    kit.select(kit.box(name="Part"))
+    for frame, key in ((1, ops.fade_in), (20, ops.fade_out), (40, ops.draw_on)):
+        scene.frame_set(frame)
+        key(frames=10)
+    shown = [
+        evaluated("opacity", frame)["Part"] * evaluated("reveal_end", frame)["Part"]
+        for frame in (15, 35, 39, 40, 45, 50)
+    ]
+    assert shown == pytest.approx([1, 0, 0, 0, 0.5, 1], abs=0.05)
+
+
+def test_faces_ticked_in_edit_mode_reach_the_viewport_without_leaving_it():
+    kit.select(box := kit.box())
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.context.view_layer.update()
+    ops.tick()
+    shown = box.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert read_members(shown, shown.to_mesh(), stored()[0].vertex_group).sum() == 8
