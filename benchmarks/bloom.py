@@ -49,13 +49,13 @@ def main():
     times = {"plain": [], "glare": [], "ours": []}
     for side in list(times) * (1 if QUICK else 8):
         set_up(side)
-        start = time.process_time()
+        start = time.perf_counter()
         bpy.ops.render.render()
-        times[side].append((time.process_time() - start) * 1000)
+        times[side].append((time.perf_counter() - start) * 1000)
         if options.pictures:
             bpy.data.images["Render Result"].save_render(str(options.pictures / f"{side}.png"))
     plain, glare, ours = map(min, times.values())
-    table("CPU time added to a {}x{} frame under AgX".format(*SIZE))
+    table("Time added to a {}x{} frame under AgX".format(*SIZE))
     row("A neon title", ours - plain, ("emission and Glare Bloom", glare - plain), "2x")
     outline_glow.unregister()
 

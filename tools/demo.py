@@ -22,6 +22,8 @@ def installed(zip_path):
         )
         atexit.register(clean_exit.prepare, "bl_ext.user_default.outline_glow")
         yield
+        # While its files are there, since Blender would disable it at exit.
+        bpy.ops.preferences.addon_disable(module="bl_ext.user_default.outline_glow")
 
 
 def divert_output(log_path):

@@ -92,6 +92,10 @@ class LayerOutline:
         if self.frame.state == State.DRAWN:
             self.frame.state = State.RECORDED
 
+    def abandon(self) -> None:
+        if frame := self.frame:
+            frame.state = State.FAILED
+
     def forget(self, frame: int) -> None:
         for target in self.separate.values() or [self.target]:
             target.forget(frame)
@@ -103,6 +107,8 @@ class LayerOutline:
         try:
             work()
         except Exception as error:  # Whatever it is, the user keeps the rendered frame.
+            if frame.state == State.FAILED:  # It was abandoned meanwhile, from the main thread.
+                return
             messages.report_error(f"frame {frame.number} has no outline", error)
             frame.state = State.FAILED
             self.failures += 1

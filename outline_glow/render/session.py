@@ -98,7 +98,8 @@ class Session:
         for images in self.images:
             images.forget(self.scene.frame_current)
         for wired in self.wired.values():
-            wired.outlines.clear()
+            while wired.outlines:
+                wired.outlines.pop().abandon()
         self.close_files()
 
     def close_files(self) -> None:

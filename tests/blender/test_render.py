@@ -54,6 +54,18 @@ def test_eevee(scene):
     assert_ring(kit.render())
 
 
+@pytest.mark.main_path
+@pytest.mark.parametrize("layers", [1, 2])
+def test_a_render_adds_no_user_to_the_scene(scene, layers):
+    ringed_disc()
+    for _ in range(1, layers):
+        scene.view_layers.new("Second")
+    kit.render()  # Before 5.0 this leaves Blender's default tree.
+    users = scene.users
+    kit.render()
+    assert scene.users == users
+
+
 def test_with_no_groups_a_render_adds_nothing(scene):
     kit.pixel_camera(stage.SIZE)
     kit.disc((*CENTRE, 0), stage.RADIUS)

@@ -123,7 +123,7 @@ def test_playblast_image_is_blenders_own_with_the_line(playblasts):
 @pytest.mark.main_path
 def test_playblast_has_the_colours_of_the_viewport(playblasts):
     def colours(picture):
-        picture = picture[..., :3]
+        picture = np.rint(picture[..., :3])  # 8-bit files are read as floats.
         return [np.median(picture[mask], axis=0) for mask in (only(picture, 0), np.s_[30, 20:40])]
 
     for name in ("still", "1.png", "movie"):

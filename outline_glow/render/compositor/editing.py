@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 from bpy.types import NodeSocket, NodeTree, Scene
 
 from ...data.tags import Role, tag
@@ -26,7 +27,9 @@ def add_node(tree: NodeTree, kind: str, role: Role) -> Any:
 
 
 def add_render_layers(tree: NodeTree, source: LayerRef, role: Role) -> Any:
-    node = add_node(tree, "CompositorNodeRLayers", role)
+    # Blender 5 counts the context's scene twice for a new node, and never takes one back.
+    with bpy.context.temp_override(**{"scene": None} if VERSION >= (5, 2) else {}):
+        node = add_node(tree, "CompositorNodeRLayers", role)
     node.scene = source.scene
     node.layer = source.layer
     node.show_preview = False
