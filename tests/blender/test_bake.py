@@ -128,15 +128,24 @@ def drive(owner, path, index, source, source_path, expression="var"):
     driver.expression = expression
 
 
+def drive_y(scene, source_path, expression):
+    """Not through `location`, which is keyed.
+
+    With a driver on the same vector, Blender itself now and then leaves a keyed component at its
+    value from the evaluation before, with or without the add-on.
+    """
+    drive(scene.objects["Disc"], "delta_location", 1, scene, source_path, expression)
+
+
 def add_driver_on_the_frame(scene, group):
-    drive(scene.objects["Disc"], "location", 1, scene, "frame_current", "12 + 6 * var")
+    drive_y(scene, "frame_current", "6 * var - 12")
 
 
 def add_driver_on_a_keyed_scene_value(scene, group):
     for frame, y in ((1, 12.0), (3, 36.0)):
         scene["y"] = y
         scene.keyframe_insert('["y"]', frame=frame)
-    drive(scene.objects["Disc"], "location", 1, scene, '["y"]')
+    drive_y(scene, '["y"]', "var - 24")
 
 
 def add_blurred_scene_driver(scene, group):
@@ -152,7 +161,7 @@ def add_masked_scene_driver(scene, group):
 def swing(scene):
     """Out and back between the three instants of a plain shutter."""
     kit.assign(scene.render, use_motion_blur=True, motion_blur_shutter=1)
-    drive(scene.objects["Disc"], "location", 1, scene, "render.fps", "24 + 8 * sin(frame * 2 * pi)")
+    drive_y(scene, "render.fps", "8 * sin(frame * 2 * pi)")
 
 
 def add_cycles_blur_steps(scene, group):

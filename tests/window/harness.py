@@ -1,17 +1,26 @@
 """Runs a script in a Blender with a real window, on a virtual screen of its own."""
 
 import contextlib
+import importlib
 import multiprocessing
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 from tools import system
 
 from .. import faults
+
+# The window may have numpy 2, whose pickles name modules that numpy 1 has elsewhere.
+if np.__version__.startswith("1."):
+    for name in ("", ".numeric", ".multiarray"):
+        sys.modules[f"numpy._core{name}"] = importlib.import_module(f"numpy.core{name}")
 
 TESTS = Path(__file__).resolve().parents[1]
 START = "import sys; sys.path.insert(0, {!r}); from tests.window import driver; driver.start({})"
