@@ -13,6 +13,9 @@ from typing import Any
 import bpy
 from bpy.app.handlers import persistent
 
+from . import messages
+from .main_thread import NoAnswerError
+
 PACKAGE = __package__.rpartition(".")[0]
 
 _AFTER_UNDO = (
@@ -137,6 +140,8 @@ def _call(listeners: tuple[str, ...], arguments: tuple[object, ...]) -> None:
         if f"{PACKAGE}.{name}" in sys.modules or (name in STARTED_ON_DEMAND and _is_in_use()):
             try:
                 getattr(import_module(f"{PACKAGE}.{name}"), function)(*arguments)
+            except NoAnswerError as error:  # As on File > New, which waits for the render to end.
+                messages.report_error("the render may lack outlines", error)
             except Exception:  # As with Blender's own handlers, the next one still runs.
                 traceback.print_exc()
 
