@@ -69,6 +69,7 @@ class LayerOutline:
     mask_scenes: list[MaskScene]
     frame: Frame | None = None  # from the layer's first evaluation to the end of the frame
     failures: int = 0
+    is_abandoned: bool = False  # The user has been told. The render's thread may still be at work.
     # If given, each group is drawn alone into a target of its own, by the group's key.
     separate: Mapping[int, Target] = field(default_factory=dict)
 
@@ -92,10 +93,6 @@ class LayerOutline:
         if self.frame.state == State.DRAWN:
             self.frame.state = State.RECORDED
 
-    def abandon(self) -> None:
-        if frame := self.frame:
-            frame.state = State.FAILED
-
     def forget(self, frame: int) -> None:
         for target in self.separate.values() or [self.target]:
             target.forget(frame)
@@ -107,7 +104,7 @@ class LayerOutline:
         try:
             work()
         except Exception as error:  # Whatever it is, the user keeps the rendered frame.
-            if frame.state == State.FAILED:  # It was abandoned meanwhile, from the main thread.
+            if self.is_abandoned:
                 return
             messages.report_error(f"frame {frame.number} has no outline", error)
             frame.state = State.FAILED

@@ -95,11 +95,11 @@ class Session:
 
     def abandon(self) -> None:
         """Let the render go on with no outlines."""
-        for images in self.images:
-            images.forget(self.scene.frame_current)
         for wired in self.wired.values():
             while wired.outlines:
-                wired.outlines.pop().abandon()
+                wired.outlines.pop().is_abandoned = True
+        for images in self.images:
+            images.forget(self.scene.frame_current)
         self.close_files()
 
     def close_files(self) -> None:

@@ -46,8 +46,9 @@ def test_a_script_names_the_layer(window):
 
 
 def test_an_update_during_an_animation_names_the_frame(window):
-    (message,), frames, is_unchanged = window("during_render.updating_during_an_animation")
-    first_plain = int(re.search(r"from (\d+) on", message)[1])
+    told, frames, is_unchanged = window("during_render.updating_during_an_animation")
+    assert len(told) == 1, told
+    first_plain = int(re.search(r"from (\d+) on", told[0])[1])
     lines = [colors(frame, 26) == ring() for frame in frames]
     assert all(lines[: first_plain - 1]) and not any(lines[first_plain:])
     assert len(lines) > first_plain and is_unchanged
