@@ -10,6 +10,7 @@ from outline_glow.effect import Style
 from outline_glow.effect.cpu import NumpyDevice
 from outline_glow.effect.frame import draw_frame
 from outline_glow.effect.gl import GlslDevice
+from outline_glow.effect.layout import place_groups
 from outline_glow.effect.samples import DRAFT_SAMPLES
 from tests.effect import scenes
 from tests.effect.moderngl_backend import ModernglBackend
@@ -46,7 +47,7 @@ def frame(device, scene):
 
 
 def redraw(device, scene):
-    device.draw(scene, scene.view.rect, DRAFT_SAMPLES)
+    device.draw(place_groups(scene), scene.view.rect, DRAFT_SAMPLES)
     device.resources.backend.context.finish()
 
 

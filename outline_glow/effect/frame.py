@@ -12,7 +12,7 @@ from .arrays import Array
 from .fades import split_fades
 from .geometry import Part, merge_small
 from .group_draw import GroupDraw
-from .layout import Placement, cut_groups, margin, place_groups
+from .layout import Placement, cut_groups, place_groups
 from .rect import Rect, around
 from .shot import Shot
 from .smear import Smear
@@ -96,7 +96,7 @@ class _Sum:
     @property
     def margin(self) -> int:
         return max(
-            max((margin(placement.metrics) for placement in placements), default=0)
+            max((placement.metrics.margin for placement in placements), default=0)
             + max(max(smear.kernel.shape) * smear.scale // 2 for smear in smears)
             for placements, smears in self._placed
         )

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil, floor
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from .layout import Placement
 
 
-@dataclass(frozen=True, eq=False)
+# It never changes. A frozen one takes four times as long to make, for each group and redraw.
+@dataclass(eq=False)
 class GroupDraw:
     placement: Placement  # the same group on the whole frame
     key: int  # of `Shot.styles`
@@ -84,7 +85,7 @@ class GroupDraw:
     def has_inner_lines(self) -> bool:
         return self.style.has_inner_lines
 
-    @cached_property
+    @property
     def clearances(self) -> tuple[float, float]:
         """`Metrics.clearances`, but less for a small subject: grass that stands the subject's own
         size before it is well in front, however few pixels that is."""
@@ -108,16 +109,17 @@ class GroupDraw:
             table[ids] = np.fmax(table[ids], sizes)
         return table
 
-    @cached_property
+    @property
     def node_step(self) -> tuple[float, float]:
-        x, y = self.view.pixel_aspect
-        return self.metrics.cell / x, self.metrics.cell / y
+        return self.metrics.node_step
 
-    @cached_property
+    @property
     def nodes(self) -> Rect:
         """The coarse field's nodes. Node (i, j) is at frame pixel (i, j) times `node_step`."""
-        (left, bottom, right, top), (x, y) = self.target, self.node_step
-        return Rect(*map(math.floor, (left / x - 5, bottom / y - 5, right / x + 5, top / y + 5)))
+        (left, bottom, right, top), (x, y) = self.target, self.metrics.node_step
+        return Rect(
+            floor(left / x - 5), floor(bottom / y - 5), floor(right / x + 5), floor(top / y + 5)
+        )
 
     @cached_property
     def blur_texels(self) -> Rect:
@@ -125,5 +127,5 @@ class GroupDraw:
         origin, size = self.view.frame[:2] * 2, self.metrics.blur_texel * 2
         left, bottom, right, top = ((self.region[i] - origin[i]) / size[i] for i in range(4))
         slack = 1e-6
-        low = (math.floor(left + slack), math.floor(bottom + slack))
-        return Rect(*low, math.ceil(right - slack), math.ceil(top - slack))
+        low = (floor(left + slack), floor(bottom + slack))
+        return Rect(*low, ceil(right - slack), ceil(top - slack))

@@ -1,14 +1,16 @@
 """Where things fall on screen: which pixels each group draws, and what can hide it there."""
 
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from math import ceil, floor, hypot
+from operator import ge, truediv
 
 import numpy as np
 
 from .arrays import Array
+from .cast import Cast
 from .geometry import Part, RenderedMask, Shape, corners
 from .group_draw import GroupDraw
 from .limits import MAX_GROUPS, MAX_REACH, OutlineError, check_shot
@@ -18,7 +20,7 @@ from .rect import Rect
 from .shot import Shot
 from .style import Style
 from .tuning import BLOOM_REACH, COPLANAR
-from .view import View
+from .view import FrameGeometry, View
 
 # Screen coordinates are clamped to this, which is beyond any frame and its margins.
 FAR_AWAY = 1e6
@@ -30,14 +32,15 @@ MAX_WORLD_REACH = 0.5
 # many times as far.
 FAR_MARGIN, FAR_SLACK = 4096, 16
 SIDES = np.kron(np.eye(3), [[1], [-1]])  # inward from left, right, bottom, top, far and near
+Bounds = Sequence[float]  # left, bottom, right, top, highest and lowest nearness
 NOWHERE = (FAR_AWAY, FAR_AWAY, -FAR_AWAY, -FAR_AWAY, 0.0, 1.0)
 EVERYWHERE = (-FAR_AWAY, -FAR_AWAY, FAR_AWAY, FAR_AWAY, 1.0, 0.0)
 
-# While only the view moves, a style's lengths need not be worked out again.
+# While the view stays as it is, a style's lengths need not be worked out again.
 _metrics = lru_cache(maxsize=2 * MAX_GROUPS)(Metrics)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)  # Not frozen, as `GroupDraw`.
 class Placement:
     """A group on the whole frame; `cut_groups` cuts it to any part of the frame."""
 
@@ -54,100 +57,108 @@ class Placement:
 def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     """The groups that show, in drawing order. `exact` bounds them by vertices, not boxes."""
     check_shot(shot)
-    members: dict[int, list[Shape]] = {
-        key: [] for key, s in shot.styles.items() if s.opacity > 0 and s.reveal_end > s.reveal_start
-    }
-    ticked = [s for s in _shapes(shot) if s.groups and members.keys() & s.groups]
-    for shape in ticked:
-        for key in members.keys() & shape.groups:
-            members[key].append(shape)
-    bounds = _bounds(shot.view, ticked, exact)
-    if not shot.view.is_perspective and not shot.rendered_masks:
+    view, members = shot.view, shot.cast.members
+    shown = [
+        (key, style, members[key])
+        for key, style in shot.styles.items()
+        if key in members and style.opacity > 0 and style.reveal_end > style.reveal_start
+    ]
+    known = {} if exact else _hull_bounds(view, shot.cast)
+    bounds = []
+    for _, _, subjects in shown:
+        for shape in subjects:
+            if shape not in known:
+                known[shape] = _exact_bounds(view, shape)
+        bounds.append(_around([known[shape] for shape in subjects]))
+    if not view.is_perspective and not shot.rendered_masks:
         # float32 is finest near 0, so a tiny scene needs the far plane close behind it.
-        nearest, farthest = _around(list(bounds.values()))[4:]
-        room = FAR_MARGIN * shot.view.nearness_per_pixel[1]
+        nearest, farthest = _around(bounds)[4:]
+        room = FAR_MARGIN * view.nearness_per_pixel[1]
         if nearest >= farthest > FAR_SLACK * room:
-            return place_groups(replace(shot, view=shot.view.ending_at(farthest - room)), exact)
+            return place_groups(replace(shot, view=view.ending_at(farthest - room)), exact)
     placements = []
-    for key, subjects in members.items():
-        left, bottom, right, top, nearest, farthest = _around([bounds[s] for s in subjects])
-        if left > right:
-            continue
-        metrics = measure(shot.styles[key], shot.view, nearest, farthest)
-        silhouette = Rect(math.floor(left), math.floor(bottom), math.ceil(right), math.ceil(top))
-        rects = silhouette.grown(math.ceil(metrics.reach) + 2), silhouette
-        placements.append(Placement(shot, key, metrics, subjects, *rects, nearest, farthest))
+    for (key, style, subjects), each in zip(shown, bounds, strict=True):
+        left, bottom, right, top, nearest, farthest = each
+        if left <= right:
+            metrics = measure(style, view, nearest, farthest)
+            silhouette = Rect(floor(left), floor(bottom), ceil(right), ceil(top))
+            extent = silhouette.grown(ceil(metrics.reach) + 2)
+            placements.append(
+                Placement(shot, key, metrics, subjects, extent, silhouette, nearest, farthest)
+            )
     return sorted(placements, key=_drawing_order)
 
 
 def cut_groups(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
     """What one shot's placements draw within `rect`."""
-    cuts = [(p, t) for p in placements if not (t := p.extent.overlap(rect)).is_empty]
+    cuts = []
+    for each in placements:
+        target = region = each.extent
+        if not rect.holds(target):
+            if (target := target.overlap(rect)).is_empty:
+                continue
+            region = target.grown(each.metrics.margin).overlap(region)
+            if each.metrics.is_classic:
+                region = region.overlap(each.shot.view.rect.union(rect))
+        cuts.append((each, target, region))
     if not cuts:
         return []
-    shot = placements[0].shot
-    view, regions = shot.view, []
-    for placement, target in cuts:
-        region = target.grown(margin(placement.metrics)).overlap(placement.extent)
-        is_classic = placement.metrics.is_classic
-        regions.append(region.overlap(view.rect.union(rect)) if is_classic else region)
-    opaque = [shape for shape in _shapes(shot) if shape.occludes]
-    nearby = shapes_within(view, opaque, regions, [placement.farthest for placement, _ in cuts])
-    overlaps = _overlap_others([placement.extent for placement, _ in cuts])
-    groups = []
-    for (placement, target), region, shapes, is_ordered in zip(
-        cuts, regions, nearby, overlaps, strict=True
+    placements, targets, regions = zip(*cuts, strict=True)
+    shot, groups = placements[0].shot, []
+    hiding = _occluders(shot, placements, regions)
+    overlaps = _overlap_others([each.extent for each in placements])
+    for each, target, region, occluders, is_ordered in zip(
+        placements, targets, regions, hiding, overlaps, strict=True
     ):
-        key, metrics, style = placement.key, placement.metrics, placement.metrics.style
-        hiding = shapes if style.needs_occluders else ()
-        occluders = [s for s in hiding if key not in s.groups and key not in s.ignored_by]
-        if style.occlusion == "HIDDEN" and not occluders:
-            continue
-        palette = make_palette(style, shot.paint, shot.object_colors)
-        whose, shown = (placement, key, view, metrics, palette), (placement.subjects, occluders)
-        rects = target, region, placement.extent, placement.silhouette
-        groups.append(GroupDraw(*whose, *shown, *rects, placement.nearest, is_ordered))
+        style = each.metrics.style
+        if occluders or style.occlusion != "HIDDEN":
+            palette = make_palette(style, shot.paint, shot.object_colors)
+            whose = each, each.key, shot.view, each.metrics, palette, each.subjects, occluders
+            rects = target, region, each.extent, each.silhouette
+            groups.append(GroupDraw(*whose, *rects, each.nearest, is_ordered))
     return groups
 
 
-def margin(metrics: Metrics) -> int:
-    """How far beyond the drawn pixels the mask must go."""
-    inner_lines = metrics.style.inner_width * metrics.max_unit / 2
-    return math.ceil(max(max(metrics.field_reach, inner_lines) + metrics.spread, metrics.reach)) + 4
-
-
 def measure(style: Style, view: View, nearest: float, farthest: float) -> Metrics:
+    if style.units != "WORLD" or style.method != "DISTANCE":
+        return _measure_on_screen(style, view.framing)
+    (length, further), (slope, constant) = _lengths(style), view.pixels_per_unit
+    ceiling = min(
+        MAX_WORLD_REACH * view.frame[3] * view.pixel_aspect[1] / max(length, 1e-9),
+        MAX_REACH / max(length + further, 1e-9),
+    )
+    largest = max(min(slope * nearest + constant, ceiling), 1e-9)
+    smallest = min(max(slope * farthest + constant, largest / 64), largest)
+    return _metrics(style, view.framing, (slope, constant), smallest, largest)
+
+
+@lru_cache(maxsize=2 * MAX_GROUPS)
+def _measure_on_screen(style: Style, framing: FrameGeometry) -> Metrics:
     if style.method != "DISTANCE":
         if style.has_looks:  # Of those, the classic recipes have only the reveal.
             style = replace(
                 style.plain, reveal_start=style.reveal_start, reveal_end=style.reveal_end
             )
-        metrics = _metrics(style, view.framing, (0.0, 1.0), 1.0, 1.0)
+        metrics = Metrics(style, framing, (0.0, 1.0), 1.0, 1.0)
         _check_reach(metrics.reach - 1)
         return metrics
-    length = max(
-        style.gap + style.width + style.glow_radius, style.inner_glow_radius, style.inner_width
-    )
-    # What the looks add.
-    further = style.noise_amount + math.hypot(*style.glow_offset)
+    height = framing.frame[3] * framing.pixel_aspect[1]
+    unit = height / 100 if style.units == "RELATIVE" else framing.pixel_scale
+    _check_reach(sum(_lengths(style)) * unit)
+    return Metrics(style, framing, (0.0, unit), unit, unit)
+
+
+def _lengths(style: Style) -> tuple[float, float]:
+    """How far it reaches without its looks, and what they add."""
+    outer = style.gap + style.width + style.glow_radius
+    further = style.noise_amount + hypot(*style.glow_offset)
     further += style.has_bloom * style.glow_radius * (BLOOM_REACH - 1)
-    height = view.frame[3] * view.pixel_aspect[1]
-    if style.units == "WORLD":
-        slope, constant = view.pixels_per_unit
-        ceiling = min(
-            MAX_WORLD_REACH * height / max(length, 1e-9), MAX_REACH / max(length + further, 1e-9)
-        )
-        largest = max(min(slope * nearest + constant, ceiling), 1e-9)
-        smallest = min(max(slope * farthest + constant, largest / 64), largest)
-        return _metrics(style, view.framing, (slope, constant), smallest, largest)
-    unit = height / 100 if style.units == "RELATIVE" else view.pixel_scale
-    _check_reach((length + further) * unit)
-    return _metrics(style, view.framing, (0.0, unit), unit, unit)
+    return max(outer, style.inner_glow_radius, style.inner_width), further
 
 
 def reach(style: Style, view: View, nearness: float) -> float:
     """How many pixels beyond the frame a silhouette at this nearness can matter."""
-    return margin(measure(style, view, nearness, nearness))
+    return measure(style, view, nearness, nearness).margin
 
 
 def screen_boxes(view: View, boxes: Array) -> Array:
@@ -159,13 +170,19 @@ def may_hide(
     view: View, styles: Mapping[int, Style], subjects: Sequence[Part], boxes: Array
 ) -> Array:
     """Which of the (n, 2, 3) world-space boxes could hide a subject or its outline."""
+    return may_hide_placed(place_groups(Shot(view, styles, subjects)), boxes)
+
+
+def may_hide_placed(placements: Sequence[Placement], boxes: Array) -> Array:
     regions, farthest = [], []
-    for each in place_groups(Shot(view, styles, subjects)):
+    for each in placements:
         view = each.shot.view  # Its far plane may have moved.
-        region = each.extent.overlap(view.rect.grown(margin(each.metrics)))
+        region = each.extent.overlap(view.rect.grown(each.metrics.margin))
         if each.metrics.style.needs_occluders and not region.is_empty:
             regions.append(region)
             farthest.append(each.farthest)
+    if not regions:
+        return np.zeros(len(boxes), bool)
     return np.logical_or.reduce(_boxes_within_each(view, boxes, regions, farthest))
 
 
@@ -191,10 +208,6 @@ def _boxes_within_each(
         return (weights @ boxes.reshape(-1, 6).T >= -planes[..., 3:]).all(axis=1)
 
 
-def _shapes(shot: Shot) -> list[Shape]:
-    return [*shot.parts, *shot.rendered_masks]
-
-
 def _check_reach(pixels: float) -> None:
     if pixels > MAX_REACH:
         raise OutlineError(
@@ -217,52 +230,76 @@ def _overlap_others(rects: Sequence[Rect]) -> list[bool]:
     return list(map(bool, (starts_before & starts_before.T).sum(axis=1) > 1))
 
 
+def _occluders(
+    shot: Shot, placements: Sequence[Placement], regions: Sequence[Rect]
+) -> list[list[Shape]]:
+    opaque = shot.cast.opaque
+    if all(each.key in opaque.shared_groups for each in placements):
+        return [[] for _ in placements]
+    nearby = shapes_within(shot.view, opaque, regions, [each.farthest for each in placements])
+    return [
+        [shape for shape in shapes if key not in shape.groups and key not in shape.ignored_by]
+        if each.metrics.style.needs_occluders
+        else []
+        for each, shapes in zip(placements, nearby, strict=True)
+        for key in [each.key]
+    ]
+
+
 def shapes_within(
-    view: View, shapes: Sequence[Shape], rects: Sequence[Rect], farthest: Sequence[float]
+    view: View, cast: Cast, rects: Sequence[Rect], farthest: Sequence[float]
 ) -> list[list[Shape]]:
     """For each rectangle, the shapes that reach into it before that nearness."""
-    rendered_masks = [shape for shape in shapes if isinstance(shape, RenderedMask)]
     found: list[list[Shape]] = [
-        [rendered for rendered in rendered_masks if not rendered.rect.overlap(rect).is_empty]
+        [rendered for rendered in cast.rendered_masks if not rendered.rect.overlap(rect).is_empty]
         for rect in rects
     ]
-    if parts := [shape for shape in shapes if isinstance(shape, Part)]:
-        inside = _boxes_within_each(view, np.array([part.box for part in parts]), rects, farthest)
+    if cast.parts:
+        inside = _boxes_within_each(view, cast.boxes, rects, farthest)
         for each, row in zip(found, inside.tolist(), strict=True):
-            each += itertools.compress(parts, row)
+            each += itertools.compress(cast.parts, row)
     return found
 
 
-def _bounds(view: View, shapes: Sequence[Shape], exact: bool) -> dict[Shape, Sequence[float]]:
-    """Left, bottom, right, top, highest and lowest nearness of each shape."""
-    bounds: dict[Shape, Sequence[float]] = {}
-    rough = []
-    for shape in shapes:
-        if isinstance(shape, RenderedMask):
-            bounds[shape] = shape.bounds or NOWHERE
-        elif not shape.triangle_count:
-            bounds[shape] = NOWHERE
-        elif not exact:
-            rough.append(shape)
-        elif len(shape.matrices) == 1 and len(shape.mesh.positions) <= MAX_EXACT_VERTICES:
-            points = shape.mesh.finite_positions[None]
-            bounds[shape] = _project(view, points, shape.matrices[0])[0].tolist()
-        else:
-            copies = _project(view, corners(shape.boxes))
-            bounds[shape] = _around([copies.min(axis=0).tolist(), copies.max(axis=0).tolist()])
-    if rough:
-        hulls = np.array([part.hull for part in rough])
-        bounds.update(zip(rough, _project(view, hulls).tolist(), strict=True))
+def _hull_bounds(view: View, cast: Cast) -> dict[Shape, Bounds]:
+    """As `_project` has them. For so few points, that would spend its time getting started."""
+    parts, hulls = cast.hulls
+    bounds: dict[Shape, Bounds] = dict.fromkeys(parts, NOWHERE)
+    with np.errstate(all="ignore"):
+        rasters = (view.world_to_raster @ hulls).tolist()
+    for part, (x, y, near, w) in zip(parts, rasters, strict=True):
+        if all(map(ge, w, near)):
+            x, y, near = (sorted(map(truediv, each, w)) for each in (x, y, near))
+            found = x[0], y[0], x[-1], y[-1], near[-1], near[0]
+            is_in_range = min(found) > -FAR_AWAY and max(found) < FAR_AWAY
+            bounds[part] = found if is_in_range else np.clip(found, -FAR_AWAY, FAR_AWAY).tolist()
+        elif any(map(ge, w, near)):
+            bounds[part] = EVERYWHERE
     return bounds
 
 
-def _around(bounds: Sequence[Sequence[float]]) -> Sequence[float]:
+def _exact_bounds(view: View, shape: Shape) -> Bounds:
+    if isinstance(shape, RenderedMask):
+        return tuple(map(float, shape.bounds or NOWHERE))
+    if not shape.triangle_count:
+        return NOWHERE
+    if len(shape.matrices) == 1 and len(shape.mesh.positions) <= MAX_EXACT_VERTICES:
+        return tuple(
+            _project(view, shape.mesh.finite_positions[None], shape.matrices[0])[0].tolist()
+        )
+    copies = _project(view, corners(shape.boxes))
+    return _around([copies.min(axis=0).tolist(), copies.max(axis=0).tolist()])
+
+
+def _around(bounds: Sequence[Bounds]) -> Bounds:
+    if len(bounds) == 1:
+        return bounds[0]
     left, bottom, right, top, nearest, farthest = zip(NOWHERE, *bounds, strict=True)
-    return min(left), min(bottom), max(right), max(top), float(max(nearest)), float(min(farthest))
+    return min(left), min(bottom), max(right), max(top), max(nearest), min(farthest)
 
 
 def _project(view: View, points: Array, matrix: Array | None = None) -> Array:
-    """(n, 6) bounds, as `_bounds` gives them, of n sets of points."""
+    """(n, 6) `Bounds` of n sets of points."""
     with np.errstate(all="ignore"):
         to_raster = view.world_to_raster if matrix is None else view.world_to_raster @ matrix
         raster = to_raster[:, :3] @ points.transpose(0, 2, 1) + to_raster[:, 3:]

@@ -115,6 +115,12 @@ class Metrics:
         return self.line_reach + (glow + self.cell if glow else 0) + self.spread
 
     @cached_property
+    def margin(self) -> int:
+        """How far beyond the drawn pixels the mask must go."""
+        inner_lines = self.style.inner_width * self.max_unit / 2
+        return math.ceil(max(max(self.field_reach, inner_lines) + self.spread, self.reach)) + 4
+
+    @cached_property
     def field_extent(self) -> float:
         """The distance, in style units, out to which the coarse field must be right."""
         if self.is_classic:
@@ -134,6 +140,11 @@ class Metrics:
         return max(
             finest / CELLS_PER_GLOW, extent / MAX_CELLS_PER_REACH, min(max(extent / 4, 1), 2)
         )
+
+    @cached_property
+    def node_step(self) -> tuple[float, float]:
+        x, y = self.framing.pixel_aspect
+        return self.cell / x, self.cell / y
 
     @cached_property
     def field_reach(self) -> float:

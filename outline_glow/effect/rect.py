@@ -35,6 +35,10 @@ class Rect(NamedTuple):
     def fits(self, side: int) -> bool:
         return self.right - self.left <= side and self.top - self.bottom <= side
 
+    def holds(self, other: Rect) -> bool:
+        (a, b, c, d), (e, f, g, h) = self, other
+        return a <= e and b <= f and g <= c and h <= d
+
     def grown(self, margin: int) -> Rect:
         return Rect(self[0] - margin, self[1] - margin, self[2] + margin, self[3] + margin)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from .arrays import Array
+from .cast import Cast
 from .geometry import Part, RenderedMask
 from .smear import Smear
 from .style import Style
@@ -29,3 +31,10 @@ class Shot:
     foreground: "tuple[Shot, ...]" = ()  # their alpha hides the sum of the shots that share them
     # Centre and radii in pixels of a fisheye's picture, beyond which nothing is drawn.
     image_circle: tuple[float, float, float, float] | None = None
+
+    @cached_property
+    def cast(self) -> Cast:
+        """Shots that are given one `Cast` as their parts share what is known of it."""
+        if isinstance(self.parts, Cast) and not self.rendered_masks:
+            return self.parts
+        return Cast((*self.parts, *self.rendered_masks))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, get_args
 
 Color = tuple[float, float, float, float]
@@ -76,7 +77,15 @@ class Style:
         for name in VECTOR_NAMES:
             object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
 
-    @property
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since a redraw looks up much by the style."""
+        return hash(_values(self))
+
+    @cached_property
     def needs_occluders(self) -> bool:
         dashes_hidden = self.has_dashes and self.dash_hidden_only
         return self.occlusion != "XRAY" or self.use_hidden_color or dashes_hidden
@@ -158,4 +167,5 @@ class Style:
         return None
 
 
+_values = attrgetter(*(field.name for field in fields(Style)))
 VECTOR_NAMES = [field.name for field in fields(Style) if isinstance(field.default, tuple)]

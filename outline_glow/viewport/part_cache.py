@@ -1,17 +1,17 @@
 """The scene's parts, kept between redraws and read again only where Blender changed them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..effect import layout
 from ..effect.arrays import Array
-from ..effect.geometry import Part, merge_small
-from ..effect.style import Style
-from ..effect.view import View
+from ..effect.cast import Cast
+from ..effect.geometry import merge_small
+from ..effect.layout import Placement, may_hide_placed
 from ..scene.geometry import instances
 from ..scene.geometry.instances import Source, SourceKey
 from ..scene.geometry.parts import Copies, gather
@@ -28,11 +28,10 @@ class PartCache:
 
     def __init__(self, culls_backfaces: bool = False) -> None:
         self._culls_backfaces = culls_backfaces
-        self.parts: list[Part] = []  # a new list whenever it differs
+        self.parts = Cast()  # a new one whenever it differs
         self.object_colors: Array = np.zeros((1, 3), np.float32)
         self._entries: dict[SourceKey, Entry] = {}
         self._batches: list[Batch] = []
-        self._subjects: list[Part] = []
         self._unread: list[Batch] = []
         self._unread_boxes: Array = np.empty((0, 2, 3))
         self._id_ranges: dict[tuple[int, ...], range] = {}
@@ -114,12 +113,14 @@ class PartCache:
             self._reshaped.update(source.key[:2])
         return bool(guessed)
 
-    def reveal(self, depsgraph: Any, view: View, styles: Mapping[int, Style]) -> None:
-        """Read the occluders that may matter in this view."""
-        if self._unread and self._subjects:
-            needed = layout.may_hide(view, styles, self._subjects, self._unread_boxes)
-            if needed.any():
-                self._read([self._unread[index] for index in np.flatnonzero(needed)], depsgraph)
+    def reveal(self, depsgraph: Any, placements: Sequence[Placement]) -> bool:
+        """Read the occluders that may matter to these groups. Tells if there were any."""
+        if not self._unread:
+            return False
+        needed = may_hide_placed(placements, self._unread_boxes).tolist()
+        if batches := list(itertools.compress(self._unread, needed)):
+            self._read(batches, depsgraph)
+        return bool(batches)
 
     def _visible_now(self, context: Any, updated: Sequence[Any]) -> set[bpy.types.Object]:
         """The same set as before if it is equal. Listing a large scene is too slow for playback."""
@@ -219,8 +220,7 @@ class PartCache:
         for batch in batches:
             if batch.parts is None:
                 batch.parts = merge_small(part for _, part in gather(self._copies(batch, reader)))
-        self.parts = [part for batch in self._batches for part in batch.parts or ()]
-        self._subjects = [part for part in self.parts if part.groups]
+        self.parts = Cast(part for batch in self._batches for part in batch.parts or ())
         self._unread = [batch for batch in self._batches if batch.parts is None]
         self._unread_boxes = np.array([batch.box for batch in self._unread])
 

@@ -111,10 +111,10 @@ def current_picture(context: bpy.types.Context) -> ViewportPicture:
     if is_same:
         shown.make_exact(context)
     if shown.styles and (view := views.region_view(context)):
-        shot = shown.shot(context, view)
+        shot, placements = shown.shot(context, view)
         samples = full_samples(shot) if is_same else DRAFT_SAMPLES
         backend().pace("working out colours")
-        canvas = device().draw(shot, view.rect, samples, reuse=old.canvas)
+        canvas = device().draw(placements, view.rect, samples, reuse=old.canvas)
         _pictures[key] = ViewportPicture(viewpoint, shot, canvas, shown.paint, is_draft=not is_same)
         if not is_same:
             postpone_rest()

@@ -1,11 +1,13 @@
 """One `Scenery` for each distinct thing that viewports show, told of every change."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
 import bpy
 
+from ..effect.layout import Placement, place_groups
 from ..effect.shot import Shot
 from ..effect.style import Style
 from ..effect.view import View
@@ -58,10 +60,15 @@ class Scenery:
         self.is_stale |= self.cache.drop_guesses()
         self.refresh(context)
 
-    def shot(self, context: bpy.types.Context, view: View) -> Shot:
+    def shot(self, context: bpy.types.Context, view: View) -> tuple[Shot, list[Placement]]:
+        """With all that may hide an outline in this view."""
         cache = self.cache
-        cache.reveal(context.view_layer.depsgraph, view, self.styles)
-        return Shot(view, self.styles, cache.parts, (), cache.object_colors, self.paint)
+        shot = Shot(view, self.styles, cache.parts, (), cache.object_colors, self.paint)
+        placements = place_groups(shot)
+        if cache.reveal(context.view_layer.depsgraph, placements):
+            shot = replace(shot, parts=cache.parts)
+            placements = place_groups(shot)
+        return shot, placements
 
     def is_shown_by(self, shot: Shot) -> bool:
         cache = self.cache

@@ -41,7 +41,7 @@ def take(context: bpy.types.Context) -> Array:
     picture = draw_scene(context, view)
     shown = scenery.current(context)
     shown.make_exact(context)
-    shots = [shown.shot(context, view)] if shown.styles else []
+    shots = [shown.shot(context, view)[0]] if shown.styles else []
     for tile in draw_frame(shots, pictures.device(), view.rect, extras=True):
         behind = picture[tile.rect.within(view.rect)]
         alpha = behind[..., 3:] + (1 - behind[..., 3:]) * tile.alpha[..., None]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from outline_glow.effect import Style
+from outline_glow.effect.layout import place_groups
 from outline_glow.host import events
 from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.scene.geometry import meshes
@@ -71,7 +72,7 @@ def test_an_outline_that_fills_a_large_viewport_stays_under_200_mb(glow):
     device, memory = dry_device(pictures.PAGE_SIDE)
     shapes = [scenes.disc(1500, 900, 1500), scenes.card(0, 0, 3000, 1800, z=1, groups=())]
     shot = scenes.shot(scenes.pixel_view(3000, 1800), Style(glow_radius=glow), shapes)
-    assert device.draw(shot, shot.view.rect).rect == shot.view.rect
+    assert device.draw(place_groups(shot), shot.view.rect).rect == shot.view.rect
     assert 50 < memory.peak < 200
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from outline_glow.effect.fades import MAX_PICTURES
+from outline_glow.effect.layout import place_groups
 
 from .contacts import OTHER
 from .scenes import assert_alike, card, disc, draw, line, lined, pixel_view, shot
@@ -53,7 +54,7 @@ def test_many_alphas_cost_a_bounded_number_of_pictures(glsl, monkeypatch):
 
 def test_the_screen_shows_the_same(glsl):
     view, shapes = pixel_view(), [PART, housing(0.3, left=80)]
-    canvas = glsl.draw(shot(view, STYLE, shapes), view.rect)
+    canvas = glsl.draw(place_groups(shot(view, STYLE, shapes)), view.rect)
     shown = glsl.resources.read(canvas.texture, canvas.rect.size, "RGBA32F")
     assert_alike(shown, draw(glsl, view, STYLE, shapes)[canvas.rect.within(view.rect)], 0.01)
 

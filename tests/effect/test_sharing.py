@@ -8,6 +8,7 @@ import pytest
 
 from outline_glow.effect import Style
 from outline_glow.effect.gl import pages, parameters
+from outline_glow.effect.layout import place_groups
 from outline_glow.effect.samples import DRAFT_SAMPLES
 
 from .scenes import box, card, disc, draw, line, look_at, outer_radii, picture, pixel_view, shot
@@ -98,7 +99,7 @@ def test_a_group_sees_through_what_only_it_ignores(glsl):
 
 def test_a_draft_takes_one_draw_and_is_within_a_quarter_pixel(glsl, calls):
     scene = shot(pixel_view(), line(6), [disc(80.3, 60.6, 30)])
-    canvas = glsl.draw(scene, scene.view.rect, DRAFT_SAMPLES)
+    canvas = glsl.draw(place_groups(scene), scene.view.rect, DRAFT_SAMPLES)
     assert calls["draws"] == 1
     rect = canvas.rect
     alpha = glsl.resources.read(canvas.texture, (rect.width, rect.height), "RGBA16F")[..., 3]

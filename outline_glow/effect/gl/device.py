@@ -9,10 +9,9 @@ import numpy as np
 from ..fades import split_fades
 from ..frame import Exposure, Tile, covering
 from ..group_draw import GroupDraw
-from ..layout import cut_groups, place_groups
+from ..layout import Placement, cut_groups
 from ..rect import Rect, largest
 from ..samples import SAMPLE_OFFSETS
-from ..shot import Shot
 from ..tuning import CLOSE_REACH
 from . import parameters, programs
 from .backend import Backend, Handle, Size
@@ -54,10 +53,14 @@ class GlslDevice:
         self.resources, self.page_side = Resources(backend), page_side
 
     def draw(
-        self, shot: Shot, window: Rect, samples: int = 16, reuse: Canvas | None = None
+        self,
+        placements: Sequence[Placement],
+        window: Rect,
+        samples: int = 16,
+        reuse: Canvas | None = None,
     ) -> Canvas | None:
         """Draw for the screen, with 4, 8 or 16 samples a pixel. Nothing is read back."""
-        groups = cut_groups(place_groups(shot), window)
+        groups = cut_groups(placements, window)
         if not groups:
             self.resources.free_unused()
             return None

@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..cast import Cast
 from ..frame import covering
 from ..group_draw import GroupDraw
-from ..layout import margin, shapes_within
+from ..layout import shapes_within
 from ..rect import Rect, around
 from .pages import SLOT_ALIGNMENT, WINDOW_MARGIN, Page, paginate
 
@@ -15,7 +16,7 @@ def plan_pages(groups: Sequence[GroupDraw], side: int, largest_side: int) -> Ite
     """The pages to draw, in order. Only a classic recipe's can exceed `side`."""
 
     def is_wide(group: GroupDraw) -> bool:
-        return not group.region.fits(side) and 4 * margin(group.metrics) > side
+        return not group.region.fits(side) and 4 * group.metrics.margin > side
 
     for are_wide, run in itertools.groupby(groups, is_wide):
         if not are_wide:
@@ -40,7 +41,7 @@ def _tiled(groups: list[GroupDraw], side: int) -> Iterator[Page]:
     if around(group.region for group in groups).fits(side):
         yield from paginate(groups, side)
         return
-    margins = [margin(group.metrics) for group in groups]
+    margins = [group.metrics.margin for group in groups]
     for tile in covering(groups).split(max(side - 2 * max(margins), side // 8)):
         pieces = [
             _piece(group, target, target.grown(extra).overlap(group.region))
@@ -71,6 +72,6 @@ def _windowed(group: GroupDraw, side: int) -> Iterator[Page]:
 
 
 def _piece(group: GroupDraw, target: Rect, region: Rect) -> GroupDraw:
-    (occluders,) = shapes_within(group.view, group.occluders, [region], [0.0])
+    (occluders,) = shapes_within(group.view, Cast(group.occluders), [region], [0.0])
     # One is kept in any case, since having none would change the shaders.
     return replace(group, target=target, region=region, occluders=occluders or group.occluders[:1])

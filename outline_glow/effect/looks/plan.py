@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..group_draw import GroupDraw
-from ..layout import Placement, margin
+from ..layout import Placement
 from ..limits import MAX_GROUPS
 from ..metrics import Metrics
 from ..palette import BLANK_GLOW_CODES, CODES, GLOW, LINE, PLAIN_ROW, make_palette
@@ -99,7 +99,7 @@ class Looks:
             metrics=metrics,
             palette=CODES if any(own.glows) or own.is_classic else BLANK_GLOW_CODES,
             target=target,
-            region=target.grown(margin(metrics)).overlap(extent),
+            region=target.grown(metrics.margin).overlap(extent),
             is_ordered=group.is_ordered or by_object,
             keeps_distance=metrics.shadow_radius > 0 or self.style.gradient == "ACROSS",
         )

@@ -81,6 +81,14 @@ class ViewportPaint:
     render: RenderPaint
     answers: int  # so that colours are asked for again once more of them have been measured
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since each redraw looks up each group's palette by it."""
+        return hash((self.render, self.answers))
+
     def __call__(self, colors: Array, match_swatch: bool) -> Array:
         shown = self.shown(colors, match_swatch)
         lifted = np.where(shown > 3.5 / 255, np.maximum(shown, DARKEST_SHOWN), shown)
