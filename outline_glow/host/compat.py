@@ -20,6 +20,7 @@ def set_file_format(settings: Any, file_format: str) -> None:
     settings.file_format = file_format
 
 
+HAS_CAGES = VERSION >= (4, 5)  # Python can read a mesh without its last subdivision.
 HAS_WHITE_BALANCE = VERSION >= (4, 3)
 HAS_CONVERT_TO_DISPLAY = VERSION >= (5, 0)
 

@@ -32,6 +32,12 @@ class KeptMeshes:
         self._earlier, self._store = store.copy(), store
         store.clear()
 
+    def earlier(self, label: Hashable) -> Sequence[Surface]:
+        return self._earlier[label].surfaces if label in self._earlier else ()
+
+    def keep(self, label: Hashable, surfaces: list[Surface]) -> None:
+        self._store[label] = Kept((), (), surfaces)
+
     def surfaces(
         self,
         label: Hashable,

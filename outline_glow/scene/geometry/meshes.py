@@ -13,6 +13,7 @@ from ...host import attributes
 from ..materials.stencils import Cut, Stencils
 from ..materials.values import Sampler
 from ..materials.visibility import Visibility
+from .catmull_clark import Topology
 from .marks import triangle_marks
 
 LEAST_GUESSED_TRIANGLES = 50_000
@@ -26,6 +27,14 @@ class FaceKind(NamedTuple):
     left_out: frozenset[int] = frozenset()  # the groups that outline only other faces
 
 
+class Cage(NamedTuple):
+    """What a surface was subdivided from."""
+
+    layout: tuple[Array, ...]  # all else that the surface depends on
+    positions: Array
+    topology: Topology | None  # None if Blender subdivides it
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     """The faces of some geometry that are of one `FaceKind`."""
@@ -35,6 +44,7 @@ class Surface:
     placements: Array | None = None  # (copies, 4, 4) of the mesh within the geometry
     left_out: frozenset[int] = frozenset()
     is_guessed: bool = False  # its triangles are an earlier frame's; see `guess`
+    cage: Cage | None = None
 
     @cached_property
     def uncut_mesh(self) -> Mesh:

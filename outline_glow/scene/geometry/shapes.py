@@ -15,6 +15,7 @@ from . import solids, strands
 from .instances import Source
 from .kept_meshes import KeptMeshes
 from .meshes import FaceKind, Surface, mesh_surfaces
+from .subdivision import subdivided
 from .ticks import Detail
 from .vertex_groups import group_vertices
 
@@ -59,7 +60,7 @@ class Reader:
 
     def materials(self, source: Source) -> list[bpy.types.Material | None]:
         obj = source.obj.evaluated_get(self.depsgraph)
-        return slot_materials(obj, source.made.data if source.made else obj.data)
+        return slot_materials(obj, source.made and source.made.data)
 
     def surfaces(
         self, source: Source, detail: Detail, earlier: Sequence[Surface] = ()
@@ -67,7 +68,9 @@ class Reader:
         obj, materials = source.obj.evaluated_get(self.depsgraph), self.materials(source)
         by_vertices = frozenset(key for key, choice in detail.faces if choice.vertex_group)
         is_objects_own = source.key.hair is not None or bool(by_vertices)
-        key = (source.made or obj.data, is_objects_own and obj, source.key.hair, detail, *materials)
+        is_subdivided = any(each.type == "SUBSURF" for each in obj.modifiers)  # see `subdivision`
+        holder = source.made or (obj if is_subdivided else obj.data)
+        key = (holder, is_objects_own and obj, source.key.hair, detail, *materials)
         if key not in self._shapes:
             slots = [self._slot(material, detail) for material in materials]
             if source.kind == "MESH":
@@ -96,6 +99,8 @@ class Reader:
         earlier: Sequence[Surface],
     ) -> Iterable[Surface]:
         faces, with_marks = detail
+        if surfaces := self._from_cage(source, obj, slots, detail, earlier):
+            return surfaces
         with self._mesh_of(source, obj) as data:
             if self._is_multires_sculpt(source, data):
                 if earlier:
@@ -110,6 +115,28 @@ class Reader:
             if self._kept and not chosen:
                 return self._kept.surfaces(source.label, data, slots, self.stencils, with_marks)
             return mesh_surfaces(data, slots, self.stencils, chosen, earlier, with_marks)
+
+    def _from_cage(
+        self,
+        source: Source,
+        obj: Any,
+        slots: list[FaceKind],
+        detail: Detail,
+        earlier: Sequence[Surface],
+    ) -> list[Surface] | None:
+        faces, with_marks = detail
+        is_split = len(set(slots)) > 1 or any(choice.vertex_group for _, choice in faces)
+        if source.made or is_split or with_marks or slots[0].visibility.cutout:
+            return None
+
+        def ask_blender() -> list[Surface]:
+            return mesh_surfaces(obj.data, slots, self.stencils, earlier=earlier)
+
+        lenders = self._kept.earlier(source.label) if self._kept else earlier
+        surfaces = subdivided(obj, self.depsgraph, slots[0], lenders, ask_blender)
+        if surfaces and self._kept:
+            self._kept.keep(source.label, surfaces)
+        return surfaces
 
     @contextmanager
     def _mesh_of(self, source: Source, obj: Any) -> Iterator[Any]:

@@ -32,7 +32,7 @@ INSTANCING_MODIFIERS = {"NODES", "PARTICLE_SYSTEM"}
 
 
 def own_materials(obj: Object, rules: VisibilityRules) -> Iterator[Visibility]:
-    return map(rules.of_material, slot_materials(obj, obj.data))
+    return map(rules.of_material, slot_materials(obj))
 
 
 def has_keyed_switch(obj: Object, keyed: Keyed) -> bool:

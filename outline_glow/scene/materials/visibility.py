@@ -190,9 +190,11 @@ def side_visibility(shares: Shares) -> Visibility:
     return seen._replace(is_exact=False)
 
 
-def slot_materials(obj: bpy.types.Object, data: Any) -> list[bpy.types.Material | None]:
-    """The material of each slot when `obj` draws `data`, which may be geometry that it made."""
-    materials = list(getattr(data, "materials", ())) or [None]
+def slot_materials(obj: bpy.types.Object, made: Any = None) -> list[bpy.types.Material | None]:
+    """The material of each slot when `obj` draws its own data, or geometry that it `made`."""
+    if made is None:  # Touching an evaluated object's data would have Blender subdivide it.
+        return [slot.material for slot in obj.material_slots] or [None]
+    materials = list(getattr(made, "materials", ())) or [None]
     for index, slot in enumerate(obj.material_slots[: len(materials)]):
         if slot.link == "OBJECT":
             materials[index] = slot.material
