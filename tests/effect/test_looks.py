@@ -12,6 +12,7 @@ from scipy import ndimage
 from outline_glow.effect import OutlineError, Style, outline_mask
 from outline_glow.effect.cpu import NumpyDevice
 from outline_glow.effect.gl import GlslDevice
+from outline_glow.effect.layout import place_groups
 from outline_glow.effect.looks.contours import trace
 
 from .scenes import (
@@ -130,7 +131,7 @@ def test_a_crease_is_dashed_too(device):
 
 def test_the_viewport_maps_dashes_as_a_render_does(glsl):
     scene = shot(VIEW, line(4, **DASHES), [disc(100, 100, 60)])
-    canvas = glsl.draw(scene, VIEW.rect)
+    canvas = glsl.draw(place_groups(scene), VIEW.rect)
     drawn = glsl.resources.read(canvas.texture, canvas.rect.size, "RGBA16F")
     assert_alike(drawn, picture(NumpyDevice(), scene)[canvas.rect.within(VIEW.rect)], mean=0.002)
 
