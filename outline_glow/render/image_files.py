@@ -68,9 +68,10 @@ def _exr_block(rows: Array, compress: bool = True) -> bytes:
     if not compress:  # A reader tells by the block's size.
         return planar.tobytes()
     # The format wants low bytes before high bytes, each as a difference from the one before.
-    split = planar.view(np.uint8).reshape(-1, 2).T.flatten()
+    halves = planar.view("<u2").ravel()
+    split = np.concatenate([halves, halves >> 8], dtype=np.uint8, casting="unsafe")
     split[1:] = np.diff(split) + np.uint8(128)
-    packed = zlib.compress(split.tobytes(), 1)
+    packed = zlib.compress(split.data, 1)
     return packed if len(packed) < planar.nbytes else planar.tobytes()
 
 

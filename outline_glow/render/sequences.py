@@ -97,8 +97,9 @@ class SequenceSource:
 
 def new_image(name: str, size: tuple[int, int]) -> Image:
     """Clear, premultiplied, and already in the file's working space."""
-    image: Any = bpy.data.images.new(name, *size, alpha=True, float_buffer=True, is_data=True)
+    image: Any = bpy.data.images.new(name, 1, 1, alpha=True, float_buffer=True, is_data=True)
     image.alpha_mode, image.generated_color = "PREMUL", (0, 0, 0, 0)
+    image.generated_width, image.generated_height = size  # Now, so that it is filled only once.
     return image
 
 
