@@ -12,11 +12,15 @@ Array = npt.NDArray[Any]
 SIDE_X, SIDE_Y = np.array([[-1, 0, 1, 0], [0, -1, 0, 1]], np.int32)[..., None]
 
 
-def expand(first: Array, counts: Array) -> Array:
-    """The ranges `first[i] : first[i] + counts[i]`, one after another."""
-    shifts = np.repeat(first - (np.cumsum(counts) - counts), counts)
-    shifts += np.arange(len(shifts))
-    return shifts
+def expand(first: Array | int, counts: Array) -> tuple[Array, Array]:
+    """The ranges `first[i] : first[i] + counts[i]`, one after another, and before them each `i`."""
+    ends = np.cumsum(counts)
+    # For short ranges of uneven lengths, this is several times faster than `np.repeat`.
+    owners = np.bincount(ends)[:-1]
+    np.cumsum(owners, out=owners)
+    values = (first - (ends - counts)).take(owners)
+    values += np.arange(len(values))
+    return owners, values
 
 
 def chunks(costs: Array, budget: int) -> Iterator[slice]:
@@ -40,6 +44,13 @@ def differs_from_neighbour(image: Array) -> Array:
     return found
 
 
+def scrambled(words: Array) -> Array:
+    """A hash of 64-bit values."""
+    words = words.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    words ^= words >> np.uint64(32)
+    return words
+
+
 def gentler(before: Array, after: Array) -> Array:
     """The lesser of two slopes, and none on a ridge, so that a step is not taken for a slope."""
     return np.maximum(np.minimum(before, after), np.minimum(np.maximum(before, after), 0))
@@ -53,3 +64,10 @@ def smoothstep(share: Array) -> Array:
 def flat_index(shape: tuple[int, ...], row: Array, column: Array) -> Array:
     """Clamped, so that the image's border is never an edge."""
     return row.clip(0, shape[0] - 1) * shape[1] + column.clip(0, shape[1] - 1)
+
+
+def rows_and_columns(index: Array, width: int) -> tuple[Array, Array]:
+    """Of flat indices. `np.divmod` takes several times as long."""
+    index = index.astype(np.int32)
+    row = index // width
+    return row, index - row * width

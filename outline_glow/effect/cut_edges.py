@@ -37,8 +37,8 @@ def cut_edges(mesh: Mesh) -> Array:
     weights = np.stack([*(near + far) / 2, np.where(is_lone_solid[:, None], lone, others[0])], 1)
 
     counts = np.bincount(kind, minlength=len(uvs))
-    pieces = expand((np.cumsum(counts) - counts)[kinds], counts[kinds])
-    return weights[pieces] @ mesh.positions[mesh.triangles].repeat(counts[kinds], axis=0)
+    triangle, pieces = expand((np.cumsum(counts) - counts)[kinds], counts[kinds])
+    return weights[pieces] @ mesh.positions[mesh.triangles][triangle]
 
 
 def _grid(steps: int) -> tuple[Array, Array]:

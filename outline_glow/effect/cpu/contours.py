@@ -4,144 +4,176 @@ Coverage and depth can jump only there, and they alone say what the triangles co
 follows the silhouette's length rather than its area or its triangles.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, chunks, expand
-from ..rect import Rect
-from ..samples import SAMPLE_OFFSETS
-from .raster import (
-    AT_SAMPLES,
-    PIXELS_AT_ONCE,
-    SAMPLES,
-    SPANS_AT_ONCE,
-    Pixels,
-    first_column_from,
-    first_row_from,
-)
-from .triangles import HIGH, LOW, Triangles
+from ..arrays import Array, chunks, expand, scrambled
+from .coverage import ALL_SAMPLES, AT_SAMPLES, SAMPLES
+from .triangles import Triangles
 
-# Each sample has a scanline of its own within the pixel; they count from the bottom.
-SAMPLE_LINES = (SAMPLE_OFFSETS[:, 1:] * SAMPLES).astype(np.int8)
-MIXER = np.uint64(0x9E3779B97F4A7C15)
+SPANS_AT_ONCE = 12_000
+PIXELS_AT_ONCE = 4000
 # An edge this close to a pixel's border counts for both sides, since either may hold its seed.
 GRAZE = 0.125
+# Each sample has a scanline of its own within the pixel. These are the samples below each.
+SAMPLES_BELOW = (
+    (np.arange(SAMPLES + 1)[:, None] > AT_SAMPLES[:, 1] * SAMPLES) @ (1 << np.arange(SAMPLES))
+).astype(np.uint16)
+# Four samples are counted at once, in the quarters of a 64-bit word. This spreads their bits out.
+QUARTERS = (np.arange(16)[:, None] >> np.arange(4) & 1) @ (1 << 16 * np.arange(4))
 
 
-@dataclass(frozen=True)
-class Contours:
-    starts: Array  # (3, n) x, y and nearness of each edge's lower end
-    ends: Array
-    turns: Array  # how many more triangles begin to the right of the edge than end there
+class Edges(NamedTuple):
+    """The pixels that contours pass through, some more than once, and their nearness there."""
+
+    pixels: Array  # flat indices
+    nearness: Array
 
     @classmethod
-    def joined(cls, parts: list["Contours"]) -> "Contours":
-        columns = zip(*((part.starts, part.ends, part.turns) for part in parts), strict=True)
-        return cls(*(np.concatenate(column, axis=-1) for column in columns))
+    def joined(cls, parts: Sequence["Edges"]) -> "Edges":
+        none = np.zeros(0, np.intp), np.zeros(0, np.float32)
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
-    def touched(self, region: Rect) -> Iterator[tuple[Array, Array]]:
-        """Flat indices of the pixels that the edges pass through, and their nearness there."""
-        first, counts = _cells(self.starts[1], self.ends[1], region.height)
-        for chunk in chunks(counts, SPANS_AT_ONCE):
-            edge = np.repeat(np.arange(chunk.start, chunk.stop), counts[chunk])
-            rows = expand(first[chunk], counts[chunk])
-            x, y, nearness = self.starts.take(edge, axis=1)
-            across, up, nearer = self.ends.take(edge, axis=1) - (x, y, nearness)
-            up += 1e-12
-            enters, leaves = (
-                x + across * ((rows + side - y) / up).clip(0, 1) for side in (-GRAZE, 1 + GRAZE)
-            )
-            low, high = np.minimum(enters, leaves), np.maximum(enters, leaves)
-            start, widths = _cells(low, high, region.width)
-            span = np.repeat(np.arange(len(rows)), widths)
-            columns = expand(start, widths)
-            square = across * across + up * up
-            at_column_0 = ((0.5 - x) * across + (rows + 0.5 - y) * up) / square
-            along = (at_column_0[span] + columns * (across / square)[span]).clip(0, 1)
-            values = (nearness[span] + nearer[span] * along).astype(np.float32)
-            yield (rows * region.width)[span] + columns, values
 
-    def covered(self, region: Rect, pixels: Pixels | None = None) -> Array:
-        """Which samples the triangles cover, in the layout of a `DepthBuffer`."""
-        if pixels:
-            return self._covered_samples(pixels)
-        first, stop = first_row_from(self.starts[1], region), first_row_from(self.ends[1], region)
-        size = region.width * region.height
-        places, turns = [np.array([0, size])], [np.zeros(2, np.int16)]
-        tall = np.flatnonzero(stop > first)
-        for chunk in chunks((stop - first)[tall], SPANS_AT_ONCE):
-            edge = tall[chunk]
-            heights = stop[edge] - first[edge]
-            local, row = np.repeat(np.arange(len(edge)), heights), expand(first[edge], heights)
-            ends = (*self.starts[:2, edge], *self.ends[:2, edge])
-            places.append(row * region.width + first_column_from(ends, local, row, region))
-            turns.append(self.turns[edge][local])
-        # Every scanline leaves as many triangles as it enters, so one running sum serves for all.
-        events = np.sort(np.concatenate(places) << 16 | np.concatenate(turns).view(np.uint16))
-        depths = np.cumsum(events.astype(np.int16), dtype=np.int16)
-        return np.repeat(depths[:-1] != 0, np.diff(events >> 16)).reshape(region.height, -1)
+class Contours(NamedTuple):
+    ends: Array  # (3, 2, n) x, y and nearness, at the start and the end
+    turns: Array  # how many more triangles lie on the left of the way from start to end
 
-    def _covered_samples(self, pixels: Pixels) -> Array:
-        (height, width), count = pixels.shape, len(pixels.index)
-        first, stop = (
-            np.ceil(y * SAMPLES - 0.5).clip(0, height * SAMPLES).astype(np.intp)
-            for y in (self.starts[1], self.ends[1])
+    def edges(self, shape: tuple[int, int]) -> Edges:
+        return Edges.joined([spans.edges for spans in self._spans(shape)])
+
+    def filled(self, shape: tuple[int, int]) -> tuple[Edges, Array]:
+        """`edges`, and for each pixel a bit for each sample that the triangles cover."""
+        pieces = [(spans.edges, *spans.crossings()) for spans in self._spans(shape)]
+        edges = Edges.joined([piece[0] for piece in pieces])
+        size = shape[0] * shape[1]
+        marks, slots = np.zeros(size, bool), np.empty(size, np.int32)
+        marks[edges.pixels] = True
+        index = np.flatnonzero(marks)
+        slots[index] = np.arange(len(index), dtype=np.int32)
+        changes = [
+            (slots.take(pixels).astype(np.intp), samples, turns)
+            for piece in pieces
+            for pixels, samples, turns in piece[1:]
+        ]
+        covered = np.zeros(len(index), np.uint16)
+        for first in range(0, SAMPLES, 4):
+            depths = np.zeros(len(index) + 1, np.int64)
+            # Every scanline leaves as many triangles as it enters, so one running sum serves all.
+            _count(depths[1:], changes[1::2], first)
+            np.cumsum(depths, out=depths)
+            is_inside = depths != 0
+            _count(depths, changes[::2], first)
+            quarters = (depths[:-1].view(np.uint16) != 0).view(np.uint32)
+            covered |= (quarters * np.uint32(0x01020408) >> 24).astype(np.uint16) << first
+        borders = np.r_[0, index.compress(is_inside[1:] != is_inside[:-1]), size]
+        image = np.repeat((np.arange(len(borders) - 1) & 1 == 1) * ALL_SAMPLES, np.diff(borders))
+        image[index] = covered
+        return edges, image.reshape(shape)
+
+    def _spans(self, shape: tuple[int, int]) -> Iterator["_Spans"]:
+        low, high = self.ends[1].min(axis=0), self.ends[1].max(axis=0)
+        first = np.floor((low - GRAZE).clip(0, shape[0])).astype(np.intp)
+        last = np.floor((high + GRAZE).clip(-1, shape[0] - 1)).astype(np.intp)
+        heights = np.maximum(last + 1 - first, 0)
+        for chunk in chunks(heights, SPANS_AT_ONCE):
+            some = Contours(self.ends[..., chunk], self.turns[chunk])
+            yield _Spans(some, *expand(first[chunk], heights[chunk]), shape[1])
+
+
+class _Spans:
+    """The pixels that edges touch, row by row. Beyond the region, its border stands in for them."""
+
+    def __init__(self, contours: Contours, edge: Array, row: Array, width: int) -> None:
+        self._contours, self._edge, self._row = contours, edge, row
+        ends = contours.ends
+        (x, y, nearness), (across, up, nearer) = ends[:, 0], ends[:, 1] - ends[:, 0]
+        slope = across / (up + 1e-12)
+        rise = row - y.take(edge)
+        self._slope = slope.take(edge)
+        self._x = x.take(edge) + self._slope * rise  # at the bottom of the row
+        middle, half = self._x + self._slope / 2, np.abs(self._slope) * (0.5 + GRAZE)
+        low = np.maximum(middle - half, ends[0].min(axis=0).take(edge)) - GRAZE
+        high = np.minimum(middle + half, ends[0].max(axis=0).take(edge)) + GRAZE
+        start, last = (side.clip(0, width - 1).astype(np.intp) for side in (low, high))
+        self._span, steps = expand(0, np.maximum(last + 1 - start, 1))
+        self._steps, self._start = steps.astype(np.float32), start
+        self._last = row * width + last
+
+        square = across * across + up * up
+        along = (across / square).take(edge)
+        at_start = (start + 0.5 - x.take(edge)) * along + (rise + 0.5) * (up / square).take(edge)
+        along = (self._each(at_start) + self._each(along) * self._steps).clip(0, 1)
+        is_inside = (high >= 0) & (low < width)
+        base, change = (self._each(value.take(edge) * is_inside) for value in (nearness, nearer))
+        self.edges = Edges((row * width + start).take(self._span) + steps, base + change * along)
+
+    def _each(self, values: Array) -> Array:
+        """From spans to their pixels."""
+        return values.astype(np.float32).take(self._span)
+
+    def crossings(self) -> tuple[tuple[Array, Array, Array], tuple[Array, Array, Array]]:
+        """Pixels, some of their samples, and how many triangles begin to the left of those: within
+        each pixel, and then for all that follows the last pixel of each span."""
+        heights, edge, span = self._contours.ends[1], self._edge, self._span
+        lines = np.ceil(heights * SAMPLES - 0.5).clip(-1, 2**30).astype(np.intp).take(edge, axis=1)
+        below = SAMPLES_BELOW.take(lines - self._row * SAMPLES, mode="clip")
+        crossed = below[0] ^ below[1]
+        turns = (
+            (self._contours.turns * np.sign(heights[0] - heights[1])).astype(np.int64).take(edge)
         )
-        tall = np.flatnonzero(stop > first)
-        first, stop, turns = first[tall], stop[tall], self.turns[tall]
-        (x0, y0), (x1, y1) = self.starts[:2, tall], self.ends[:2, tall]
-        slope, heights = (x1 - x0) / (y1 - y0), (stop - 1) // SAMPLES + 1 - first // SAMPLES
-        changes = np.zeros(SAMPLES * count + 1, np.int16)
-        first_slots = np.arange(SAMPLES)[:, None] * count
-        for chunk in chunks(heights, PIXELS_AT_ONCE):
-            edge = np.repeat(np.arange(chunk.start, chunk.stop), heights[chunk])
-            row = expand(first[chunk] // SAMPLES, heights[chunk])
-            low, high = ((v[edge] - row * SAMPLES).clip(0, SAMPLES) for v in (first, stop))
-            crosses = (low.astype(np.int8) <= SAMPLE_LINES) & (high.astype(np.int8) > SAMPLE_LINES)
-            planes = [np.full(len(row), -1), slope[edge], x0[edge] + slope[edge] * (row - y0[edge])]
-            x = AT_SAMPLES @ np.array(planes, np.float32)
-            places = np.ceil(x, out=x).clip(0, width, out=x).astype(np.intp)
-            places += row * width
-            slots = first_slots + pixels.count_before.take(places, mode="clip")
-            np.add.at(changes, slots.ravel(), (crosses * turns[edge]).ravel())
-        return (np.cumsum(changes[:-1], out=changes[:-1]) != 0).reshape(SAMPLES, count)
+
+        planes = np.full((3, len(span)), -1, np.float32)
+        planes[1], planes[2] = self._each(self._slope), self._each(self._x - self._start)
+        planes[2] -= self._steps
+        passed = np.empty(len(span), np.uint16)
+        for first in range(0, len(span), PIXELS_AT_ONCE):
+            some = slice(first, first + PIXELS_AT_ONCE)
+            is_passed = planes[:, some].T @ AT_SAMPLES.T <= 0
+            passed[some] = np.packbits(is_passed, bitorder="little").view(np.uint16)
+        passed &= crossed.take(span)
+        return (self.edges.pixels, passed, turns.take(span)), (self._last, crossed, turns)
 
 
-def find_contours(triangles: Triangles) -> Contours:
-    """Edges are matched by a hash of their ends, which also joins split vertices."""
-    x, y, nearness = triangles.x, triangles.y, triangles.values[0]
-    ends = (x * 0.7548776662 + y * 0.5698402910 + nearness * 977.0).view(np.uint64)
-    ends *= MIXER
-    ends ^= ends >> np.uint64(32)
-    low, high = ends[LOW], ends[HIGH]
-    turns = triangles.turns
-    # A level edge may be listed from either end, so the key is symmetric and the sign turns too.
-    keys = ((low + high) * MIXER).ravel()
-    signs = turns * (2 * (low < high).view(np.int8) - 1)
-    weights = (keys >> np.uint64(20)).view(np.int64).astype(np.float64) * signs.ravel()
-    # Sums in a hash table cancel without a sort. A second table removes chance collisions.
-    edges = None
-    for _ in range(2):
-        keys = keys * MIXER
-        buckets = (keys >> np.uint64(64 - max(len(keys).bit_length(), 16))).view(np.int64)
-        unmatched = np.flatnonzero((np.bincount(buckets, weights) != 0)[buckets])
-        edges = unmatched if edges is None else edges[unmatched]
-        keys, weights = keys[unmatched], weights[unmatched]
-    assert edges is not None
-    # A closed shape has two triangles on each edge of its silhouette.
-    _, distinct, alike = np.unique(keys, return_index=True, return_inverse=True)
-    sums = np.bincount(alike, turns.ravel()[edges]).astype(np.int16)
-    edge, triangle = np.divmod(edges[distinct], x.shape[1])
-    starts, stops = (
-        np.array([v[end[edge], triangle] for v in (x, y, nearness)]) for end in (LOW, HIGH)
-    )
-    return Contours(starts, stops, sums)
+def _count(depths: Array, changes: Sequence[tuple[Array, Array, Array]], first: int) -> None:
+    for slots, samples, turns in changes:
+        np.add.at(depths, slots, QUARTERS.take(samples >> first & 15) * turns)
 
 
-def _cells(low: Array, high: Array, limit: int) -> tuple[Array, Array]:
-    """The first pixel that each interval touches, and how many."""
-    first = np.floor((low - GRAZE).clip(0, limit)).astype(np.intp)
-    last = np.floor((high + GRAZE).clip(-1, limit - 1)).astype(np.intp)
-    return first, np.maximum(last + 1 - first, 0)
+def find_contours(batches: Sequence[Triangles]) -> Contours:
+    found = [_cancelled(_unsettled_edges(batch)) for batch in batches]
+    if len(found) == 1:
+        return found[0]
+    none = np.zeros((3, 2, 0)), np.zeros(0)
+    columns = zip(none, *found, strict=True)
+    return _cancelled(Contours(*(np.concatenate(column, axis=-1) for column in columns)))
+
+
+def _unsettled_edges(triangles: Triangles) -> Contours:
+    """Most vertices have a closed fan of triangles around them, and so no contour. Around such a
+    one, the differences between the random numbers of the other two corners add up to nothing."""
+    corners, signs = triangles.corners, triangles.sides
+    numbers = scrambled(scrambled(np.arange(len(triangles.vertex_ids), dtype=np.int64)))
+    a, b, c = (numbers >> np.uint64(24)).view(np.int64).astype(np.float64).take(corners) * signs
+    sums = np.bincount(corners.ravel(), np.concatenate([b - c, c - a, a - b]))
+    is_open = (sums != 0).take(corners)
+    edges = np.flatnonzero(is_open & is_open[[1, 2, 0]])
+    ends = corners.take([edges, edges + len(triangles)], mode="wrap")
+    return Contours(triangles.vertices[:3].take(ends, axis=1), signs.take(edges, mode="wrap"))
+
+
+def _cancelled(edges: Contours) -> Contours:
+    """Equal edges as one. They are matched by a hash of their ends, which joins split vertices."""
+    x, y, nearness = edges.ends
+    start, end = scrambled(x * 0.7548776662 + y * 0.5698402910 + nearness * 977.0)
+    keys, directions = start + end, 2 * (start < end).view(np.int8) - 1
+    order = np.argsort(keys)
+    keys = keys.take(order)
+    lasts = np.flatnonzero(np.append(keys[1:] != keys[:-1], True)[: len(keys)])
+    sums = np.zeros(len(keys))
+    totals = np.cumsum((edges.turns * directions).astype(np.intp).take(order)).take(lasts)
+    sums[order.take(lasts)] = np.diff(totals, prepend=0)
+    kept = np.flatnonzero(sums != 0)
+    return Contours(edges.ends.take(kept, axis=-1), sums.take(kept) * directions.take(kept))

@@ -16,6 +16,8 @@ from .mask import Mask, draw_mask
 from .shade import shade
 from .smear import add_smeared
 
+PIXEL = np.complex128  # as large as four channels
+
 
 class NumpyDevice:
     def draw_tile(self, groups: Sequence[GroupDraw], extras: bool) -> Tile:
@@ -93,10 +95,12 @@ class Accumulator:
         if group.is_ordered:
             shared = np.flatnonzero(self._planes[0][pixels])
             there = pixels[shared]
-            old = np.array([*self._colors[there].T, *(plane[there] for plane in self._planes)])
+            old = np.array(
+                [*self._colors.take(there, 0).T, *(plane.take(there) for plane in self._planes)]
+            )
             values[:, shared] = _in_depth_order(group, values.take(shared, axis=1), old)
-        for channel, value in zip(self._colors.T, values, strict=False):
-            channel[pixels] = value
+        # Whole pixels are written faster than their channels one by one.
+        self._colors.view(PIXEL).ravel()[pixels] = np.stack(list(values[:4]), 1).view(PIXEL).ravel()
         for plane, value in zip(self._planes, values[LIGHT_ALPHA:], strict=False):
             plane[pixels] = value
 

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, rows_and_columns
 from ..group_draw import GroupDraw
 from .nearest import Grid, nearest
 from .seeds import Seeds
@@ -49,13 +49,12 @@ class Field:
         self.seeds = np.full((nodes.height, nodes.width), -1, np.intp)
         self.seeds.ravel()[node] = seed
 
-        row, column = np.divmod(node, nodes.width)
-        x = (column * step[0] + left - seeds.x[seed]) * group.view.pixel_aspect[0]
-        y = (row * step[1] + bottom - seeds.y[seed]) * group.view.pixel_aspect[1]
-        distance = np.maximum(np.sqrt(x * x + y * y) - seeds.radius[seed], 0)
-        squares = (distance**2 + (seeds.faintness[seed] * lift) ** 2) / units(group, seeds)[
-            seed
-        ] ** 2
+        row, column = rows_and_columns(node, nodes.width)
+        x = (column * step[0] + left - seeds.x.take(seed)) * group.view.pixel_aspect[0]
+        y = (row * step[1] + bottom - seeds.y.take(seed)) * group.view.pixel_aspect[1]
+        distance = np.maximum(np.sqrt(x * x + y * y) - seeds.radius.take(seed), 0)
+        squares = distance**2 + ((seeds.faintness * lift) ** 2).take(seed)
+        squares /= (units(group, seeds) ** 2).take(seed)
         self._squares = np.full(self.seeds.shape, metrics.field_ceiling, np.float32)
         self._squares.ravel()[node] = np.minimum(squares, metrics.field_ceiling)
         # The target's pixel centres, in nodes.

@@ -72,6 +72,8 @@ def topped_up(top: Array, bottom: Array) -> Array:
 
 def beside(first: Array, second: Array) -> Array:
     """Two inks that cover different parts of the pixel."""
-    values = stronger(first, second)
-    values[COLOR] = first[COLOR] + second[COLOR]
+    values = first + second
+    values[NEARNESS:] = np.where(
+        second[LIGHT_ALPHA] > first[LIGHT_ALPHA], second[NEARNESS:], first[NEARNESS:]
+    )
     return values

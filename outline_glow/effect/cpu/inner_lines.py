@@ -56,8 +56,8 @@ def draw_inner_lines(group: GroupDraw, nearness: Array, cover: Array) -> Array:
             pieces = np.ceil(segments.length).astype(np.intp)
             for chunk in chunks(pieces, EDGES_AT_ONCE):
                 some, counts = segments.take(np.arange(chunk.start, chunk.stop)), pieces[chunk]
-                owner = np.repeat(np.arange(len(counts)), counts)
-                along = (expand(0 * counts, counts) + 0.5) * (some.length / counts)[owner]
+                owner, steps = expand(0, counts)
+                along = (steps + 0.5) * (some.length / counts)[owner]
                 edges, images = some.take(owner), (nearness, cover)
                 votes = np.array(
                     [
@@ -218,11 +218,11 @@ def _stamp(group: GroupDraw, coverage: Array, edges: Segments, strengths: Array)
     half_span = reach * np.hypot(*way) / np.abs(way[0])
     spans = np.ceil(2 * half_span).astype(np.intp)
     for chunk in chunks(steps * spans, FRAGMENTS_AT_ONCE):
-        edge = np.repeat(np.arange(chunk.start, chunk.stop), steps[chunk])
-        major = expand(first[chunk], steps[chunk])
+        edge, major = expand(first[chunk], steps[chunk])
+        edge += chunk.start
         middle = start[1][edge] + (major + 0.5 - start[0][edge]) * (way[1] / way[0])[edge]
-        minor = expand(np.ceil(middle - half_span[edge] - 0.5).astype(np.intp), spans[edge])
-        major, edge = major.repeat(spans[edge]), edge.repeat(spans[edge])
+        step, minor = expand(np.ceil(middle - half_span[edge] - 0.5).astype(np.intp), spans[edge])
+        major, edge = major[step], edge[step]
         column, row = np.where(is_steep[edge], (minor, major), (major, minor))
 
         start_at, run, length = (v.take(edge, -1) for v in (edges.start, edges.run, edges.length))

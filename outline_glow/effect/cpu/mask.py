@@ -4,27 +4,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import SIDE_X, SIDE_Y, Array, differs_from_neighbour, flat_index
+from ..arrays import Array, differs_from_neighbour, rows_and_columns
 from ..geometry import Part
 from ..group_draw import GroupDraw
-from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
+from ..samples import SAMPLES_PER_ROUND
+from ..tuning import COPLANAR
 from .cells import Cells
+from .contours import Edges
+from .coverage import ALL_SAMPLES, SAMPLES, packed, shares
 from .inner_lines import draw_inner_lines
-from .obstruction import Reach, unobstructed
+from .obstruction import Reach
 from .raster import Pixels
 from .shapes import Shapes
 
 # A pixel takes the id of its first covered sample, in the order that the GPU draws them.
-DRAWING_ORDER = np.arange(len(SAMPLE_OFFSETS)).reshape(-1, SAMPLES_PER_ROUND)[::-1].ravel()
-SAMPLE_ARMS = ((SAMPLE_OFFSETS.T - 0.5) / len(SAMPLE_OFFSETS)).astype(np.float32)
-BITS = np.arange(8, dtype=np.uint8)[:, None]
-HALF_MOMENTS = [
-    arms @ (np.arange(256, dtype=np.uint8) >> BITS & 1) for arms in np.hsplit(SAMPLE_ARMS, 2)
-]
-# With fewer, sorting out the occluders takes longer than drawing them.
-FEW_TRIANGLES = 500
-# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
-EDGE_DOUBT = 8
+DRAWING_ORDER = np.arange(SAMPLES).reshape(-1, SAMPLES_PER_ROUND)[::-1].ravel()
+
+
+class OccluderDepths:
+    """Their nearness at four samples of each pixel. These differ only along edges."""
+
+    def __init__(self, first: Array, pixels: Pixels, samples: Array, is_uneven: Array) -> None:
+        self.first, self._pixels = first, pixels
+        self._changes = np.zeros((SAMPLES_PER_ROUND, len(pixels.index) + 1), np.float32)
+        self._changes[1:, 1:] = (
+            samples[1:SAMPLES_PER_ROUND] - first.take(pixels.index)
+        ) * is_uneven
+        self.highest = first.copy()
+        self.highest.ravel()[pixels.index] += self._changes.max(axis=0)[1:]
+
+    def at(self, index: Array) -> Array:
+        """(4, n)"""
+        before, after = (self._pixels.count_before.take(index + step) for step in (0, 1))
+        return self.first.take(index) + self._changes.take(after * (after - before), axis=1)
 
 
 @dataclass(frozen=True)
@@ -36,8 +48,8 @@ class Mask:
     nearness: Array  # of the nearest subject; without `ids`, known only along edges
     ids: Array | None = None  # of one of the subjects in the pixel
     share: Array | None = None  # of the pixel that this one covers
-    occluders: Array | None = None  # (4, height, width) nearness at four samples
-    moments: Array | None = None  # (2, height, width) of the outlined samples about the centre
+    occluders: OccluderDepths | None = None
+    samples: Array | None = None  # a bit for each that is outlined
     inner_lines: Array | None = None  # their coverage, as if nothing were in front of the subjects
 
     def shape(self, group: GroupDraw) -> Array:
@@ -54,72 +66,77 @@ def draw_mask(group: GroupDraw) -> Mask:
     shape = group.region.height, group.region.width
     only_id = _only_id(group)
     subjects = Shapes(group, group.subjects, group.needs_ids and only_id is None)
-    reach = Reach(group, subjects.batches, subjects.rendered_masks) if group.occluders else None
-    is_crowded = (
-        sum(s.triangle_count for s in group.occluders if isinstance(s, Part)) > FEW_TRIANGLES
-    )
-    occluders = Shapes(
-        group, group.occluders, sieve=reach.may_hide if reach and is_crowded else None
-    )
-    others = occluders.draw().nearness if group.occluders else None
+    reach = Reach(group, subjects.batches, subjects.rendered_masks)
+    occluders = Shapes(group, group.occluders, sieve=reach.may_hide)
+    depth = None
     # Contours give depth only to a few pixel widths, which would show in lengths that follow it.
-    flattens = not (subjects.with_ids or group.metrics.is_world)
-    depth = subjects.draw().nearness if group.has_inner_lines and flattens else None
-    if flattens:
-        subjects.flatten(
-            unobstructed(group.view, others, occluders.edges if group.occluders else None)
-        )
-    own, covered, seen = subjects.sample(others)
+    if subjects.with_ids or group.metrics.is_world:
+        plain_edges, plain = Edges.joined([]), np.zeros(shape, np.uint16)
+    else:
+        depth = subjects.draw_first().nearness if group.has_inner_lines else None
+        plain_edges, plain = subjects.flatten(occluders)
 
-    marks = np.zeros(shape, bool)
-    if subjects.batches or subjects.rendered_masks:
-        marks |= differs_from_neighbour(covered.view(np.uint8) + seen)
-        marks.ravel()[subjects.edges[0]] = True
+    own, others = subjects.first, occluders.first.nearness
+    covered = seen = plain
+    marks, hideable = np.zeros(shape, bool), np.zeros(shape, bool)
+    if subjects:
+        is_open, is_covered = plain != ALL_SAMPLES, own.nearness > 0
+        is_seen = (
+            is_covered & _is_unhidden(group, own.nearness, others) if occluders else is_covered
+        )
+        covered, seen = plain | is_covered * ALL_SAMPLES, plain | is_seen * ALL_SAMPLES
+        marks |= differs_from_neighbour(is_covered.view(np.uint8) + is_seen)
+        marks.ravel()[subjects.edges.pixels] = True
         subjects.mark_rendered_masks(marks)
-        marks &= ~subjects.solid
-    marks.ravel()[subjects.plain_edges[0]] = True
-    if reach and others is not None:
-        hideable = covered & ~subjects.solid
-        _mark_occluders(marks, group, occluders, reach, others, own.nearness, hideable)
+        marks &= is_open
+        hideable = is_covered & is_open
+    occluder_marks = _occluder_marks(occluders, reach, own.nearness, hideable, marks, plain_edges)
+    marks |= occluder_marks
     if _draws_inside(group) and own.ids is not None:
         marks |= differs_from_neighbour(own.ids)
 
     pixels = Pixels(shape, np.flatnonzero(marks))
-    others_fine = occluders.draw(pixels).nearness if group.occluders else None
-    own_fine, covered_fine, seen_fine = subjects.sample(others_fine, pixels)
+    index = pixels.index
+    own_fine = subjects.draw_all(pixels, np.zeros(len(index), np.float32))
+    is_covered = own_fine.nearness > 0
+    floors = (own_fine.nearness + ~is_covered).min(axis=0)
+    is_uneven = occluder_marks.take(index)
+    np.minimum(floors, reach.outline_limit, out=floors, where=is_uneven)
+    others_fine = occluders.draw_all(pixels, floors).nearness
+    plain_fine = plain.take(index)
+    covered_fine = seen_fine = packed(is_covered) | plain_fine
+    if occluders:
+        seen_fine = packed(is_covered & _is_unhidden(group, own_fine.nearness, others_fine))
+        seen_fine |= plain_fine
+    covered.ravel()[index], seen.ravel()[index] = covered_fine, seen_fine
+    cover = shares(covered)
+    visible = shares(seen) if subjects and occluders else cover
 
-    def refined(coarse: Array, fine: Array) -> Array:
-        coverage = coarse.astype(np.float32)
-        coverage.ravel()[pixels.index] = fine.sum(axis=0, dtype=np.uint8) / len(fine)
-        return coverage
-
-    cover = visible = refined(covered, covered_fine)
-    share = samples = None
-    if others is not None and others_fine is not None:
-        visible = refined(seen, seen_fine)
-        samples = np.repeat(others[None], SAMPLES_PER_ROUND, axis=0)
-        samples.reshape(len(samples), -1)[:, pixels.index] = others_fine[: len(samples)]
     lines = None
     if group.has_inner_lines:
         lines = draw_inner_lines(group, own.nearness if depth is None else depth, cover)
-    alike = covered_fine
+    alike, share = covered_fine, None
     if own.ids is not None and own_fine.ids is not None:
-        first = DRAWING_ORDER[covered_fine[DRAWING_ORDER].argmax(axis=0)]
+        first = DRAWING_ORDER[is_covered[DRAWING_ORDER].argmax(axis=0)]
         first_ids = np.take_along_axis(own_fine.ids, first[None], axis=0)
-        own.ids.ravel()[pixels.index] = first_ids[0]
-        alike = covered_fine & (own_fine.ids == first_ids)
-        share = refined(covered, alike) if group.separates else None
-    on_edge = ~alike.all(axis=0) | (seen_fine != seen_fine[0]).any(axis=0)
-    own.nearness.ravel()[pixels.index[on_edge]] = own_fine.nearness.max(axis=0)[on_edge]
-    np.maximum.at(own.nearness.ravel(), *subjects.plain_edges)
-    moments = np.zeros((2, *shape), np.float32)
+        own.ids.ravel()[index] = first_ids[0]
+        alike = covered_fine & packed(own_fine.ids == first_ids)
+        if group.separates:
+            share = cover.copy()
+            share.ravel()[index] = shares(alike)
+    on_edge = (alike != ALL_SAMPLES) | ((seen_fine != 0) & (seen_fine != ALL_SAMPLES))
+    own.nearness.ravel()[index[on_edge]] = own_fine.nearness.max(axis=0)[on_edge]
+    np.maximum.at(own.nearness.ravel(), *plain_edges)
     of_cover, of_visible = group.shape_weights
-    outlined = (
-        (covered_fine & ~seen_fine if of_cover else seen_fine) if of_visible else covered_fine
-    )
-    moments.reshape(2, -1)[:, pixels.index] = _moments(outlined)
+    outlined = (covered & ~seen if of_cover else seen) if of_visible else covered
     ids = own.ids if only_id is None else np.full(shape, only_id, np.int32)
-    return Mask(cover, visible, own.nearness, ids, share, samples, moments, lines)
+    depths = OccluderDepths(others, pixels, others_fine, is_uneven) if group.tests_depth else None
+    return Mask(cover, visible, own.nearness, ids, share, depths, outlined, lines)
+
+
+def _is_unhidden(group: GroupDraw, own: Array, others: Array) -> Array:
+    slope, constant = (COPLANAR * value for value in group.view.nearness_per_pixel)
+    return others <= own * np.float32(1 + slope) + np.float32(constant)
 
 
 def _draws_inside(group: GroupDraw) -> bool:
@@ -138,33 +155,23 @@ def _only_id(group: GroupDraw) -> int | None:
     return int(ids[0]) if ids.min() == ids.max() else None
 
 
-def _mark_occluders(
-    marks: Array,
-    group: GroupDraw,
-    occluders: Shapes,
-    reach: Reach,
-    others: Array,
-    own: Array,
-    hideable: Array,
-) -> None:
-    """Add the occluders' edges that show before a subject, or well before what `marks` outlines."""
-    index, nearness = occluders.edges
-    nearness = nearness + EDGE_DOUBT * group.view.pixel_depth(nearness)
+def _occluder_marks(
+    occluders: Shapes, reach: Reach, own: Array, hideable: Array, uneven: Array, plain_edges: Edges
+) -> Array:
+    """The occluders' edges that show before a subject, or well before its outline."""
+    marks = np.zeros(own.shape, bool)
+    if not occluders:
+        return marks
+    index, nearness = occluders.edges.pixels, occluders.highest_at(occluders.edges)
     is_on_subject = hideable.take(index) & (nearness > own.take(index))
-    kept = np.flatnonzero(is_on_subject | ((nearness > reach.outline_limit) & group.tests_depth))
-    index, nearness, is_on_subject = index[kept], nearness[kept], is_on_subject[kept]
-    row = index // marks.shape[1]
-    column = index - row * marks.shape[1]
-    is_marked = nearness >= others.take(flat_index(marks.shape, row + SIDE_Y, column + SIDE_X)).min(
-        axis=0
-    )
-    if not is_on_subject.all():
-        is_marked &= is_on_subject | Cells.of_image(marks).touch([column, row] * 2, reach.margin)
-    marks.ravel()[index[is_marked]] = True
+    kept = np.flatnonzero(is_on_subject | (nearness > reach.outline_limit))
+    kept = kept.compress(occluders.shows(index.take(kept), nearness.take(kept)))
+    index, is_marked = index.take(kept), is_on_subject.take(kept)
+    if not is_marked.all():
+        outlined = uneven.copy()
+        outlined.ravel()[plain_edges.pixels] = True
+        row, column = rows_and_columns(index, own.shape[1])
+        is_marked |= Cells.of_image(outlined).touch([column, row] * 2, reach.margin)
+    marks.ravel()[index.compress(is_marked)] = True
     occluders.mark_rendered_masks(marks)
-
-
-def _moments(samples: Array) -> Array:
-    """(2, n) of (16, n) booleans, from a table for each half of the samples."""
-    halves = (samples.view(np.uint8).reshape(2, 8, -1) << BITS).sum(axis=1, dtype=np.uint8)
-    return HALF_MOMENTS[0].take(halves[0], axis=1) + HALF_MOMENTS[1].take(halves[1], axis=1)
+    return marks

@@ -1,8 +1,8 @@
 """The nearest seed for each point of a grid, exactly, at a cost that follows the band around them.
 
-Along one row of the grid, the squared distance to a seed is a parabola, and the nearest seeds are
-the parabolas' lower envelope. All rows are solved at once by dropping, again and again, each
-parabola that its two neighbours beat at every column.
+Along one row of the grid, the squared distance to a seed is a parabola. All rows are solved at
+once: a few rounds drop each parabola that its two neighbours beat at every column, and the rest bid
+for the columns that their neighbours leave them.
 """
 
 from typing import NamedTuple
@@ -11,8 +11,10 @@ import numpy as np
 
 from ..arrays import Array, chunks, expand
 
-CANDIDATES_AT_ONCE = 60_000
+CANDIDATES_AT_ONCE = 40_000
 RIVAL_STEPS = (1, 3)
+# Another round pays if the last one ended this many claims to columns for each parabola.
+WORTH_A_ROUND = 2
 
 
 class Grid(NamedTuple):
@@ -22,6 +24,15 @@ class Grid(NamedTuple):
     step: tuple[float, float]
     width: int
     height: int
+
+
+class _Parabolas(NamedTuple):
+    """`slack - (column - x)**2`, lane by lane in order of x. A lane is one key in one row."""
+
+    seed: Array
+    lane: Array
+    x: Array
+    slack: Array
 
 
 def nearest(
@@ -36,7 +47,7 @@ def nearest(
     order = np.flatnonzero((y > grid.origin[1] - reach) & (y < top + reach))
     order = order[np.argsort(x[order]) if keys is None else np.lexsort((x[order], keys[order]))]
     # From here on, lengths are in columns of the grid.
-    scale, row_step = 1 / grid.step[0], grid.step[1] / grid.step[0]
+    scale, row_step = 1 / grid.step[0], np.float32(grid.step[1] / grid.step[0])
     x, y = (((v[order] - grid.origin[i]) * scale).astype(np.float32) for i, v in enumerate((x, y)))
     room = ((reach**2 - handicap[order]) * scale**2).astype(np.float32)
 
@@ -49,18 +60,21 @@ def nearest(
     points, winners = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
     for rows in chunks(per_row, CANDIDATES_AT_ONCE):
         near = np.flatnonzero((first < rows.stop) & (stop > rows.start))
-        low = np.maximum(first[near], rows.start)
-        counts = np.minimum(stop[near], rows.stop) - low
+        if not len(near):
+            continue
+        low = np.maximum(first.take(near), rows.start)
+        seed, row = expand(low - rows.start, np.minimum(stop.take(near), rows.stop) - low)
         # For small integers, the stable sort is a radix sort.
-        small = np.min_scalar_type(rows.stop - rows.start)
-        by_row = np.argsort(expand(low - rows.start, counts).astype(small), kind="stable")
-        seed = np.repeat(near, counts)[by_row]
+        by_row = np.argsort(row.astype(np.min_scalar_type(rows.stop - rows.start)), kind="stable")
+        seed = near.take(seed.take(by_row))
         row = np.repeat(np.arange(rows.start, rows.stop, dtype=np.float32), per_row[rows])
-        slack = np.maximum(room[seed] - (row * row_step - y[seed]) ** 2, 0)
-        lane = row if keys is None else row + keys[order][seed] * float(grid.height)
-        won, start, count = _envelope(lane, x[seed], slack, grid.width)
-        points.append(expand(row[won].astype(np.intp) * grid.width + start, count))
-        winners.append(np.repeat(order[seed[won]], count))
+        slack = room.take(seed) - (row * row_step - y.take(seed)) ** 2
+        lane = row if keys is None else row + keys.take(order.take(seed)) * float(grid.height)
+        candidates = _Parabolas(seed, lane, x.take(seed), np.abs(slack))
+        if len((claims := _claims(candidates, grid.width))[1]):
+            point, seed = _settled(*claims, grid)
+            points.append(point)
+            winners.append(order.take(seed))
     return np.concatenate(points), np.concatenate(winners)
 
 
@@ -83,25 +97,42 @@ def _rows_to_win(x: Array, y: Array, room: Array, pixel: float) -> tuple[Array, 
     return lowest, highest
 
 
-def _envelope(lane: Array, x: Array, slack: Array, width: int) -> tuple[Array, Array, Array]:
-    """Which of the parabolas `(column - x)**2 - slack` are lowest and below 0, and where."""
-    index = np.arange(len(x))
-    stride = 1
+def _claims(parabolas: _Parabolas, width: int) -> tuple[_Parabolas, Array, Array]:
+    """Those that may be highest somewhere, the first column where they may, and how many."""
+    claimed = np.inf
     while True:
+        _, lane, x, slack = parabolas
         half = np.sqrt(slack)
-        low, high = np.maximum(np.ceil(x - half), 0), np.minimum(np.ceil(x + half), width)
-        apart = np.maximum(x[stride:] - x[:-stride], 1e-9)
-        crossing = (slack[:-stride] - slack[stride:]) / apart
-        crossing = np.ceil((crossing + x[stride:] + x[:-stride]) / 2)
+        low, high = np.ceil(x - half), np.ceil(x + half)
+        crossing = (slack[:-1] - slack[1:]) / (x[1:] - x[:-1] + 1e-9)
+        crossing = np.ceil((crossing + x[1:] + x[:-1]) / 2)
         # Parabolas of different lanes are no rivals; fmax and fmin pass over NaN.
-        crossing[lane[stride:] != lane[:-stride]] = np.nan
-        np.fmax(low[stride:], crossing, out=low[stride:])
-        np.fmin(high[:-stride], crossing, out=high[:-stride])
-        alive = np.flatnonzero(low < high)
-        dropped = len(index) - len(alive)
-        if not dropped and stride == 1:
-            return index, low.astype(np.intp), (high - low).astype(np.intp)
-        index, lane, x, slack = index[alive], lane[alive], x[alive], slack[alive]
-        # Where one parabola beats a long chain, rivals further apart get through it sooner.
-        is_slow = 0 < dropped < len(alive) // 16
-        stride = min(stride * 4, len(alive)) if is_slow else 1
+        crossing[lane[1:] != lane[:-1]] = np.nan
+        np.fmax(low[1:], crossing, out=low[1:])
+        np.fmin(high[:-1], crossing, out=high[:-1])
+        counts = high.clip(0, width, out=high) - low.clip(0, width, out=low)
+        alive = np.flatnonzero(counts > 0)
+        parabolas, counts = _Parabolas(*(v.take(alive) for v in parabolas)), counts.take(alive)
+        before, claimed = claimed, counts.sum()
+        if before - claimed <= len(alive) * WORTH_A_ROUND:
+            return parabolas, low.take(alive).astype(np.intp), counts.astype(np.intp)
+
+
+def _settled(parabolas: _Parabolas, low: Array, counts: Array, grid: Grid) -> tuple[Array, Array]:
+    """The points that are claimed, and the seed with the highest parabola at each."""
+    seed, lane, x, slack = parabolas
+    # The claimed parts of the lanes are laid end to end.
+    firsts = np.flatnonzero(np.append(True, lane[1:] != lane[:-1]))
+    stops = np.maximum.reduceat(low + counts, firsts)
+    ends = np.cumsum(stops - np.minimum.reduceat(low, firsts))
+    shifts = np.repeat(ends - stops, np.diff(firsts, append=len(lane)))
+    owner, column = expand(low, counts)
+    heights = slack.take(owner) - (column.astype(np.float32) - x.take(owner)) ** 2
+    # Positive floats are in the same order as their bits.
+    bids = np.left_shift(heights.view(np.int32), 32, dtype=np.int64) | seed.take(owner)
+    best = np.full(ends[-1], -1, np.int64)
+    np.maximum.at(best, column + shifts.take(owner), bids)
+    slots = np.flatnonzero(best >= 0)
+    starts = lane.take(firsts).astype(np.intp) % grid.height * grid.width - (ends - stops)
+    points = slots + np.repeat(starts, np.diff(np.searchsorted(slots, ends), prepend=0))
+    return points, best.take(slots) & 0xFFFFFFFF

@@ -6,21 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import SIDE_X, SIDE_Y, Array, chunks, expand, flat_index, gentler
+from ..arrays import SIDE_X, SIDE_Y, Array, chunks, expand, flat_index, gentler, rows_and_columns
 from ..geometry import RenderedMask
 from ..rect import Rect
 from ..samples import SAMPLE_OFFSETS
 from ..tuning import DEPTH_DOUBT
-from .cells import Cells
-from .cut_outs import may_cut
-from .triangles import HIGH, LOW, Triangles
+from .contours import Edges
+from .coverage import AT_SAMPLES, SAMPLES
+from .cut_outs import is_solid, may_cut
+from .triangles import Triangles
 
-SPANS_AT_ONCE = 30_000
-FRAGMENTS_AT_ONCE = 60_000
-PIXELS_AT_ONCE = 3000
-SAMPLES = len(SAMPLE_OFFSETS)
-# Takes a plane's slopes and its value at a pixel's corner to its values at the samples.
-AT_SAMPLES = np.column_stack([SAMPLE_OFFSETS, np.ones(SAMPLES)]).astype(np.float32)
+SPANS_AT_ONCE = 16_000
+FRAGMENTS_AT_ONCE = 32_000
+PIXELS_AT_ONCE = 2000
 FIRST_X, FIRST_Y = SAMPLE_OFFSETS[0].tolist()
 
 Fragments = tuple[Array, Sequence[Array], Array]  # slots in a buffer, values, and their triangles
@@ -39,8 +37,9 @@ class Pixels:
         return np.repeat(np.arange(len(gaps), dtype=np.int32), gaps)
 
     @cached_property
-    def cells(self) -> Cells:
-        return Cells.of_pixels(self.shape, self.index)
+    def places(self) -> Array:
+        """(2, n) columns and rows."""
+        return np.array(rows_and_columns(self.index, self.shape[1])[::-1], np.float64)
 
 
 class DepthBuffer:
@@ -51,34 +50,35 @@ class DepthBuffer:
         shape = (SAMPLES, len(pixels.index)) if pixels else (region.height, region.width)
         self.nearness = np.zeros(shape, np.float32)
         self.ids = np.zeros(shape, np.int32) if with_ids else None
-        # At the first samples: the pixels that stencils may cut through, and the nearness there.
-        self.cuts: list[tuple[Array, Array]] = []
+        self.cuts: list[Edges] = []  # at the first samples, where stencils may cut through
 
-    def draw_triangles(self, triangles: Triangles, floor: Array | None = None) -> None:
-        """For each of the `pixels`, `floor` is a nearness below which nothing can show."""
+    def draw_triangles(self, triangles: Triangles, *limits: Array) -> None:
+        """With `pixels`, a triangle is drawn on those where it rises to between their `limits`."""
+        if not len(triangles):
+            return
         stencil = triangles.stencil
         with_owners = self.ids is not None or stencil is not None
         if self.pixels:
-            triangles = triangles.where(self.pixels.cells.touch(triangles.boxes))
-            fragments = _all_samples(triangles, self.pixels, with_owners, floor)
+            fragments = _all_samples(triangles, self.pixels, with_owners, *limits)
         else:
             fragments = _first_samples(triangles, self.region, with_owners)
         buffer = self.nearness.ravel()
         footprints = _footprints(triangles) if stencil and not self.pixels else None
+        ids = triangles.vertex_ids.take(triangles.corners[0])
         for slots, values, owners in fragments:
             nearness = values[0]
             if stencil is not None:
-                places = np.array(values[1:3]) / values[3]
+                places = np.array(values[2:]) / values[1]
                 if footprints is not None:
                     is_cut = may_cut(stencil, places, footprints.take(owners, axis=1))
-                    self.cuts.append((slots[is_cut], nearness[is_cut]))
-                kept = np.flatnonzero(nearness >= buffer[slots])
-                kept = kept[stencil.is_solid(*places.take(kept, axis=1))]
-                slots, nearness, owners = slots[kept], nearness[kept], owners[kept]
+                    self.cuts.append(Edges(slots.compress(is_cut), nearness.compress(is_cut)))
+                kept = np.flatnonzero(nearness >= buffer.take(slots))
+                kept = kept.compress(is_solid(stencil, places.take(kept, axis=1)))
+                slots, nearness, owners = slots.take(kept), nearness.take(kept), owners.take(kept)
             np.maximum.at(buffer, slots, nearness)
             if self.ids is not None:
-                won = np.flatnonzero(buffer[slots] == nearness)
-                self.ids.ravel()[slots[won]] = triangles.ids[owners[won]]
+                won = np.flatnonzero(buffer.take(slots) == nearness)
+                self.ids.ravel()[slots.take(won)] = ids.take(owners.take(won))
 
     def draw_rendered_mask(self, rendered: RenderedMask, is_subject: bool) -> None:
         """See rendered_mask.glsl."""
@@ -118,126 +118,112 @@ class DepthBuffer:
             self.ids[window][hit] = rendered.ids.take(texels[won])
 
 
-def first_row_from(y: Array, region: Rect) -> Array:
-    """The first row whose first sample is not below `y`."""
-    return np.ceil(y - FIRST_Y).clip(0, region.height).astype(np.intp)
-
-
-def first_column_from(ends: Sequence[Array], edge: Array, row: Array, region: Rect) -> Array:
-    """In each row, the first column whose first sample is right of its `edge` in `ends`."""
-    # From the lower end, so that the two triangles on an edge get the very same numbers.
-    x0, y0, x1, y1 = ends
-    slope = (x1 - x0) / (y1 - y0)
-    x = slope[edge] * row
-    x += (x0 - FIRST_X + slope * (FIRST_Y - y0))[edge]
-    return np.ceil(x, out=x).clip(0, region.width, out=x).astype(np.intp)
-
-
 def _first_samples(triangles: Triangles, region: Rect, with_owners: bool) -> Iterator[Fragments]:
-    planes = _value_planes(triangles)
-    for owner, row, start, stop in _spans(triangles, region):
-        counts = stop - start
-        used = np.flatnonzero(counts)
-        for chunk in chunks(counts[used], FRAGMENTS_AT_ONCE):
-            span = used[chunk]
-            count, source, x, y = counts[span], owner[span], start[span], row[span]
-            steps = expand(0 * count, count)
-            slots = steps + np.repeat(y * region.width + x, count)
-            steps, values = steps.astype(np.float32), []
-            for along_x, along_y, base in planes.take(source, axis=-1):
-                first = base + along_x * (x + FIRST_X) + along_y * (y + FIRST_Y)
-                value = np.repeat(along_x.clip(-1e30, 1e30).astype(np.float32), count)
-                value *= steps
-                value += np.repeat(first.astype(np.float32), count)
-                values.append(value)
-            yield slots, values, np.repeat(source, count) if with_owners else source
-
-
-def _spans(triangles: Triangles, region: Rect) -> Iterator[tuple[Array, ...]]:
-    """Triangle, row, first column and end column of each piece of scanline."""
-    x, y = triangles.x, triangles.y
-    first = first_row_from(y, region)
-    for half in (0, 1):
-        heights = first[half + 1] - first[half]
-        tall = np.flatnonzero(heights)
-        for chunk in chunks(heights[tall], SPANS_AT_ONCE):
-            source = tall[chunk]
-            local = np.repeat(np.arange(len(source)), heights[source])
-            row = expand(first[half][source], heights[source])
-            long, short = (
-                first_column_from([v[i][source] for i in ends for v in (x, y)], local, row, region)
-                for ends in ((0, 2), (half, half + 1))
-            )
-            yield source[local], row, np.minimum(long, short), np.maximum(long, short)
+    corners = triangles.vertices.take(triangles.corners, axis=1)
+    planes = _value_planes(corners)
+    edges = _edge_planes(corners, triangles.sides)
+    for owner, row, start, stop in _spans(triangles, corners[1], edges, SAMPLE_OFFSETS[:1]):
+        along_x, along_y, base = planes.take(owner, axis=-1).swapaxes(0, 1)
+        firsts = (base + along_x * (start + FIRST_X) + along_y * (row + FIRST_Y)).astype(np.float32)
+        slopes = along_x.clip(-1e30, 1e30).astype(np.float32)
+        counts, start = stop - start, start + row * region.width
+        for chunk in chunks(counts, FRAGMENTS_AT_ONCE):
+            span, steps = expand(0, counts[chunk])
+            values = slopes[:, chunk].take(span, axis=1)
+            values *= steps.astype(np.float32)
+            values += firsts[:, chunk].take(span, axis=1)
+            steps += start[chunk].take(span)
+            yield steps, list(values), owner[chunk].take(span) if with_owners else owner
 
 
 def _all_samples(
-    triangles: Triangles, pixels: Pixels, with_owners: bool, floor: Array | None
+    triangles: Triangles, pixels: Pixels, with_owners: bool, floors: Array, ceilings: Array
 ) -> Iterator[Fragments]:
     """Each pixel that a triangle touches is tested at all its samples in one product."""
-    planes = np.concatenate([_edge_planes(triangles), _value_planes(triangles)])
+    corners = triangles.vertices.take(triangles.corners, axis=1)
+    edges, values = _edge_planes(corners, triangles.sides), _value_planes(corners)
+    planes = np.concatenate([edges, values])
+    along_x, along_y, base = values[0]
+    peak = base + np.maximum(along_x, 0) + np.maximum(along_y, 0)
     first_slots = np.arange(SAMPLES)[:, None] * len(pixels.index)
-    for owner, row, first, counts in _touched(triangles, planes[:3], pixels):
-        pairs = np.repeat(owner, counts), np.repeat(row, counts), expand(first, counts)
-        if floor is not None:
-            kept = np.flatnonzero(triangles.nearest[pairs[0]] > floor[pairs[2]])
-            pairs = pairs[0][kept], pairs[1][kept], pairs[2][kept]
-        for start in range(0, len(pairs[0]), PIXELS_AT_ONCE):
-            source, y, slot = (each[start : start + PIXELS_AT_ONCE] for each in pairs)
-            x, local = pixels.index[slot] - y * pixels.shape[1], planes.take(source, axis=-1)
-            local[:, 2] += local[:, 0] * x + local[:, 1] * y
-            sampled = AT_SAMPLES @ local.astype(np.float32)
-            hit = np.flatnonzero(sampled[:3].min(axis=0) >= 0)
-            owners = np.tile(source, SAMPLES)[hit] if with_owners else source
-            yield (first_slots + slot).take(hit), [each.take(hit) for each in sampled[3:]], owners
+    for owner, row, start, stop in _spans(triangles, corners[1], edges, SAMPLE_OFFSETS):
+        first, last = (pixels.count_before.take(row * pixels.shape[1] + x) for x in (start, stop))
+        counts = last - first
+        for chunk in chunks(counts, FRAGMENTS_AT_ONCE):
+            span, slots = expand(first[chunk], counts[chunk])
+            sources, (x, y) = owner[chunk].take(span), pixels.places.take(slots, axis=1)
+            highest = along_x.take(sources) * x + along_y.take(sources) * y + peak.take(sources)
+            highest = np.fmin(highest.astype(np.float32), triangles.nearest.take(sources))
+            drawn = np.flatnonzero(
+                (highest >= floors.take(slots)) & (highest < ceilings.take(slots))
+            )
+            for begin in range(0, len(drawn), PIXELS_AT_ONCE):
+                some = drawn[begin : begin + PIXELS_AT_ONCE]
+                source = sources.take(some)
+                local = planes.take(source, axis=-1)
+                local[:, 2] += local[:, 0] * x.take(some) + local[:, 1] * y.take(some)
+                sampled = AT_SAMPLES @ local.astype(np.float32)
+                hit = np.flatnonzero(sampled[:3].min(axis=0) >= 0)
+                owners = np.tile(source, SAMPLES).take(hit) if with_owners else source
+                hit_slots = (first_slots + slots.take(some)).take(hit)
+                yield hit_slots, [each.take(hit) for each in sampled[3:]], owners
 
 
-def _touched(triangles: Triangles, edges: Array, pixels: Pixels) -> Iterator[tuple[Array, ...]]:
-    """Triangle, row, first and number of the chosen pixels in each row that it touches."""
-    height, width = pixels.shape
-    left, bottom, right, top = (
-        side.clip(0, limit - 1).astype(np.intp)
-        for side, limit in zip(triangles.boxes, (width, height) * 2, strict=True)
-    )
-    heights, before = top + 1 - bottom, pixels.count_before
-    for chunk in chunks(heights, SPANS_AT_ONCE):
-        owner = np.repeat(np.arange(chunk.start, chunk.stop), heights[chunk])
-        row = expand(bottom[chunk], heights[chunk])
-        start, stop = left[owner], right[owner] + 1
-        used = np.flatnonzero(before[row * width + stop] > before[row * width + start])
-        owner, row, start, stop = (each[used] for each in (owner, row, start, stop))
-        for along_x, along_y, base in edges.take(owner, axis=-1):
-            # Where the edge leaves the row on its outer side.
-            x = np.floor((base + along_y * (row + (along_y > 0))) / -along_x)
-            start = np.fmax(start, np.where(along_x > 0, x, 0))
-            stop = np.fmin(stop, np.where(along_x < 0, x + 1, width))
-        first, last = (
-            before[row * width + x.clip(0, width).astype(np.intp)] for x in (start, stop)
-        )
-        counts = np.maximum(last - first, 0).astype(np.intp)
-        for some in chunks(counts, FRAGMENTS_AT_ONCE):
-            yield owner[some], row[some], first[some], counts[some]
+def _spans(
+    triangles: Triangles, heights: Array, edges: Array, samples: Array
+) -> Iterator[tuple[Array, ...]]:
+    """Triangle, row, and first and end column in which it touches the box around `samples`."""
+    (least_x, least_y), (most_x, most_y) = samples.min(axis=0), samples.max(axis=0)
+    left, bottom, right, top = triangles.boxes
+    first = np.maximum(np.ceil(heights.min(axis=0) - most_y), bottom)
+    counts = (np.minimum(np.ceil(heights.max(axis=0) - least_y), top + 1) - first).astype(np.intp)
+    first = first.astype(np.intp)
+    np.maximum(counts, 0, out=counts)
+    # A level edge gets NaN, and bounds nothing. Neighbours get the very same numbers.
+    along_x, along_y, base = edges.swapaxes(0, 1)
+    inverse = along_x / -(along_x * along_x)
+    slopes, offsets = along_y * inverse, base * inverse
+    low, high = slopes * least_y, slopes * most_y
+    sides = np.copysign(np.inf, along_x)
+    lefts = np.minimum(offsets + np.minimum(low, high) - most_x, sides)
+    rights = np.maximum(offsets + np.maximum(low, high) - least_x, sides)
+    ends = np.array([left, right + 1], np.float64)
+    for chunk in chunks(counts, SPANS_AT_ONCE):
+        owner, row = expand(first[chunk], counts[chunk])
+        owner += chunk.start
+        start, stop = ends.take(owner, axis=1)
+        end, y = stop.copy(), row.astype(np.float64)
+        for slope, on_left, on_right in zip(slopes, lefts, rights, strict=True):
+            x = slope.take(owner) * y
+            np.fmax(start, x + on_left.take(owner), out=start)
+            np.fmin(stop, x + on_right.take(owner), out=stop)
+        np.minimum(start, end, out=start)
+        np.maximum(start, stop, out=stop)
+        yield owner, row, np.ceil(start).astype(np.intp), np.ceil(stop).astype(np.intp)
 
 
 def _footprints(triangles: Triangles) -> Array:
     """(2, n): the most that u and v change from a pixel's first sample to any other."""
-    slopes, values = _value_planes(triangles)[1:, :2, None], triangles.values[1:, None]
-    changes = (slopes[:2] - slopes[2] * (values[:2] / values[2])) / values[2]
+    corners = triangles.vertices.take(triangles.corners, axis=1)
+    slopes, values = _value_planes(corners)[1:, :2, None], corners[3:, None]
+    changes = (slopes[1:] - slopes[0] * (values[1:] / values[0])) / values[0]
     return np.abs(changes).sum(axis=1).max(axis=1).astype(np.float32)
 
 
-def _edge_planes(triangles: Triangles) -> Array:
+def _edge_planes(corners: Array, sides: Array) -> Array:
     """(3, 3, n) as `_value_planes`, positive inside. Neighbours get exact opposites."""
-    x, y, turns = triangles.x, triangles.y, triangles.turns
-    along_x, along_y = (y[HIGH] - y[LOW]) * turns, (x[LOW] - x[HIGH]) * turns
-    return np.stack([along_x, along_y, -along_x * x[LOW] - along_y * y[LOW]], axis=1)
+    (x, y), (next_x, next_y) = corners[:2], corners[:2, [1, 2, 0]]
+    planes = np.stack([y - next_y, next_x - x, x * next_y - next_x * y], axis=1)
+    planes *= sides
+    return planes
 
 
-def _value_planes(triangles: Triangles) -> Array:
+def _value_planes(corners: Array) -> Array:
     """(k, 3, n): each value's change along x and y, and its value at the region's corner."""
-    (x1, x2), (y1, y2) = (axis[1:] - axis[0] for axis in (triangles.x, triangles.y))
-    base, area = triangles.values[:, 0], triangles.area
-    v1, v2 = triangles.values[:, 1] - base, triangles.values[:, 2] - base
-    along_x, along_y = (v1 * y2 - v2 * y1) / area, (v2 * x1 - v1 * x2) / area
-    at_corner = base - along_x * triangles.x[0] - along_y * triangles.y[0]
+    origin = corners[:, 0]
+    first, second = corners[:, 1] - origin, corners[:, 2] - origin
+    area = first[0] * second[1] - second[0] * first[1]
+    along_x = (first[2:] * second[1] - second[2:] * first[1]) / area
+    along_y = (second[2:] * first[0] - first[2:] * second[0]) / area
+    at_corner = origin[2:] - along_x * origin[0] - along_y * origin[1]
     return np.stack([along_x, along_y, at_corner], axis=1)

@@ -6,14 +6,16 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..arrays import Array, differs_from_neighbour, flat_index
+from ..arrays import Array, differs_from_neighbour, flat_index, rows_and_columns
 from ..group_draw import GroupDraw
 from ..tuning import SEED_OFFSET, TOUCHING
+from .coverage import moments
 from .mask import Mask
 from .occlusion import faintness
 
+STEPS = np.array([-1, 0, 1], np.int32)
 # The 3x3 neighbourhood, row by row from the bottom.
-AROUND_X, AROUND_Y = np.tile([-1, 0, 1], 3), np.repeat([-1, 0, 1], 3)
+AROUND_X, AROUND_Y = np.tile(STEPS, 3), np.repeat(STEPS, 3)
 CENTRE, SIDES = 4, [1, 3, 5, 7]
 BINOMIAL = (2 - abs(AROUND_X)) * (2 - abs(AROUND_Y)) / 16
 KERNELS = np.array(
@@ -45,7 +47,7 @@ class Seeds:
         return self.beside > 0
 
     def take(self, index: Array) -> Seeds:
-        return Seeds(*(getattr(self, field.name)[index] for field in fields(self)))
+        return Seeds(*(getattr(self, field.name).take(index) for field in fields(self)))
 
 
 def find_seeds(group: GroupDraw, mask: Mask) -> Seeds:
@@ -59,7 +61,7 @@ def find_seeds(group: GroupDraw, mask: Mask) -> Seeds:
         seeds = seeds.take(np.unique(pixels, return_index=True)[1])
     if group.tests_depth:
         seeds.faintness[:] = faintness(group, mask, seeds)
-        seeds = seeds.take(seeds.faintness < 1)
+        seeds = seeds.take(np.flatnonzero(seeds.faintness < 1))
     return seeds
 
 
@@ -67,15 +69,15 @@ def _edge_seeds(mask: Mask, shape: Array) -> Seeds:
     # Pixels that are partly covered may hold one, and full ones beside an empty one.
     covered = shape > 0
     candidates = covered & ((shape < 1) | differs_from_neighbour(covered))
-    row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
+    row, column = rows_and_columns(np.flatnonzero(candidates), shape.shape[1])
     around = shape.take(neighbours(shape.shape, row, column))
-    return _place(mask, row, column, around, mask.moments)[0]
+    return _place(mask, row, column, around, mask.samples)[0]
 
 
 def _overlap_seeds(group: GroupDraw, mask: Mask, shape: Array) -> Seeds:
     assert mask.ids is not None and mask.share is not None
     candidates = (differs_from_neighbour(mask.ids) | (mask.share < mask.cover)) & (shape >= 0.5)
-    row, column = np.divmod(np.flatnonzero(candidates), shape.shape[1])
+    row, column = rows_and_columns(np.flatnonzero(candidates), shape.shape[1])
     around = neighbours(shape.shape, row, column)
     ids, cover, share = (image.take(around) for image in (mask.ids, mask.cover, mask.share))
     own = ids[CENTRE]
@@ -97,7 +99,7 @@ def _overlap_seeds(group: GroupDraw, mask: Mask, shape: Array) -> Seeds:
 
 
 def _place(
-    mask: Mask, row: Array, column: Array, around: Array, moments: Array | None = None
+    mask: Mask, row: Array, column: Array, around: Array, samples: Array | None = None
 ) -> tuple[Seeds, Array]:
     """Seeds from (9, n) coverage around pixels, and which of the pixels have one."""
     coverage = around[CENTRE]
@@ -125,11 +127,12 @@ def _place(
     # Smoothing removes sampling noise; held near the direct estimate, it cannot round corners off.
     depth = ((smooth - 0.5) / steepness).clip(direct - 0.1, direct + 0.1)
     total = np.maximum(total, 1e-6)
-    if moments is not None:
+    if samples is not None:
         thin = np.flatnonzero(is_thin)
-        near = neighbours(mask.cover.shape, row[thin], column[thin])
-        moment_x[thin] += moments[0].take(near).sum(axis=0)
-        moment_y[thin] += moments[1].take(near).sum(axis=0)
+        near = samples.take(neighbours(samples.shape, row[thin], column[thin]))
+        within = moments(near.ravel()).reshape(2, *near.shape).sum(axis=1)
+        moment_x[thin] += within[0]
+        moment_y[thin] += within[1]
     offset_x = np.where(is_thin, moment_x / total, normal_x * depth).clip(-SEED_OFFSET, SEED_OFFSET)
     offset_y = np.where(is_thin, moment_y / total, normal_y * depth).clip(-SEED_OFFSET, SEED_OFFSET)
 
@@ -155,4 +158,6 @@ def _place(
 
 
 def neighbours(shape: tuple[int, ...], row: Array, column: Array) -> Array:
-    return flat_index(shape, row + AROUND_Y[:, None], column + AROUND_X[:, None])
+    """(9, n) flat indices."""
+    steps = STEPS[:, None]
+    return flat_index(shape, (row + steps)[:, None], column + steps).reshape(9, -1)

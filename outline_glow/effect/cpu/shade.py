@@ -27,7 +27,11 @@ def shade(group: GroupDraw, mask: Mask) -> Iterator[tuple[Strip, list[Ink]]]:
 
     seeds = find_seeds(group, mask)
     stroke = Stroke(group, mask, seeds)
-    overlaps = Stroke(group, mask, seeds.take(seeds.is_overlap)) if group.separates else None
+    overlaps = (
+        Stroke(group, mask, seeds.take(np.flatnonzero(seeds.is_overlap)))
+        if group.separates
+        else None
+    )
     for strip in strips(group, mask):
         strength = None if classic is None else classic[strip.rows].ravel()
         inks = stroke.draw(strip, strength)

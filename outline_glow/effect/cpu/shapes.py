@@ -1,25 +1,26 @@
 """A group's subjects or occluders on screen, ready to be sampled."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Array, differs_from_neighbour
-from ..geometry import Part, RenderedMask, Shape
+from ..geometry import Part, RenderedMask, Shape, Stencil
 from ..group_draw import GroupDraw
 from ..tuning import COPLANAR, ID_SCATTER
-from .cells import Cells
-from .contours import Contours, find_contours
+from .cells import Cells, Peaks, pixel_boxes
+from .contours import Edges, find_contours
+from .coverage import ALL_SAMPLES
 from .raster import DepthBuffer, Pixels
 from .triangles import Sieve, Triangles, joined, project
 
-MANY_TRIANGLES = 8000
-MANY_CUT_TRIANGLES = 24
-DEPTH_SLICES = 6
-
-Edges = tuple[Array, Array]  # the pixels that contours pass through, and their nearness there
+# With fewer, sorting triangles out takes longer than drawing them.
+FEW_TRIANGLES = 500
+# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
+EDGE_DOUBT = 8
 
 
 class Shapes:
@@ -31,69 +32,86 @@ class Shapes:
         sieve: Sieve | None = None,
     ) -> None:
         self.view, self.region, self.with_ids = group.view, group.region, with_ids
-        self.key = group.key
+        self.key, self.shape = group.key, (group.region.height, group.region.width)
         self.rendered_masks = [
             s
             for s in shapes
             if isinstance(s, RenderedMask) and not s.rect.overlap(self.region).is_empty
         ]
-        parts = (shape for shape in shapes if isinstance(shape, Part))
+        parts = [shape for shape in shapes if isinstance(shape, Part)]
+        sieve = sieve if sum(part.triangle_count for part in parts) > FEW_TRIANGLES else None
         self.batches = joined(b for p in parts for b in project(p, self.view, self.region, sieve))
-        self.plain: Contours | None = None
-        self.plain_edges = self._touched([])
-        self.solid = np.zeros((self.region.height, self.region.width), bool)  # all plain samples
 
-    def flatten(self, is_plain: Callable[[Triangles], Array]) -> None:
-        """Keep only the contours of the triangles that need no depth test."""
-        contours, rest = [], []
+    def __bool__(self) -> bool:
+        return bool(self.batches or self.rendered_masks)
+
+    def flatten(self, occluders: "Shapes") -> tuple[Edges, Array]:
+        """Take out the triangles that need no depth test, and fill them from their contours."""
+        peaks = None
+        if occluders:
+            peaks = Peaks(self.shape, *occluders.edges, occluders.first.nearness)
+        plain, rest = [], []
         for batch in self.batches:
-            plain = np.zeros(1, bool) if batch.stencil else is_plain(batch)
-            contours += [find_contours(batch.where(plain))] if plain.any() else []
-            rest += [] if plain.all() else [batch.where(~plain)]
-        if not contours:
-            return
-        self.plain = Contours.joined(contours)
-        self.plain_edges, self._first_covered = (
-            self._touched([self.plain]),
-            self.plain.covered(self.region),
-        )
-        self.solid = self._first_covered.copy()
-        self.solid.ravel()[self.plain_edges[0]] = False
+            is_plain = (batch.farthest >= self.view.far_nearness) & (batch.stencil is None)
+            if peaks:
+                # Pixels to spare, since the occluders were sampled at one point of each.
+                grown = batch.boxes + np.array([[-1], [-1], [1], [1]], np.int32)
+                is_plain &= batch.farthest >= peaks.within(pixel_boxes(grown, self.region))
+            plain += [batch.where(is_plain)] if is_plain.any() else []
+            rest += [] if is_plain.all() else [batch.where(~is_plain)]
+        edges, covered = find_contours(plain).filled(self.shape)
         # The far side of a shape mostly lies behind its plain side, and adds nothing.
-        if rest:
-            open_cells = Cells.of_image(~self.solid)
+        if plain and rest:
+            open_cells = Cells.of_image(covered != ALL_SAMPLES)
             rest = [batch.where(open_cells.touch(batch.boxes, 1)) for batch in rest]
-        self.batches = [batch for batch in rest if len(batch.ids)]
+        self.batches = joined(batch for batch in rest if len(batch))
+        return edges, covered
 
     @cached_property
-    def edges(self) -> Edges:
-        """Those of stencils too, so draw the first samples beforehand."""
-        return self._touched(map(find_contours, self.batches), self._first.cuts)
+    def first(self) -> DepthBuffer:
+        """The first sample of every pixel."""
+        return self.draw_first()
 
-    def _touched(self, contours: Iterable[Contours], more: Iterable[Edges] = ()) -> Edges:
-        hits = [hit for each in contours for hit in each.touched(self.region)]
-        index, nearness = zip(
-            (np.zeros(0, np.intp), np.zeros(0, np.float32)), *hits, *more, strict=True
-        )
-        return np.concatenate(index), np.concatenate(nearness)
-
-    def draw(self, pixels: Pixels | None = None) -> DepthBuffer:
-        buffer = DepthBuffer(self.region, self.with_ids, pixels)
+    def draw_first(self) -> DepthBuffer:
+        buffer = DepthBuffer(self.region, self.with_ids)
         for batch in self.batches:
-            batch = self._ranked(batch) if self.with_ids else batch
-            if pixels and len(batch.ids) > (
-                MANY_CUT_TRIANGLES if batch.stencil else MANY_TRIANGLES
-            ):
-                # From front to back, so that each slice can skip the pixels that are hidden.
-                for some in np.array_split(np.argsort(-batch.nearest), DEPTH_SLICES):
-                    buffer.draw_triangles(batch.take(some), buffer.nearness.min(axis=0))
-            else:
-                buffer.draw_triangles(batch)
-        if not pixels:
-            self._first = buffer
+            buffer.draw_triangles(self._ranked(batch))
+        return self._finished(buffer)
+
+    def draw_all(self, pixels: Pixels, floors: Array) -> DepthBuffer:
+        """Every sample of some pixels. What lies below a pixel's floor may be left out.
+
+        Most likely nothing shows in a pixel that is below all the first samples around it. That is
+        drawn only where a sample is still lower without it.
+        """
+        buffer = DepthBuffer(self.region, self.with_ids, pixels)
+        batches = [self._ranked(batch) for batch in self.batches]
+        ceilings = np.full(len(floors), np.inf, np.float32)
+        if batches:
+            around = _lowest(self.first.nearness, pixels.index, (-1, 0, 1))
+            guesses = np.maximum(around - self.view.pixel_depth(around), floors)
+            self._draw_between(buffer, batches, guesses, ceilings)
+            floors = np.maximum(buffer.nearness.min(axis=0), floors)
+            self._draw_between(buffer, batches, floors, guesses)
+        return self._finished(buffer)
+
+    def _draw_between(
+        self, buffer: DepthBuffer, batches: Sequence[Triangles], floors: Array, ceilings: Array
+    ) -> None:
+        assert buffer.pixels
+        wanted = np.flatnonzero(floors < ceilings)
+        if not len(wanted):
+            return
+        if sum(map(len, batches)) > FEW_TRIANGLES:
+            depths = Peaks(self.shape, buffer.pixels.index.take(wanted), -floors.take(wanted))
+            batches = joined(b.where(b.nearest >= -depths.within(b.boxes)) for b in batches)
+        for batch in batches:
+            buffer.draw_triangles(batch, floors, ceilings)
+
+    def _finished(self, buffer: DepthBuffer) -> DepthBuffer:
         if buffer.ids is not None:
             buffer.nearness -= self._lead(buffer.nearness, buffer.ids)
-        if any(batch.values[0].min() < self.view.far_nearness for batch in self.batches):
+        if any(batch.farthest.min() < self.view.far_nearness for batch in self.batches):
             buffer.nearness[buffer.nearness < self.view.far_nearness] = 0
         for rendered in self.rendered_masks:
             buffer.draw_rendered_mask(rendered, self.key in rendered.groups)
@@ -105,25 +123,29 @@ class Shapes:
         return COPLANAR * (ranks - np.floor(ranks)) * self.view.pixel_depth(nearness)
 
     def _ranked(self, batch: Triangles) -> Triangles:
-        values = batch.values.copy()
-        values[0] += self._lead(values[0], batch.ids)
-        return replace(batch, values=values)
+        if not self.with_ids:
+            return batch
+        vertices = batch.vertices.copy()
+        vertices[2] += self._lead(vertices[2], batch.vertex_ids)
+        nearest = batch.nearest + COPLANAR * self.view.pixel_depth(batch.nearest)
+        return replace(batch, vertices=vertices, nearest=nearest)
 
-    def sample(
-        self, others: Array | None, pixels: Pixels | None = None
-    ) -> tuple[DepthBuffer, Array, Array]:
-        """The depth buffer, which samples are covered, and which of those `others` do not hide."""
-        buffer = self.draw(pixels)
-        covered = seen = buffer.nearness > 0
-        if others is not None and (self.batches or self.rendered_masks):
-            slope, constant = (COPLANAR * value for value in self.view.nearness_per_pixel)
-            seen = covered & (
-                others <= buffer.nearness * np.float32(1 + slope) + np.float32(constant)
-            )
-        if self.plain:
-            plain = self.plain.covered(self.region, pixels) if pixels else self._first_covered
-            covered, seen = covered | plain, seen | plain
-        return buffer, covered, seen
+    @cached_property
+    def edges(self) -> Edges:
+        """Those of stencils too."""
+        by_stencil: dict[Stencil | None, list[Triangles]] = defaultdict(list)
+        for batch in self.batches:
+            by_stencil[batch.stencil].append(batch)
+        found = [find_contours(some).edges(self.shape) for some in by_stencil.values()]
+        return Edges.joined([*found, *self.first.cuts])
+
+    def highest_at(self, edges: Edges) -> Array:
+        """How near the surface of each edge may come within its pixel."""
+        return edges.nearness + EDGE_DOUBT * self.view.pixel_depth(edges.nearness)
+
+    def shows(self, index: Array, nearness: Array) -> Array:
+        """Whether something this near may show in these pixels, by the first samples around."""
+        return nearness >= _lowest(self.first.nearness, index)
 
     def mark_rendered_masks(self, marks: Array) -> None:
         """Mark the pixels where a rendered mask's samples may disagree."""
@@ -139,3 +161,12 @@ class Shapes:
             uneven[:, 1:] |= uneven[:, :-1]
         window = rendered.rect.overlap(self.region)
         marks[window.within(self.region)] |= uneven[1:, 1:][window.within(rendered.rect)]
+
+
+def _lowest(image: Array, index: Array, columns: Sequence[int] = (0,)) -> Array:
+    """Of the pixels on either side, and of those in these columns of the rows below and above."""
+    steps = [row * image.shape[1] + column for row in (-1, 1) for column in columns]
+    lowest = image.take(index)
+    for step in (-1, 1, *steps):
+        np.minimum(lowest, image.take(index + step, mode="clip"), out=lowest)
+    return lowest

@@ -125,13 +125,21 @@ def _convolved(planes: Array, kernel: Array) -> Array:
     size = np.add(planes.shape[1:], kernel.shape) - 1
     height, width = FAST_LENGTHS[np.searchsorted(FAST_LENGTHS, size)].tolist()
 
+    # Only with a norm, and with nothing to pad, does numpy take several rows of float32 at once.
     def spectrum(image: Array) -> Array:
         # Rows first, so that the rows of padding cost nothing.
-        return np.fft.fft(np.fft.rfft(image, width), height, axis=-2)
+        rows = np.fft.rfft(_padded(image, image.shape[-2], width), norm="ortho")
+        return np.fft.fft(_padded(rows, height, rows.shape[-1]), axis=-2, norm="ortho")
 
     product = spectrum(planes)
-    product *= spectrum(kernel)
+    product *= spectrum(kernel * (height * width))
     result = np.fft.irfft(np.fft.ifft(product, axis=-2)[:, : size[0]], width)[..., : size[1]]
     magnitude = np.abs(result)
     result *= magnitude > NEGLIGIBLE_VALUE * magnitude.max()
     return result
+
+
+def _padded(image: Array, height: int, width: int) -> Array:
+    padded = np.zeros((*image.shape[:-2], height, width), image.dtype)
+    padded[..., : image.shape[-2], : image.shape[-1]] = image
+    return padded

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-import numpy as np
-
-from ..arrays import Array
+from ..arrays import Array, rows_and_columns
 from ..group_draw import GroupDraw
 from ..rect import Rect
 from .mask import Mask
@@ -31,14 +29,14 @@ class Strip:
 
     def split(self, pixels: Array) -> tuple[Array, Array]:
         """Rows and columns of the target."""
-        row, column = np.divmod(pixels.astype(np.int32), np.int32(self.rect.width))
+        row, column = rows_and_columns(pixels, self.rect.width)
         return row + self.rows.start, column
 
     @cached_property
     def front(self) -> Array:
         """For each pixel, a nearness that no occluder on it exceeds."""
         assert self._mask.occluders is not None
-        front = self.of(self._mask.occluders).max(axis=0)
+        front = self.of(self._mask.occluders.highest).copy()
         front[self.of(self._mask.cover) > self.interior] = 1
         return front
 

@@ -66,18 +66,22 @@ class Stroke:
             return [Ink(pixels, values)]
 
         squares = self.field.smooth_squares(strip.rows)
-        beyond *= ~self.seeds.is_overlap[seed]
-        line *= 1 - strip.interior[pixels]
+        if self.group.separates:
+            beyond *= ~self.seeds.is_overlap.take(seed)
+        line *= 1 - strip.interior.take(pixels)
         lit = np.flatnonzero(beyond + line * (1 - line_shown) > 0)
+        there, beyond, line, line_shown = (v.take(lit) for v in (pixels, beyond, line, line_shown))
         # The glow is hidden later than the line, and fills the band that the line leaves.
-        shown = self._glow_showing(strip, pixels[lit])
-        strength = beyond[lit] * shown + line[lit] * np.maximum(shown - line_shown[lit], 0)
-        strength *= falloff(self.group, squares[pixels[lit]], self.fade)
-        values[:, lit] = beside(values.take(lit, 1), self._glow(strip, pixels[lit], strength))
+        shown = self._glow_showing(strip, there)
+        strength = beyond * shown + line * np.maximum(shown - line_shown, 0)
+        strength *= falloff(self.group, squares.take(there), self.fade)
+        mixed = beside(values.take(lit, 1), self._glow(strip, there, strength))
+        for row, new in zip(values, mixed, strict=True):
+            row[lit] = new
         is_glow = (squares < self.fade[0] ** 2) & (strip.interior < 0.5)
         is_glow[pixels] = False
         outside = np.flatnonzero(is_glow)
-        strength = falloff(self.group, squares[outside], self.fade)
+        strength = falloff(self.group, squares.take(outside), self.fade)
         strength *= self._glow_showing(strip, outside)
         return [Ink(pixels, values), Ink(outside, self._glow(strip, outside, strength))]
 
@@ -90,7 +94,7 @@ class Stroke:
         on_it = strip.of(self.mask.ids)[pixels] == self.seeds.beside[seed]
         on_it &= strip.interior[pixels] >= 0.5
         pixels, seed = pixels[on_it], seed[on_it]
-        distance, ramp, side = self._distances(strip, pixels, seed)
+        distance, ramp, side = self._distances(seed, *self._offsets(strip, pixels, seed))
         distance = np.where((distance < 1) & (side < 0), -distance, distance)
         showing = self._line_showing(strip, pixels, seed)
         line, beyond = self._bands(seed, distance, ramp)
@@ -124,18 +128,18 @@ class Stroke:
     def _offsets(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array]:
         """From each pixel's seed to its centre."""
         row, column = strip.split(pixels)
-        return column.astype(np.float32) - self.x[seed], row.astype(np.float32) - self.y[seed]
+        x, y = column.astype(np.float32), row.astype(np.float32)
+        return x - self.x.take(seed), y - self.y.take(seed)
 
-    def _distances(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array, Array]:
+    def _distances(self, seed: Array, x: Array, y: Array) -> tuple[Array, Array, Array]:
         """Distance to the seed's piece of edge, a pixel's size that way, and the signed part."""
         aspect_x, aspect_y = self.group.view.pixel_aspect
-        x, y = self._offsets(strip, pixels, seed)
         x, y = x * aspect_x, y * aspect_y
-        side = x * self.normal_x[seed] + y * self.normal_y[seed]
-        square = x * x + y * y
-        along = np.sqrt(np.maximum(square - side * side, 0))
-        along = np.maximum(along - self.half_length[seed], 0)
-        distance = np.sqrt(side * side + along * along) - self.seeds.radius[seed]
+        side = x * self.normal_x.take(seed) + y * self.normal_y.take(seed)
+        square, across = x * x + y * y, side * side
+        along = np.sqrt(np.abs(square - across))
+        along -= np.minimum(self.half_length.take(seed), along)
+        distance = np.sqrt(across + along * along) - self.seeds.radius.take(seed)
         if aspect_x == aspect_y:
             return distance, np.ones(1, np.float32), side
         ramp = np.sqrt(((x * aspect_x) ** 2 + (y * aspect_y) ** 2 + 1e-9) / (square + 1e-9))
@@ -151,15 +155,16 @@ class Stroke:
             is_out, is_in = strip.interior[pixels] < 0.5, strip.interior[close] >= 0.5
             pixels = np.concatenate([pixels[is_out], close[is_in]])
             seed = np.concatenate([seed[is_out], close_seed[is_in]])
-        inside = strip.interior[pixels] >= 0.5
+        inside = strip.interior.take(pixels) >= 0.5
         x, y = self._offsets(strip, pixels, seed)
         kept = np.flatnonzero(~inside | (x * x + y * y < (self.metrics.edge_reach + 1) ** 2))
-        pixels, seed, inside = pixels[kept], seed[kept], inside[kept]
-        distance, ramp, side = self._distances(strip, pixels, seed)
+        pixels, seed, inside, x, y = (each.take(kept) for each in (pixels, seed, inside, x, y))
+        distance, ramp, side = self._distances(seed, x, y)
         if self.group.separates:
             # Coverage does not tell the two sides of an overlap apart.
             inside &= ~(self.seeds.is_overlap[seed] & (distance < 1) & (side > 0))
-        return pixels, seed, np.where(inside, -distance - self.seeds.radius[seed], distance), ramp
+        distance -= (2 * distance + self.seeds.radius.take(seed)) * inside
+        return pixels, seed, distance, ramp
 
     def _bands(self, seed: Array, distance: Array, ramp: Array) -> tuple[Array, Array]:
         """Coverage of the line, and of the glow beyond it."""
@@ -178,12 +183,13 @@ class Stroke:
         return self.seeds.nearness + clearance * self.group.view.pixel_depth(self.seeds.nearness)
 
     def _occluder(self, strip: Strip, pixels: Array) -> Occluder:
-        (row, column), corner = strip.split(pixels), self.group.target.within(self.group.region)
-        return Occluder(self.group, self.mask, row + corner[0].start, column + corner[1].start)
+        (row, column), region = strip.split(pixels), self.group.region
+        bottom, left = (side.start for side in self.group.target.within(region))
+        return Occluder(self.group, self.mask, (row + bottom) * region.width + column + left)
 
     def _showing(self, occluder: Occluder, seed: Array, clearance: float) -> Array:
         """The share of each pixel in which nothing stands well in front of its seed."""
-        x, y, nearness = self.seeds.x[seed], self.seeds.y[seed], self.seeds.nearness[seed]
+        x, y, nearness = (v.take(seed) for v in (self.seeds.x, self.seeds.y, self.seeds.nearness))
         return 1 - occluder.in_front(x, y, nearness, clearance).mean(axis=0)
 
     def _line_showing(self, strip: Strip, pixels: Array, seed: Array) -> Array:

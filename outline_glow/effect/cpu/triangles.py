@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,52 +12,44 @@ from ..geometry import Part, Stencil
 from ..layout import boxes_within, screen_boxes
 from ..rect import Rect
 from ..view import View
-from .cells import Boxes
+from .cells import pixel_boxes
+from .solids import outer_side
 
-BATCH_TRIANGLES = 80_000
+BATCH_TRIANGLES = 32_000
 # GPUs round corners to this grid, and give a sample right on an edge to one side of it.
 SUBPIXELS = 256
 TIE_BREAK = np.array([[2.0**-17], [2.0**-20]])
-LOW, HIGH = np.array([0, 1, 0]), np.array([1, 2, 2])  # the corners at the ends of each edge
 
-# Which of some boxes on screen, each with its highest nearness, are worth drawing.
-Sieve = Callable[[Boxes, Array], Array]
+# Which of some boxes of pixels, each with its highest nearness, are worth drawing.
+Sieve = Callable[[Array, Array], Array]
 
 
 @dataclass(frozen=True)
 class Triangles:
-    """Corners in order of rising y, in pixels from the region's corner."""
-
-    x: Array  # (3, n)
-    y: Array  # (3, n)
-    values: Array  # (k, 3, n), each linear on screen: nearness; with a stencil also u/w, v/w, 1/w
-    area: Array  # (n,) doubled; positive when the middle corner is right of the long edge
-    ids: Array
+    # (k, vertices): x and y, in pixels from the region's corner, then values that are linear on
+    # screen: nearness, and with a stencil 1/w, u/w and v/w.
+    vertices: Array
+    vertex_ids: Array
     stencil: Stencil | None
+    corners: Array  # (3, n) indices of vertices
+    sides: Array  # (n,) 1 where the corners go anticlockwise, else -1
+    boxes: Array  # (4, n) as from `pixel_boxes`
+    nearest: Array
+    farthest: Array
+
+    def __len__(self) -> int:
+        return len(self.sides)
 
     def where(self, chosen: Array) -> Triangles:
-        return self if chosen.all() else self.take(np.flatnonzero(chosen))
-
-    def take(self, index: Array) -> Triangles:
-        x, y, values, area, ids = (array.take(index, axis=-1) for array in self.arrays)
-        return Triangles(x, y, values, area, ids, self.stencil)
-
-    @property
-    def arrays(self) -> tuple[Array, ...]:
-        return self.x, self.y, self.values, self.area, self.ids
-
-    @cached_property
-    def boxes(self) -> Boxes:
-        return self.x.min(axis=0), self.y[0], self.x.max(axis=0), self.y[2]
-
-    @cached_property
-    def nearest(self) -> Array:
-        return self.values[0].max(axis=0).astype(np.float32)
+        if chosen.all():
+            return self
+        index = np.flatnonzero(chosen)
+        columns = (column.take(index, axis=-1) for column in self.columns)
+        return Triangles(self.vertices, self.vertex_ids, self.stencil, *columns)
 
     @property
-    def turns(self) -> Array:
-        """(3, n): 1 where the triangle begins to the right of an edge, -1 where it ends."""
-        return np.sign(self.area).astype(np.int8) * np.array([[-1], [-1], [1]], np.int8)
+    def columns(self) -> tuple[Array, ...]:
+        return self.corners, self.sides, self.boxes, self.nearest, self.farthest
 
 
 def joined(batches: Iterable[Triangles]) -> list[Triangles]:
@@ -66,18 +57,20 @@ def joined(batches: Iterable[Triangles]) -> list[Triangles]:
     bins: list[list[Triangles]] = []
     filled = 0
     for batch in batches:
-        filled += len(batch.ids)
+        filled += len(batch)
         if not bins or filled > BATCH_TRIANGLES or batch.stencil is not bins[-1][0].stencil:
             bins.append([])
-            filled = len(batch.ids)
+            filled = len(batch)
         bins[-1].append(batch)
     return [some[0] if len(some) == 1 else _concatenated(some) for some in bins]
 
 
 def _concatenated(batches: Sequence[Triangles]) -> Triangles:
-    columns = zip(*(batch.arrays for batch in batches), strict=True)
-    x, y, values, area, ids = (np.concatenate(column, axis=-1) for column in columns)
-    return Triangles(x, y, values, area, ids, batches[0].stencil)
+    rows = ((batch.vertices, batch.vertex_ids, *batch.columns) for batch in batches)
+    vertices, ids, corners, *rest = (np.concatenate(c, axis=-1) for c in zip(*rows, strict=True))
+    firsts = np.cumsum([0, *(len(batch.vertex_ids) for batch in batches[:-1])])
+    corners += np.repeat(firsts, [len(batch) for batch in batches])
+    return Triangles(vertices, ids, batches[0].stencil, corners, *rest)
 
 
 def project(
@@ -91,79 +84,107 @@ def project(
     to_region[:2] -= np.outer(region[:2], to_region[3])
     copies = np.flatnonzero(boxes_within(view, part.boxes, region))
     if sieve:
-        *boxes, nearness = (screen_boxes(view, part.boxes[copies]) - (*region[:2] * 2, 0)).T
-        copies = copies[sieve(boxes, nearness) | np.isnan(nearness)]
+        boxes = (screen_boxes(view, part.boxes[copies]) - (*region[:2] * 2, 0)).T
+        copies = copies[sieve(pixel_boxes(boxes[:4], region), boxes[4]) | np.isnan(boxes[4])]
     if not len(copies):
         return
     corners = np.ascontiguousarray(mesh.triangles.T, np.intp)
     count = len(mesh.positions)
+    points = np.ones((4, count))
+    points[:3] = mesh.positions.T
+    shown_sides = _shown_sides(part, copies, view)
     per_batch = max(BATCH_TRIANGLES // max(len(mesh.triangles), count), 1)
     for first in range(0, len(copies), per_batch):
         batch = copies[first : first + per_batch]
-        matrices = to_region @ part.matrices[batch]
-        vertices = (matrices[..., :3] @ mesh.positions.T + matrices[..., 3:]).transpose(1, 0, 2)
-        vertices = vertices.reshape(4, -1)
+        matrices = np.ascontiguousarray((to_region @ part.matrices[batch]).transpose(1, 0, 2))
+        vertices = (matrices @ points).reshape(4, -1)
         if mesh.stencil is not None and mesh.uvs is not None:
             vertices = np.vstack([vertices, np.tile(mesh.uvs.T, len(batch))])
-        ids = np.repeat(part.ids[batch].astype(np.int32), count)
+        labels = np.array([part.ids[batch], shown_sides[first : first + per_batch]], np.int32)
+        if not mesh.backface_culling:  # The near plane cuts a solid open.
+            labels[1] *= ~(vertices[2] > vertices[3]).reshape(-1, count).any(axis=1)
+        labels = np.repeat(labels, count, axis=1)
         if mesh.id_offsets is not None:
-            ids += np.tile(mesh.id_offsets.astype(np.int32), len(batch))
-        index = (corners[:, None] + np.arange(len(batch))[:, None] * count).reshape(3, -1)
-        if mesh.backface_culling:
-            mirrored = np.linalg.det(part.matrices[batch, :3, :3]) < 0
-            index = np.where(np.repeat(mirrored, corners.shape[1]), index[::-1], index)
-        yield from _on_screen(vertices, ids, index, region, part, sieve)
+            labels[0] += np.tile(mesh.id_offsets.astype(np.int32), len(batch))
+        index = corners
+        if len(batch) > 1:
+            index = (corners[:, None] + np.arange(len(batch))[:, None] * count).reshape(3, -1)
+        yield from _on_screen(*_before_camera(vertices, labels, index), region, part, sieve)
+
+
+def _shown_sides(part: Part, copies: Array, view: View) -> Array:
+    """For each copy, the only one of `Triangles.sides` that can show; 0 for both."""
+    mesh = part.mesh
+    side = 1 if mesh.backface_culling else outer_side(mesh) * np.linalg.det(view.world_to_raster)
+    if not side:
+        return np.zeros(len(copies))
+    volumes = np.linalg.det(part.matrices[copies, :3, :3].astype(np.float64)) * side
+    return (volumes >= 0) * 2 - 1 if mesh.backface_culling else np.sign(np.nan_to_num(volumes))
+
+
+def _before_camera(vertices: Array, labels: Array, index: Array) -> tuple[Array, Array, Array]:
+    is_behind = vertices[2] > vertices[3]
+    if not is_behind.any():
+        return vertices, labels, index
+    a, b, c = is_behind.take(index)
+    cut = index.compress((a | b | c) & ~(a & b & c), axis=1)
+    clipped, sources = _clip_near(vertices[:, cut])
+    new_index = len(is_behind) + np.arange(3 * len(sources)).reshape(3, -1)
+    return (
+        np.hstack([vertices, clipped.reshape(len(vertices), -1)]),
+        np.hstack([labels, np.tile(labels[:, cut[0, sources]], 3)]),
+        np.hstack([index.compress(~(a | b | c), axis=1), new_index]),
+    )
 
 
 def _on_screen(
-    vertices: Array, ids: Array, index: Array, region: Rect, part: Part, sieve: Sieve | None
+    vertices: Array, labels: Array, index: Array, region: Rect, part: Part, sieve: Sieve | None
 ) -> Iterator[Triangles]:
-    x, y, nearness, w = vertices[:4]
-    sides = (nearness > w, x < 0, x > w * region.width, y < 0, y > w * region.height, nearness < 0)
-    codes = np.zeros(len(w), np.uint8)
-    for bit, outside in enumerate(sides):
-        codes |= outside.view(np.uint8) << bit
-    a, b, c = codes[index]
-    kept = a & b & c == 0
-    crossing = kept & ((a | b | c) & 1 != 0)
-    if crossing.any():
-        cut = index[:, crossing]
-        clipped, sources = _clip_near(vertices[:, cut])
-        new_index = len(w) + np.arange(3 * len(sources)).reshape(3, -1)
-        vertices = np.hstack([vertices, clipped.reshape(len(vertices), -1)])
-        ids = np.concatenate([ids, np.tile(ids[cut[0, sources]], 3)])
-        index = np.hstack([index[:, kept & ~crossing], new_index])
-    elif not kept.all():
-        index = index.compress(kept, axis=1)
-
+    """`labels` has each vertex's id, and the side that shows."""
     inverse_w = 1 / vertices[3]
-    screen = vertices * inverse_w
-    screen[3] = inverse_w
-    screen[:2] = np.rint(screen[:2] * SUBPIXELS) / SUBPIXELS - TIE_BREAK
-    rows = [2, 4, 5, 3] if len(screen) > 4 else [2]
+    vertices *= inverse_w
+    vertices[3] = inverse_w
+    places = vertices[:2]
+    places *= SUBPIXELS
+    np.rint(places, out=places)
+    places *= 1 / SUBPIXELS
+    rough = vertices[:3].astype(np.float32)  # exact anywhere near the region
+    places -= TIE_BREAK
+    stencil = part.mesh.stencil if len(vertices) > 4 else None
+    vertices, (ids, shown_sides) = vertices if stencil else vertices[:3], labels
     for first in range(0, index.shape[1], BATCH_TRIANGLES):
-        batch = index[:, first : first + BATCH_TRIANGLES]
-        x, y = screen[0][batch], screen[1][batch]
+        corners = index[:, first : first + BATCH_TRIANGLES]
+        points = rough.take(corners, axis=1)
+        (x1, x2), (y1, y2) = (points[:2, 1:] - points[:2, :1]).astype(np.float64)
+        area = x1 * y2 - x2 * y1
+        sides = (area > 0).view(np.int8) - (area < 0).view(np.int8)
+        low, high = points.min(axis=1), points.max(axis=1)
+        boxes = pixel_boxes([*low[:2], *high[:2]], region)
+        kept = (high >= 0).all(axis=0) & (low[0] < region.width) & (low[1] < region.height)
+        kept &= (sides != 0) & np.isfinite(area) & (sides != -shown_sides.take(corners[0]))
+        found = Triangles(vertices, ids, stencil, corners, sides, boxes, high[2], low[2]).where(
+            kept
+        )
         if sieve:
-            boxes = x.min(axis=0), y.min(axis=0), x.max(axis=0), y.max(axis=0)
-            kept = np.flatnonzero(sieve(boxes, screen[2][batch].max(axis=0)))
-            batch, x, y = (each.take(kept, axis=1) for each in (batch, x, y))
-        (x0, x1, x2), (y0, y1, y2) = x, y
-        area = (x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0)
-        drawn = ((area if part.mesh.backface_culling else np.abs(area)) > 0) & np.isfinite(area)
-        ordered = np.empty_like(batch)
-        ranks = [(y0 > y1).view(np.int8) + (y0 > y2), (y1 >= y0).view(np.int8) + (y1 > y2)]
-        for rank in range(3):
-            last_two = np.where(ranks[1] == rank, batch[1], batch[2])
-            ordered[rank] = np.where(ranks[0] == rank, batch[0], last_two)
-        area[(ranks[1] - ranks[0]) % 3 != 1] *= -1
-        if not drawn.all():
-            ordered, area = ordered.compress(drawn, axis=1), area[drawn]
-        if len(area):
-            values = screen[rows].take(ordered, axis=1)
-            stencil = part.mesh.stencil if len(rows) > 1 else None
-            x, y = screen[0][ordered], screen[1][ordered]
-            yield Triangles(x, y, values, area, ids[ordered[0]], stencil)
+            found = found.where(sieve(found.boxes, found.nearest))
+        if len(found):
+            yield _without_spare_vertices(found)
+
+
+def _without_spare_vertices(triangles: Triangles) -> Triangles:
+    count = len(triangles.vertex_ids)
+    if count <= 2 * len(triangles):
+        return triangles
+    is_used, renumbered = np.zeros(count, bool), np.empty(count, np.intp)
+    is_used[triangles.corners] = True
+    used = np.flatnonzero(is_used)
+    renumbered[used] = np.arange(len(used))
+    return replace(
+        triangles,
+        vertices=triangles.vertices.take(used, axis=1),
+        vertex_ids=triangles.vertex_ids.take(used),
+        corners=renumbered.take(triangles.corners),
+    )
 
 
 def _clip_near(corners: Array) -> tuple[Array, Array]:

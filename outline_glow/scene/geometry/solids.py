@@ -72,8 +72,8 @@ def spheres(centres: Array, radii: Array) -> tuple[Mesh, Array]:
 def closed(values: Array, counts: Array, is_cyclic: Array) -> tuple[Array, Array]:
     """The runs with the first point of each cyclic one repeated at its end."""
     firsts, longer = np.cumsum(counts) - counts, counts + (is_cyclic & (counts > 0))
-    places = expand(np.zeros_like(firsts), longer) % np.repeat(counts, longer)
-    return values[places + np.repeat(firsts, longer)], longer
+    run, places = expand(0, longer)
+    return values[places % counts[run] + firsts[run]], longer
 
 
 def smoothed(values: Array, counts: Array) -> tuple[Array, Array]:
@@ -83,9 +83,10 @@ def smoothed(values: Array, counts: Array) -> tuple[Array, Array]:
         return values, counts
     counts = counts[counts > 0]
     finer = (counts - 1) * steps + 1
-    first = np.repeat(np.cumsum(counts) - counts, finer)
-    last = first + np.repeat(counts, finer) - 1
-    segment, step = np.divmod(expand(np.zeros_like(finer), finer), steps)
+    run, places = expand(0, finer)
+    first = (np.cumsum(counts) - counts)[run]
+    last = first + counts[run] - 1
+    segment, step = np.divmod(places, steps)
     t = (step / steps).astype(np.float32)[:, None]
     a, b, c, d = (values[np.clip(first + segment + shift, first, last)] for shift in (-1, 0, 1, 2))
     with np.errstate(invalid="ignore", over="ignore"):
