@@ -10,10 +10,7 @@ from ..data.curves import Keyed, is_animated
 from ..data.style_properties import StyleSettings
 from ..effect.arrays import Array
 from ..effect.frame import Tile
-from ..effect.rect import Rect
 from .compositor.analysis import LayerRef
-
-OFFSET_STEP = 8  # pixels; large, so that half floats hold any offset
 
 
 class Channel(StrEnum):
@@ -22,12 +19,13 @@ class Channel(StrEnum):
     # the alpha of transparent film and changes no colour.
     BACKING = "Backing"
     MASK = "Mask"
-    PATCH = "Patch"  # the overlay without its clear margins
-    OFFSET = "Offset"  # one pixel: from the frame's centre to the patch's, in `OFFSET_STEP`s
+    PACKED = "Packed"  # the overlay's drawn pixels: see `packing`
+    SOURCES = "Sources"  # for each of those, its place in the frame
+    PLACES = "Places"  # for each pixel of the frame, its place among those
     STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
 
 
-PATCH_CHANNELS = (Channel.PATCH, Channel.OFFSET)
+PACKED_CHANNELS = (Channel.PACKED, Channel.SOURCES, Channel.PLACES)
 
 
 def pixels_of(tile: Tile, channel: Channel) -> Array:
@@ -42,17 +40,6 @@ def pixels_of(tile: Tile, channel: Channel) -> Array:
     covered = tile.overlay[..., 3]
     backing[..., 3] = ((tile.alpha - covered) / np.maximum(1 - covered, 1e-6)).clip(0, 1)
     return backing
-
-
-def patch_of(overlay: Array, drawn: Rect, picture: Rect) -> dict[Channel, Array]:
-    """`Channel.PATCH` and `Channel.OFFSET`. `overlay` holds `picture`."""
-    # Margins of twice the step move the centre by whole steps.
-    step = 2 * OFFSET_STEP
-    left, bottom, right, top = (abs(a - b) // step for a, b in zip(drawn, picture, strict=True))
-    rows = slice(bottom * step, picture.height - top * step)
-    columns = slice(left * step, picture.width - right * step)
-    offset = np.array([[(left - right, bottom - top, 0, 1)]], overlay.dtype)
-    return {Channel.PATCH: overlay[rows, columns], Channel.OFFSET: offset}
 
 
 def has_outline(source: LayerRef) -> bool:
@@ -73,13 +60,13 @@ def may_match(source: LayerRef) -> bool:
 
 
 def channels_for(
-    source: LayerRef, by_hand: Iterable[LayerRef], as_patch: bool = False
+    source: LayerRef, by_hand: Iterable[LayerRef], is_packed: bool = False
 ) -> list[Channel]:
     """The fewest that serve, since each costs the compositor a full-size picture."""
     adds_light = any(map(_may_add_light, styles_of(source)))
-    channels = [Channel.OVERLAY] if source in by_hand or not as_patch else []
-    if as_patch:
-        channels += PATCH_CHANNELS
+    channels = [Channel.OVERLAY] if source in by_hand or not is_packed else []
+    if is_packed:
+        channels += PACKED_CHANNELS
     if adds_light and source.scene.render.film_transparent:
         channels.append(Channel.BACKING)
     if source in by_hand:

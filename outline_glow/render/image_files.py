@@ -21,10 +21,10 @@ RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 2)
 
 
 def write_exr(path: Path, pixels: Array, is_temporary: bool = False) -> None:
-    """Half-float OpenEXR from float16 pixels. A temporary file saves time rather than space."""
+    """OpenEXR from float16 or float32 pixels. A temporary file saves time rather than space."""
     height, width, _ = pixels.shape
-    window = struct.pack("<4i", 0, 0, width - 1, height - 1)
-    channels = b"".join(struct.pack("<cxi4x2i", name.encode(), 1, 1, 1) for name in "ABGR")
+    window, kind = struct.pack("<4i", 0, 0, width - 1, height - 1), pixels.itemsize // 2
+    channels = b"".join(struct.pack("<cxi4x2i", name.encode(), kind, 1, 1) for name in "ABGR")
     attributes = [
         (b"channels", b"chlist", channels + b"\0"),
         (b"compression", b"compression", b"\3"),
@@ -36,14 +36,18 @@ def write_exr(path: Path, pixels: Array, is_temporary: bool = False) -> None:
         (b"screenWindowWidth", b"float", struct.pack("<f", 1)),
     ]
     header = struct.pack("<2i", 20000630, 2)
-    for name, kind, value in attributes:
-        header += b"%b\0%b\0%b%b" % (name, kind, struct.pack("<i", len(value)), value)
+    for name, form, value in attributes:
+        header += b"%b\0%b\0%b%b" % (name, form, struct.pack("<i", len(value)), value)
     header += b"\0"
     blocks = []
     for top in range(0, height, EXR_BLOCK_ROWS):
         rows = pixels[::-1][top : top + EXR_BLOCK_ROWS]
         is_clear = not rows.view(np.uint64).any()
-        data = _empty_exr_block(rows.shape) if is_clear else _exr_block(rows, not is_temporary)
+        data = (
+            _empty_exr_block(rows.shape, rows.dtype)
+            if is_clear
+            else _exr_block(rows, not is_temporary)
+        )
         blocks.append(struct.pack("<2i", top, len(data)) + data)
     offsets = accumulate(map(len, blocks[:-1]), initial=len(header) + 8 * len(blocks))
     _write_whole(path, [header, struct.pack(f"<{len(blocks)}Q", *offsets), *blocks])
@@ -64,7 +68,7 @@ def write_png(path: Path, pixels: Array, to_rec709: Array) -> None:
 
 
 def _exr_block(rows: Array, compress: bool = True) -> bytes:
-    planar = np.ascontiguousarray(rows[..., ::-1].transpose(0, 2, 1), "<f2")
+    planar = np.ascontiguousarray(rows[..., ::-1].transpose(0, 2, 1))
     if not compress:  # A reader tells by the block's size.
         return planar.tobytes()
     # The format wants low bytes before high bytes, each as a difference from the one before.
@@ -75,9 +79,9 @@ def _exr_block(rows: Array, compress: bool = True) -> bytes:
     return packed if len(packed) < planar.nbytes else planar.tobytes()
 
 
-@lru_cache(maxsize=2)
-def _empty_exr_block(shape: tuple[int, ...]) -> bytes:
-    return _exr_block(np.zeros(shape, np.float16))
+@lru_cache(maxsize=8)
+def _empty_exr_block(shape: tuple[int, ...], dtype: np.dtype[np.floating]) -> bytes:
+    return _exr_block(np.zeros(shape, dtype))
 
 
 def _png_rows(pixels: Array, to_rec709: Array) -> Iterator[bytes]:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,17 +12,17 @@ from bpy.types import Depsgraph
 from ..effect.arrays import Array
 from ..effect.frame import draw_frame
 from ..effect.limits import OutlineError
-from ..effect.rect import Rect
 from ..effect.shot import Shot, plain_paint
 from ..host import compat, devices, main_thread, messages
 from ..scene.camera import FrameFormat
 from ..scene.color.paint import RenderPaint
 from .blur.shutter import shutter_times
 from .capture import Capture
-from .channels import PATCH_CHANNELS, Channel, patch_of, pixels_of, styles_of
+from .channels import PACKED_CHANNELS, Channel, pixels_of, styles_of
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading
 from .masks.mask_scene import MaskScene
+from .packing import Packer
 
 # A window that is this slow to answer may be waiting for the render to end. numpy needs no window.
 GLSL_PATIENCE_SECONDS = 3
@@ -153,23 +152,24 @@ class LayerOutline:
 
     def _pictures(self, shots: list[Shot], kind: str) -> dict[Channel, Array]:
         whole, dtype = self.frame.format.picture, self.target.dtype
-        wanted = self.target.channels
-        channels = {Channel.OVERLAY if each in PATCH_CHANNELS else each for each in wanted}
+        wanted, paint = self.target.channels, self.frame.paint
+        packer = Packer(whole) if Channel.PACKED in wanted else None
         # Untouched zeros take no memory.
-        pictures = {each: np.zeros((whole.height, whole.width, 4), dtype) for each in channels}
-        extras, drawn = channels != {Channel.OVERLAY}, []
+        shape, channels = (whole.height, whole.width, 4), {*wanted} - {*PACKED_CHANNELS}
+        pictures = {each: np.zeros(shape, dtype) for each in channels}
+        extras = bool(channels - {Channel.OVERLAY})
         for tile in draw_frame(shots, devices.get(kind), self.frame.format.window, extras):
-            drawn.append(tile.rect)
-            if self.frame.paint:
-                self.frame.paint.finish(tile.overlay)
+            if packer:
+                packer.add(tile)
+            if paint and (Channel.OVERLAY in channels or not packer):
+                paint.finish(tile.overlay)
             for channel, picture in pictures.items():
                 place = picture[tile.rect.within(whole)]
                 np.minimum(pixels_of(tile, channel), np.finfo(dtype).max, out=place)
-        if Channel.PATCH in wanted:
-            corner = Rect(whole.left, whole.bottom, whole.left + 1, whole.bottom + 1)
-            bounds = reduce(Rect.union, drawn or [corner])
-            pictures |= patch_of(pictures[Channel.OVERLAY], bounds, whole)
-        return {channel: pictures[channel] for channel in wanted}
+        if packer:
+            pictures |= packer.pictures(dtype)
+            paint.finish(pictures[Channel.PACKED])
+        return pictures
 
 
 def _of_group(shots: Sequence[Shot], key: int) -> list[Shot]:

@@ -18,7 +18,7 @@ from . import hidden_scenes, local_camera, strips
 from .channels import Channel, channels_for, has_outline
 from .compositor import analysis, exact_output, splice
 from .compositor.analysis import LayerRef
-from .compositor.editing import takes_patches
+from .compositor.editing import maps_uv_exactly
 from .compositor.grading import Grading, grading_of, in_the_way
 from .compositor.layer_switch import shown_first
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
@@ -122,8 +122,8 @@ class Session:
         asks_for_gpu = scene.render.compositor_device == "GPU"
         may_use_gpu = asks_for_gpu and (survey.runs_nodes or devices.engine_needs_driver(scene))
         for source in sources:
-            as_patch = takes_patches(may_use_gpu) and grading.is_mixed(source)
-            channels = channels_for(source, survey.by_hand, as_patch)
+            is_packed = maps_uv_exactly(may_use_gpu) and grading.is_mixed(source)
+            channels = channels_for(source, survey.by_hand, is_packed)
             self.images.append(images := kind(channels, wired.format))
             wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)

@@ -383,7 +383,7 @@ def test_mixing_uses_the_gpu_only_where_the_engine_has_started_it(scene, engine,
     assert is_changed[10:50, 90:130].sum() == is_changed.sum() > 300
 
 
-def test_the_mixed_patch_follows_an_object_that_moves_grows_and_leaves(scene, tmp_path):
+def test_the_mixed_pixels_follow_an_object_that_moves_grows_and_leaves(scene, tmp_path):
     """Beside a bake, whose overlay is the whole frame."""
     disc = small_outline(scene)
     for frame, (x, y, scale) in enumerate([(110, 30, 1), (30, 85, 3), (900, 0, 1), (145, 3, 1)], 1):
@@ -403,7 +403,7 @@ def test_the_mixed_patch_follows_an_object_that_moves_grows_and_leaves(scene, tm
     assert np.abs(live - animation("baked")).max() <= 1.01 / 255
 
 
-def test_a_frame_whose_patch_cannot_be_drawn_is_kept(scene):
+def test_a_frame_whose_mixed_outline_cannot_be_drawn_is_kept(scene):
     small_outline(scene)
     kit.assign(bpy.context.view_layer.outline_glow.groups[0].style, width=2000, glow_radius=2000)
     picture = kit.render()

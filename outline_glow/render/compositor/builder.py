@@ -12,7 +12,7 @@ from .editing import MISSING_IMAGE_IS_OPAQUE, alpha_over_inputs
 
 CLEAR = (0.0, 0.0, 0.0, 0.0)
 
-Value = NodeSocket | float | tuple[float, ...]
+Value = NodeSocket | float | str | tuple[float, ...]
 
 
 class Builder:
@@ -60,6 +60,13 @@ class Builder:
     def combine(self, channels: Iterable[Value]) -> Any:
         return self.add("CompositorNodeCombineColor", *channels).outputs[0]
 
+    def map_uv(self, picture: NodeSocket, coordinates: NodeSocket) -> Any:
+        """The nearest pixel of the picture for each of the coordinates."""
+        if VERSION >= (5, 0):
+            return self.add("CompositorNodeMapUV", picture, coordinates, "Nearest").outputs[0]
+        node = self.add("CompositorNodeMapUV", picture, coordinates, filter_type="NEAREST")
+        return node.outputs[0]
+
     def over(self, below: NodeSocket, above: NodeSocket) -> Any:
         """Alpha Over, for premultiplied colours."""
         if VERSION >= (5, 0):  # That node is slower there, and loses its links in Blender 4.
@@ -67,10 +74,6 @@ class Builder:
             rest = self.math("SUBTRACT", 1.0, tops[3])
             pairs = zip(self.channels(below), tops, strict=True)
             return self.combine(self.math("MULTIPLY_ADD", low, rest, top) for low, top in pairs)
-        return self.alpha_over(below, above)
-
-    def alpha_over(self, below: NodeSocket, above: NodeSocket) -> Any:
-        """The node itself, which pads a smaller `above` once and not channel by channel."""
         node = self.add("CompositorNodeAlphaOver")
         self.set_inputs(alpha_over_inputs(node), below, above)
         if MISSING_IMAGE_IS_OPAQUE:

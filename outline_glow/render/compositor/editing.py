@@ -15,8 +15,8 @@ MATH_NODE = "ShaderNodeMath" if VERSION >= (5, 0) else "CompositorNodeMath"
 MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)
 
 
-def takes_patches(on_gpu: bool) -> bool:
-    """Whether Mix cuts a picture to a patch. In 5.3 the GPU blurs the picture as it does so."""
+def maps_uv_exactly(on_gpu: bool) -> bool:
+    """Whether Map UV can read single pixels. In 5.3 the GPU gives other values."""
     return VERSION >= (4, 5) and not (on_gpu and VERSION >= (5, 3))
 
 

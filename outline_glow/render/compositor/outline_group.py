@@ -6,9 +6,8 @@ from typing import Any
 from bpy.types import NodeSocket, NodeTree
 
 from ...data.tags import Role
-from ...host.compat import VERSION
 from ...scene.color.paint import keeps_alpha
-from ..channels import OFFSET_STEP, Channel
+from ..channels import Channel
 from .builder import Builder
 from .display_nodes import DisplayNodes
 from .grading import Grading
@@ -36,15 +35,15 @@ def build(grading: Grading, channels: Collection[Channel], is_mixed: bool) -> No
         has_alpha = grading.scene.render.image_settings.color_mode == "RGBA"
         display = DisplayNodes(nodes, grading.scene, grading.grade(), has_alpha)
         picture = display.forwards(picture, with_curves=True)
-    if Channel.PATCH in given:  # Colour management costs by the pixel.
-        patch = _placed(nodes, given[Channel.PATCH], given[Channel.OFFSET])
-        patch = _mixed(nodes, grading, _cut(nodes, grading, picture, patch), patch, backing)
-        picture = nodes.alpha_over(picture, patch)
-        picture = nodes.over(backing, picture) if backing else picture
-    elif overlay:
-        overlay = _mixed(nodes, grading, picture, overlay, backing) if is_mixed else overlay
-        picture = lay_over(nodes, picture, overlay, backing)
-    nodes.add("NodeGroupOutput", picture)
+    if Channel.PACKED in given:
+        below, light = (
+            each and nodes.map_uv(each, given[Channel.SOURCES]) for each in (picture, backing)
+        )
+        packed = _mixed(nodes, grading, below, given[Channel.PACKED], light)
+        overlay = nodes.map_uv(packed, given[Channel.PLACES])
+    elif overlay and is_mixed:
+        overlay = _mixed(nodes, grading, picture, overlay, backing)
+    nodes.add("NodeGroupOutput", lay_over(nodes, picture, overlay, backing) if overlay else picture)
     return nodes.tree
 
 
@@ -94,27 +93,3 @@ def _share(nodes: Builder, alpha: NodeSocket, faint_alpha: float, backdrop: Node
         nodes.math("MULTIPLY", alpha, 1 / faint_alpha, clamp=True),
         nodes.math("MULTIPLY", rest, backdrop, clamp=True),
     )
-
-
-def _cut(nodes: Builder, grading: Grading, picture: NodeSocket, patch: NodeSocket) -> Any:
-    """The picture under the patch. A node works on the area of its first colour."""
-
-    def cut(whole: NodeSocket) -> Any:
-        return nodes.add("ShaderNodeMix", 1.0, patch, whole, data_type="RGBA").outputs[2]
-
-    if VERSION >= (5, 0) or not keeps_alpha(grading.scene):
-        return cut(picture)
-    alpha = cut(nodes.channels(picture)[3])  # Before 5.0, Mix gives the alpha of its first colour.
-    return nodes.combine([*nodes.channels(cut(picture))[:3], nodes.channels(alpha)[0]])
-
-
-def _placed(nodes: Builder, patch: NodeSocket, offset: NodeSocket) -> Any:
-    # Levels makes a single number of a picture.
-    means = (nodes.add("CompositorNodeLevels", each) for each in nodes.channels(offset)[:2])
-    shifts = [
-        nodes.math("MULTIPLY", nodes.math("ROUND", mean.outputs[0]), OFFSET_STEP) for mean in means
-    ]
-    moved = nodes.add("CompositorNodeTranslate", patch, *shifts)
-    if VERSION >= (5, 0):
-        moved.inputs["Interpolation"].default_value = "Nearest"
-    return moved.outputs[0]

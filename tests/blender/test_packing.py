@@ -1,0 +1,59 @@
+"""The drawn pixels side by side, and the coordinates that lead to them and back."""
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from outline_glow.effect.frame import Tile
+from outline_glow.effect.rect import Rect
+from outline_glow.render import image_files
+from outline_glow.render.channels import Channel
+from outline_glow.render.packing import Packer
+
+from . import kit
+
+
+def map_uv(picture, coordinates):
+    u, v, alpha = (coordinates[..., i].astype(np.float32) for i in range(3))
+    rows, columns = (v * picture.shape[0]).astype(int), (u * picture.shape[1]).astype(int)
+    return picture[rows, columns] * alpha[..., None]
+
+
+def assert_round_trip(overlay, whole, tile_side, dtype):
+    packer = Packer(whole)
+    for rect in whole.split(tile_side):
+        packer.add(Tile(rect, overlay[rect.within(whole)]))
+    pictures = packer.pictures(dtype)
+    places = pictures[Channel.PLACES]
+    assert np.array_equal(map_uv(pictures[Channel.PACKED], places), overlay)
+    numbers = np.arange(overlay[..., 0].size).reshape(whole.height, whole.width, 1)
+    fetched = map_uv(map_uv(numbers, pictures[Channel.SOURCES]), places)
+    assert np.array_equal(fetched, numbers * overlay.any(axis=2, keepdims=True))
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(1, 90), st.integers(1, 90), st.floats(0, 1), st.integers(0, 10**6))
+def test_every_drawn_pixel_comes_back_with_its_own_backdrop(width, height, share, seed):
+    random = np.random.default_rng(seed)
+    left, bottom = random.integers(0, 50, 2).tolist()
+    overlay = random.random((height, width, 4), np.float32)
+    overlay *= random.random(overlay.shape) < share**4
+    whole = Rect(left, bottom, left + width, bottom + height)
+    assert_round_trip(overlay, whole, 32, (np.float16, np.float32)[seed % 2])
+
+
+@pytest.mark.parametrize("width", [1990, 2150])
+def test_more_pixels_than_half_floats_can_number(width):
+    overlay = np.zeros((2100, width, 4), np.float32)
+    overlay[..., 3] = np.arange(1, 2100 * width + 1).reshape(2100, width)
+    assert_round_trip(overlay, Rect(0, 0, width, 2100), 1100, np.float16)
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("is_temporary", [False, True])
+def test_blender_reads_full_floats_from_our_exr(tmp_path, is_temporary):
+    pixels = np.zeros((40, 33, 4), np.float32)
+    pixels[:12, 5:9] = np.random.default_rng(0).random((12, 4, 4))
+    image_files.write_exr(tmp_path / "full.exr", pixels, is_temporary)
+    assert np.array_equal(kit.read_image(tmp_path / "full.exr"), pixels)
