@@ -111,6 +111,10 @@ def blend(first: Array, second: Array, share: float) -> Array:
 
 
 def blend_views(first: View, second: View, share: float) -> View:
+    if not changes([first.world_to_camera, second.world_to_camera]) and not changes(
+        [first.projection, second.projection]
+    ):
+        return first  # It keeps what it has worked out.
     placements = np.linalg.inv(np.array([first.world_to_camera, second.world_to_camera]))
     placement = blend_matrices(placements[:1], placements[1:], share)[0]
     projection = first.projection

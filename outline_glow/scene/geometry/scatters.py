@@ -160,7 +160,7 @@ class Unfolder:
         transforms = cloud.attributes["instance_transform"].data
         matrices = attributes.read(transforms, "value", np.float32, 16).reshape(-1, 4, 4)
         ids = np.arange(count)
-        if self._needs_paths:
+        if self._needs_paths and "id" in cloud.attributes:
             given = attributes.numbers(cloud, "id", count, 0)
             ids = given if len(np.unique(given)) == count else ids
         references = geometry.instance_references()
@@ -212,5 +212,5 @@ def within(parents: Rows, child: Child) -> Rows:
     if count == 1 and (child.matrices == IDENTITY).all():
         return parents._replace(paths=paths)
     with np.errstate(invalid="ignore", over="ignore"):
-        matrices = child.matrices @ parents.matrices[:, None]
+        matrices = child.matrices.reshape(-1, 4) @ parents.matrices  # One product a parent.
     return Rows(parents.owners.repeat(count), matrices.reshape(-1, 4, 4), paths)
