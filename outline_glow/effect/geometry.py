@@ -7,7 +7,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -19,6 +19,8 @@ from .rect import Rect
 # A part this small costs more in per-call overhead than in triangles.
 SMALL_PART_TRIANGLES = 2000
 MERGED_TRIANGLES = 100_000
+# Small parts with more alphas than this get the middle of as many steps, and so can be merged.
+ALPHA_STEPS = 16
 DIAGONAL_SHIFT, MATERIAL_SHIFT = 3, 6
 FOLD = 1024
 CACHED_BOXES = 4096  # so many fit in a processor's cache
@@ -236,14 +238,24 @@ def merge(parts: Sequence[Part]) -> Part:
 
 def merge_small(parts: Iterable[Part]) -> list[Part]:
     """The same geometry in fewer parts, since each part costs Python calls on every draw."""
-    result = []
+    result: list[Part] = []
+    small: list[Part] = []
+    for part in parts:
+        (small if is_mergeable(part) else result).append(part)
+    if len({part.alpha for part in small}) > ALPHA_STEPS:
+        small = [_with_rounded_alpha(part) for part in small]
     bins: dict[object, list[Part]] = defaultdict(list)
     filled: dict[object, int] = defaultdict(int)
-    for part in parts:
-        if not is_mergeable(part):
-            result.append(part)
-        elif part.triangle_count:
+    for part in small:
+        if part.triangle_count:
             kind = part.role
             bins[kind, part.mesh.marks is None, filled[kind] // MERGED_TRIANGLES].append(part)
             filled[kind] += part.triangle_count
-    return result + [merge(small) if len(small) > 1 else small[0] for small in bins.values()]
+    return result + [merge(some) if len(some) > 1 else some[0] for some in bins.values()]
+
+
+def _with_rounded_alpha(part: Part) -> Part:
+    step = math.floor(part.alpha * ALPHA_STEPS)
+    # A ticked part's whole outline fades out within the lowest two steps.
+    is_exact = step == ALPHA_STEPS or (part.groups and step < 2)
+    return part if is_exact else replace(part, alpha=(step + 0.5) / ALPHA_STEPS)

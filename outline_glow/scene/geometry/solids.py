@@ -56,7 +56,8 @@ def tubes(points: Array, radii: Array, counts: Array, sides: int = 0) -> Mesh:
 def unit_sphere(rows: int) -> Mesh:
     angles = np.linspace(0, np.pi, rows + 1, dtype=np.float32)
     axis = np.outer(np.cos(angles), np.array((0, 0, 1), np.float32))
-    return tubes(axis, np.sin(angles), np.array([rows + 1]), 2 * rows)
+    radii = np.sin(angles).clip(0)  # exactly 0 at the poles, so that it is closed
+    return tubes(axis, radii, np.array([rows + 1]), 2 * rows)
 
 
 def spheres(centres: Array, radii: Array) -> tuple[Mesh, Array]:
