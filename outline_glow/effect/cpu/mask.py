@@ -19,6 +19,8 @@ from .shapes import Shapes
 
 # A pixel takes the id of its first covered sample, in the order that the GPU draws them.
 DRAWING_ORDER = np.arange(SAMPLES).reshape(-1, SAMPLES_PER_ROUND)[::-1].ravel()
+# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
+EDGE_DOUBT = 8
 
 
 class OccluderDepths:
@@ -162,10 +164,11 @@ def _occluder_marks(
     marks = np.zeros(own.shape, bool)
     if not occluders:
         return marks
-    index, nearness = occluders.edges.pixels, occluders.highest_at(occluders.edges)
+    index, nearness = occluders.edges
+    nearness = nearness + EDGE_DOUBT * occluders.view.pixel_depth(nearness)
     is_on_subject = hideable.take(index) & (nearness > own.take(index))
     kept = np.flatnonzero(is_on_subject | (nearness > reach.outline_limit))
-    kept = kept.compress(occluders.shows(index.take(kept), nearness.take(kept)))
+    kept = kept.compress(nearness.take(kept) >= occluders.lowest_around(index.take(kept)))
     index, is_marked = index.take(kept), is_on_subject.take(kept)
     if not is_marked.all():
         outlined = uneven.copy()

@@ -18,7 +18,7 @@ from .triangles import Triangles
 
 SPANS_AT_ONCE = 16_000
 FRAGMENTS_AT_ONCE = 32_000
-PIXELS_AT_ONCE = 2000
+PIXELS_AT_ONCE = 3000
 FIRST_X, FIRST_Y = SAMPLE_OFFSETS[0].tolist()
 
 Fragments = tuple[Array, Sequence[Array], Array]  # slots in a buffer, values, and their triangles

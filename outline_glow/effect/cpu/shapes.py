@@ -19,8 +19,6 @@ from .triangles import Sieve, Triangles, joined, project
 
 # With fewer, sorting triangles out takes longer than drawing them.
 FEW_TRIANGLES = 500
-# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
-EDGE_DOUBT = 8
 
 
 class Shapes:
@@ -88,7 +86,7 @@ class Shapes:
         batches = [self._ranked(batch) for batch in self.batches]
         ceilings = np.full(len(floors), np.inf, np.float32)
         if batches:
-            around = _lowest(self.first.nearness, pixels.index, (-1, 0, 1))
+            around = self.lowest_around(pixels.index)
             guesses = np.maximum(around - self.view.pixel_depth(around), floors)
             self._draw_between(buffer, batches, guesses, ceilings)
             floors = np.maximum(buffer.nearness.min(axis=0), floors)
@@ -139,13 +137,13 @@ class Shapes:
         found = [find_contours(some).edges(self.shape) for some in by_stencil.values()]
         return Edges.joined([*found, *self.first.cuts])
 
-    def highest_at(self, edges: Edges) -> Array:
-        """How near the surface of each edge may come within its pixel."""
-        return edges.nearness + EDGE_DOUBT * self.view.pixel_depth(edges.nearness)
-
-    def shows(self, index: Array, nearness: Array) -> Array:
-        """Whether something this near may show in these pixels, by the first samples around."""
-        return nearness >= _lowest(self.first.nearness, index)
+    def lowest_around(self, index: Array) -> Array:
+        """The lowest first sample of each of these pixels and its four neighbours."""
+        image, width = self.first.nearness, self.region.width
+        lowest = image.take(index)
+        for step in (-1, 1, -width, width):
+            np.minimum(lowest, image.take(index + step, mode="clip"), out=lowest)
+        return lowest
 
     def mark_rendered_masks(self, marks: Array) -> None:
         """Mark the pixels where a rendered mask's samples may disagree."""
@@ -161,12 +159,3 @@ class Shapes:
             uneven[:, 1:] |= uneven[:, :-1]
         window = rendered.rect.overlap(self.region)
         marks[window.within(self.region)] |= uneven[1:, 1:][window.within(rendered.rect)]
-
-
-def _lowest(image: Array, index: Array, columns: Sequence[int] = (0,)) -> Array:
-    """Of the pixels on either side, and of those in these columns of the rows below and above."""
-    steps = [row * image.shape[1] + column for row in (-1, 1) for column in columns]
-    lowest = image.take(index)
-    for step in (-1, 1, *steps):
-        np.minimum(lowest, image.take(index + step, mode="clip"), out=lowest)
-    return lowest
