@@ -52,7 +52,10 @@ SHOTS = {
     "textures": Shot("Ten 4K cut-outs that are not rendered", shots.unrendered_cut_outs),
     "agx": Shot("AgX", shots.under_agx),
     "groups": Shot("25 groups", shots.many_groups),
-    "mask": Shot("A rendered mask", shots.rendered_mask),
+    "holes": Shot("Procedural holes in a card", shots.procedural_holes),
+    "dissolve": Shot("A noisy dissolve of 63,000 triangles", shots.dissolve),
+    "mask": Shot("A rendered mask of a card", shots.rendered_mask),
+    "displaced": Shot("A rendered mask of true displacement", shots.displacement),
     "character": Shot("A deforming character, blurred, in grass", shots.character_in_grass),
     "bake": Shot("Baking a frame of one object, file included", shots.one_object, is_baked=True),
 }

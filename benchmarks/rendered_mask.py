@@ -54,14 +54,14 @@ def rows() -> list[tuple[str, float, tuple[str, float], str]]:
     times = report.interleaved(
         {
             "base": lambda: timed("GEOMETRY", False),
-            "ours": lambda: timed("AUTO", False),
+            "ours": lambda: timed("RENDERED", False),
             "peer": lambda: timed("GEOMETRY", True),
         },
         rounds=3,
     )
 
     # Each side's mask is right if our line lies along the edges of the second layer's alpha.
-    use("AUTO", False)
+    use("RENDERED", False)
     line = truth.line()
     use("GEOMETRY", True)
     layers.layer = second.name

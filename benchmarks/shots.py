@@ -124,19 +124,50 @@ def many_groups():
     return [[kit.sphere(place, 0.35, segments=48)] for place in places]
 
 
-def rendered_mask():
-    """Procedural holes, which only a render can find."""
+def above(tree, value, threshold):
+    return node(tree, "ShaderNodeMath", {0: value, 1: threshold}, operation="GREATER_THAN").outputs[
+        0
+    ]
 
-    def holes(tree):
-        cells = node(tree, "ShaderNodeTexVoronoi", {"Scale": 3}, voronoi_dimensions="2D")
-        inputs = {0: cells.outputs["Distance"], 1: 0.25}
-        return node(tree, "ShaderNodeMath", inputs, operation="GREATER_THAN").outputs[0]
 
+def cut_card(build):
     stage()
     card = kit.card((0, 0, 1), (1.6, 1.6))
     card.rotation_euler.x = np.pi / 2
-    subjects.cut_out(card, holes)
+    subjects.cut_out(card, build)
     return [[card]]
+
+
+def procedural_holes():
+    def holes(tree):
+        cells = node(tree, "ShaderNodeTexVoronoi", {"Scale": 3}, voronoi_dimensions="2D")
+        return above(tree, cells.outputs["Distance"], 0.25)
+
+    return cut_card(holes)
+
+
+def dissolve():
+    def half_gone(tree):
+        return above(tree, node(tree, "ShaderNodeTexNoise", {"Detail": 4}).outputs[0], 0.5)
+
+    groups = one_object()
+    subjects.cut_out(groups[0][0], half_gone)
+    return groups
+
+
+def rendered_mask():
+    """A pattern with steps, which is left to a render."""
+    return cut_card(lambda tree: node(tree, "ShaderNodeTexChecker", {"Scale": 3}).outputs[1])
+
+
+def displacement():
+    groups = one_object()
+    material = groups[0][0].data.materials[0]
+    tree, material.displacement_method = material.node_tree, "DISPLACEMENT"
+    inputs = {"Height": node(tree, "ShaderNodeTexNoise").outputs[0], "Scale": 0.2}
+    push = node(tree, "ShaderNodeDisplacement", inputs).outputs[0]
+    tree.links.new(push, tree.nodes["Material Output"].inputs["Displacement"])
+    return groups
 
 
 def character_in_grass():

@@ -179,6 +179,8 @@ def _dispatcher(event: str) -> Any:
 
     def dispatch(*arguments: object) -> None:
         _install()
+        if event.startswith("depsgraph_") and getattr(arguments[0], "is_runtime_data", False):
+            return  # A scene of our own.
         if event in LAST and has_other_listeners(event):
             _call(LAST[event], arguments)
             # Twice, since Blender skips the handler after one that removes itself.

@@ -22,6 +22,7 @@ from .blur.shutter import Shutter
 from .masks.frame import FrameMasks
 from .masks.mask import MaskPicture
 from .masks.mask_scene import MaskScene
+from .procedural.cuts import FrameCuts
 
 # Under blur, occluders are taken from this much further around, as a share of the frame's height.
 BLUR_ALLOWANCE = 0.25
@@ -98,7 +99,8 @@ class LayerCapture:
         middle = self.instants[self._middle()].geometry
         rendered = self.masks.read(eye)
 
-        poses = [pose_of(self.instants[time].geometry, rendered, camera) for time in times]
+        cuts = self.masks.cuts
+        poses = [pose_of(self.instants[time].geometry, rendered, cuts, camera) for time in times]
         unmoved, undeformed = (ids_of(middle, uids) for uids in (self.unmoved, self.undeformed))
         seconds = np.array(times) * self.frame_seconds if self.is_cycles else None
         tracks = follow(poses, times.index(self._middle()), unmoved, undeformed, seconds)
@@ -182,7 +184,9 @@ def ids_of(geometry: Geometry, owners: set[int]) -> Array:
     return np.flatnonzero(np.isin(geometry.owners, list(owners)))
 
 
-def pose_of(geometry: Geometry, rendered: Sequence[MaskPicture], camera: Camera) -> Pose:
+def pose_of(
+    geometry: Geometry, rendered: Sequence[MaskPicture], cuts: FrameCuts, camera: Camera
+) -> Pose:
     """The parts that no rendered mask stands in for."""
     if camera.is_panoramic:
         return {}
@@ -191,6 +195,7 @@ def pose_of(geometry: Geometry, rendered: Sequence[MaskPicture], camera: Camera)
         pieces = [part]
         for picture in rendered:
             pieces = [rest for piece in pieces for rest in picture.remainder(piece, geometry)]
+        pieces = [rest for piece in pieces for rest in cuts.applied(key, piece)]
         for index, piece in enumerate(pieces):
             pose[key, index] = (piece, geometry.copy_keys[piece.ids])
     return pose

@@ -143,7 +143,8 @@ class WiredScene:
 
     def remove_hidden_scenes(self) -> None:
         hidden_scenes.free_results([each.scene for each in self.mask_scenes])
-        hidden_scenes.remove(self.hidden_scenes)
+        evaluators = {each.evaluator.scene for each in self.mask_scenes if each.evaluator}
+        hidden_scenes.remove([*self.hidden_scenes, *evaluators])
         self.overlay_scene = None
         for outline in self.outlines:
             outline.mask_scenes = []

@@ -331,15 +331,16 @@ def test_a_half_transparent_card_has_one_clean_line(opacity):
     truth.assert_line(drawn, expected, within=0.35, crossings=True)
 
 
+@pytest.mark.parametrize("mask", ["AUTO", "RENDERED"])
 @pytest.mark.parametrize("softness", [0.03, 0.1, 0.3])
-def test_a_soft_edge_has_one_line_where_it_is_half_opaque(softness):
+def test_a_soft_edge_has_one_line_where_it_is_half_opaque(softness, mask):
     def fading(tree):
         inputs = {0: from_centre(tree), 1: 0.33 + softness / 2, 2: 0.33 - softness / 2}
         return node(tree, "ShaderNodeMapRange", inputs).outputs[0]
 
     card = kit.card(size=(4, 4))
     subjects.cut_out(card, fading)
-    truth.group(card)
+    truth.group(card, mask=mask)
     drawn = truth.line()
     assert pieces(drawn) == 1
     half_opaque = kit.disc(radius=4 * 0.33)

@@ -57,7 +57,7 @@ def test_a_dissolve_by_a_keyed_property(scene, tmp_path, read, kept_in):
 
     card = kit.card(size=(4, 4))
     subjects.cut_out(card, spot)
-    truth.group(card)
+    truth.group(card, mask="AUTO" if (read, kept_in) == (by_driver, "scene") else "RENDERED")
     shapes = []
     for frame in (2, 1):
         scene.frame_set(frame)

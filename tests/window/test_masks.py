@@ -4,8 +4,9 @@ import pytest
 
 
 @pytest.mark.main_path
-def test_a_moving_cut_out(window):
-    seen = window("masks.moving_cut_out")
+@pytest.mark.parametrize("mask", ["AUTO", "RENDERED"])
+def test_a_moving_cut_out(window, mask):
+    seen = window("masks.moving_cut_out", mask)
     assert seen["unchanged"]
     for frames in (seen["frames"], seen["farm"]):
         for picture, x in zip(frames, (22, 30, 38), strict=True):

@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Material, Object
 
 from ...scene.geometry.vertex_groups import least_weight
+from ..geometry_nodes import GeometryNodes
 from ..hidden_scenes import NAME, own
 
 
@@ -16,30 +17,20 @@ def can_choose_faces(obj: Object) -> bool:
 
 
 def with_chosen_faces(obj: Object, material: Material | None, vertex_group: str) -> Object:
-    tree: Any = own(bpy.data.node_groups.new(NAME, "GeometryNodeTree"))
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-
-    def node(kind: str, inputs: dict[Any, Any], **settings: str) -> Any:
-        added = tree.nodes.new(kind)
-        for name, value in settings.items():
-            setattr(added, name, value)
-        for key, value in inputs.items():
-            if isinstance(value, bpy.types.NodeSocket):
-                tree.links.new(value, added.inputs[key])
-            else:
-                added.inputs[key].default_value = value
-        return added.outputs
+    is_empty = obj.type == "EMPTY"
+    stand_in = (
+        bpy.data.objects.new(NAME, own(bpy.data.meshes.new(NAME))) if is_empty else obj.copy()
+    )
+    node = GeometryNodes(stand_in).add
 
     def only(geometry: Any, selection: Any) -> Any:
         return node("GeometryNodeSeparateGeometry", {0: geometry, 1: selection}, domain="FACE")[0]
 
-    if obj.type == "EMPTY":
-        stand_in = bpy.data.objects.new(NAME, own(bpy.data.meshes.new(NAME)))
+    if is_empty:
         inputs = {"Object": obj, "As Instance": True}
         geometry = node("GeometryNodeObjectInfo", inputs, transform_space="RELATIVE")["Geometry"]
     else:
-        stand_in, geometry = obj.copy(), node("NodeGroupInput", {})[0]
+        geometry = node("NodeGroupInput", {})[0]
     if material:
         geometry = only(geometry, node("GeometryNodeMaterialSelection", {0: material})[0])
     if vertex_group:
@@ -50,6 +41,4 @@ def with_chosen_faces(obj: Object, material: Material | None, vertex_group: str)
         on_vertices = {"domain": "POINT", "data_type": "BOOLEAN"}
         geometry = only(geometry, node("GeometryNodeFieldOnDomain", {0: is_in}, **on_vertices)[0])
     node("NodeGroupOutput", {0: geometry})
-    modifier: Any = stand_in.modifiers.new(NAME, "NODES")
-    modifier.node_group = tree
     return own(stand_in)

@@ -16,6 +16,7 @@ from ...scene.camera import Camera
 from ...scene.geometry.extract import Geometry
 from ...scene.groups import Group
 from .. import hidden_scenes
+from ..procedural.cuts import FrameCuts
 from . import framing
 from .framing import Framing
 from .mask import MaskPicture
@@ -40,6 +41,7 @@ class FrameMasks:
         self._aimed: dict[MaskScene, tuple[Camera, Framing, list[Part], Share]] = {}
         self._groups: Sequence[Group] = ()
         self._geometry: Geometry | None = None
+        self.cuts = FrameCuts()
         self.exist = bool(self._mask_scenes)
         self.displace = any(mask_scene.mask_set.displaces for mask_scene in self._mask_scenes)
 
@@ -84,7 +86,10 @@ class FrameMasks:
             return
 
         def prepare() -> None:
-            for mask_scene, (camera, fitted, *_) in self._aimed.items():
+            for mask_scene, (camera, fitted, _, share) in list(self._aimed.items()):
+                if self._cut(depsgraph, mask_scene, share, cameras):
+                    del self._aimed[mask_scene]
+                    continue
                 mask_scene.aim(scene, camera, fitted)
                 mask_scene.properties.copy(scene, depsgraph.view_layer_eval, mask_scene.scene)
                 mask_scene.frame, mask_scene.places = scene.frame_current + scene.frame_subframe, {}
@@ -113,6 +118,22 @@ class FrameMasks:
             for mask_scene, aimed in self._aimed.items()
             if mask_scene.eye == eye and mask_scene.is_rendered
         ]
+
+    def _cut(
+        self,
+        depsgraph: Depsgraph,
+        mask_scene: MaskScene,
+        share: Share,
+        cameras: Mapping[str, Camera],
+    ) -> bool:
+        """Whether the set's triangles could be cut to what the engine would show."""
+        mask_set = mask_scene.mask_set
+        is_asked = any(g.mask == "RENDERED" and g.key in mask_set.groups for g in self._groups)
+        if is_asked or mask_set.displaces or any(each.is_panoramic for each in cameras.values()):
+            return False
+        views = [camera.view for camera in cameras.values()]
+        rows = share.rows(self._geometry)
+        return self.cuts.add(depsgraph, mask_scene.evaluator, self._geometry, rows, views)
 
     def _bounds(self, view: View, parts: Sequence[Part]) -> Rect:
         displaced = [

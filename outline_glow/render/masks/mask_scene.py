@@ -18,6 +18,7 @@ from ...scene.materials.visibility import INCLUDE_FILTERS, VisibilityRules
 from ..blur.motion import blend_matrices
 from ..blur.shutter import shutter_times
 from ..hidden_scenes import NAME, new_scene, own
+from ..procedural.evaluator import Evaluator
 from .chosen_faces import with_chosen_faces
 from .framing import Framing
 from .render_result import ensure_image
@@ -67,6 +68,7 @@ class MaskScene:
     mask_set: MaskSet
     properties: SceneProperties
     originals: dict[int, int]  # the `session_uid` of what each stand-in was made from
+    evaluator: Evaluator | None  # with which the render may be spared
     # These two hold for the current frame.
     owners: Array = field(init=False)  # `session_uid` of each object that it stands in for
     occludes: bool = field(init=False)
@@ -148,7 +150,12 @@ def build_mask_scenes(main: Scene, layer: ViewLayer, frame_format: FrameFormat) 
     if not sets:
         return []
     eyes, properties = frame_format.eyes, find_scene_properties()
-    built = [build_mask_scene(main, layer, eye, each, properties) for each in sets for eye in eyes]
+    evaluator = None if all(each.displaces for each in sets) else Evaluator()
+    built = [
+        build_mask_scene(main, layer, eye, each, properties, evaluator)
+        for each in sets
+        for eye in eyes
+    ]
     for each in built:
         ensure_image()
         each.scene.render.resolution_x, each.scene.render.resolution_y = frame_format.size
@@ -156,7 +163,12 @@ def build_mask_scenes(main: Scene, layer: ViewLayer, frame_format: FrameFormat) 
 
 
 def build_mask_scene(
-    main: Scene, layer: ViewLayer, eye: str, mask_set: MaskSet, properties: SceneProperties
+    main: Scene,
+    layer: ViewLayer,
+    eye: str,
+    mask_set: MaskSet,
+    properties: SceneProperties,
+    evaluator: Evaluator | None,
 ) -> MaskScene:
     scene = new_scene(new_lens(main.camera))
     scene.world = black_world()
@@ -197,7 +209,7 @@ def build_mask_scene(
         scene.collection.objects.link(shown)
     # 5.2 and later crash on a layer whose objects were never listed.
     len(scene.view_layers[0].objects)
-    return MaskScene(scene, scene.camera, eye, mask_set, properties, originals)
+    return MaskScene(scene, scene.camera, eye, mask_set, properties, originals, evaluator)
 
 
 def has_hair_settings(scene: Scene) -> bool:

@@ -59,6 +59,16 @@ class Share:
                 parts.append(Part(part.mesh, part.matrices[rows], part.ids[rows], *role))
         return parts
 
+    def rows(self, geometry: Geometry) -> list[int]:
+        """Which of the geometry's parts have a copy in the picture."""
+        is_own = np.isin(geometry.owners, self.owners)
+        return [
+            row
+            for row, part in enumerate(geometry.parts)
+            if (part.groups & self.served or (part.occludes and self.occludes))
+            and is_own[part.ids].any()
+        ]
+
     def remainder(self, part: Part, geometry: Geometry) -> list[Part]:
         """What is left of a part for its triangles to do."""
         is_own = np.isin(geometry.owners[part.ids], self.owners)

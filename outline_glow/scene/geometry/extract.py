@@ -26,6 +26,7 @@ from .ticks import Ticks
 class Geometry:
     parts: list[Part]
     keys: list[Hashable]  # for each part; equal for the same part at another time
+    origins: list[tuple[Source, Surface]]  # for each part; see `Made`
     rimmed: set[Mesh]  # see `Visibility.has_rim`
     # The rest is indexed by `Part.ids`.
     object_colors: Array
@@ -76,23 +77,24 @@ def describe(
     owners, copy_keys = np.zeros((2, len(numbers)), np.int64)
     names = np.full(len(numbers), "", object)
     numbered = []
-    labels: dict[Surface, Hashable] = {}
+    first_uses: dict[Surface, tuple[Source, int]] = {}
     for source, copies in taken.items():
         ids = np.searchsorted(numbers, copies.ids).astype(np.int32)
         numbered.append(copies._replace(ids=ids))
         colors[ids], copy_keys[ids] = owner_color(source, depsgraph), census.paths(source.rows)
         owners[ids], names[ids] = source.key.owner, source.obj.name
         for index, surface in enumerate(copies.surfaces):
-            if surface not in labels:
-                labels[surface] = (source.label, index)
+            first_uses.setdefault(surface, (source, index))
 
-    parts = []
+    parts, origins = [], []
     keys: list[Hashable] = []
     repeats: Counter[Hashable] = Counter()
     for surface, part in gather(numbered):
-        key = (labels[surface], part.groups, part.occludes)
+        source, index = first_uses[surface]
+        origins.append((source, surface))
+        key = (source.label, index, part.groups, part.occludes)
         repeats[key] += 1
         keys.append((*key, repeats[key]))
         parts.append(part)
-    rimmed = {surface.mesh for surface in labels if surface.visibility.has_rim}
-    return Geometry(parts, keys, rimmed, colors, owners, names.tolist(), copy_keys)
+    rimmed = {surface.mesh for surface in first_uses if surface.visibility.has_rim}
+    return Geometry(parts, keys, origins, rimmed, colors, owners, names.tolist(), copy_keys)

@@ -45,6 +45,7 @@ class Surface:
     left_out: frozenset[int] = frozenset()
     is_guessed: bool = False  # its triangles are an earlier frame's; see `guess`
     cage: Cage | None = None
+    corners: Array | None = None  # the face corners of its triangles, unless its material is exact
 
     @cached_property
     def uncut_mesh(self) -> Mesh:
@@ -97,7 +98,8 @@ def mesh_surfaces(
         mesh = Mesh(points, triangles, uvs, cut.stencil, seen.backface_culling, marks=marks)
         mesh = mesh if speeds is None else replace(mesh, velocities=speeds[kept])
         whole = seen._replace(cutout=None, alpha=seen.alpha * cut.alpha)
-        surfaces.append(Surface(mesh, whole, None, left_out))
+        own_corners = None if seen.is_exact else chosen
+        surfaces.append(Surface(mesh, whole, None, left_out, corners=own_corners))
     return surfaces
 
 
@@ -182,17 +184,26 @@ def split(
         yield kinds[index], corners[triangle_kinds == index]
 
 
+def uv_points(data: Any, name: str) -> Array:
+    """(face corners, 3), from the map that is active in renders if there is no name."""
+    layers, points = data.uv_layers, np.zeros((len(data.loops), 3), np.float32)
+    name = name or next((layer.name for layer in layers if layer.active_render), "")
+    if name in layers:
+        points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)
+    return points
+
+
+def in_texture_space(data: Any, points: Array) -> Array:
+    return (points - data.texspace_location[:]) / data.texspace_size[:] / 2 + 0.5
+
+
 def texture_coordinates(
     data: Any, points: Array, corners: Array | slice, sampler: Sampler
 ) -> Array:
     """Where these face corners, which lie at `points`, read the image."""
     if sampler.coordinates == "UV":
-        layers = data.uv_layers
-        name = sampler.uv_map or next((layer.name for layer in layers if layer.active_render), "")
-        points = np.zeros_like(points)
-        if name in layers:
-            points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)[corners]
+        points = uv_points(data, sampler.uv_map)[corners]
     elif sampler.coordinates == "Generated":
-        points = (points - data.texspace_location[:]) / data.texspace_size[:] / 2 + 0.5
+        points = in_texture_space(data, points)
     mapping = np.array(sampler.mapping.copy())  # numpy cannot read a frozen matrix
     return (points @ mapping[:2, :3].T + mapping[:2, 3]).astype(np.float32)

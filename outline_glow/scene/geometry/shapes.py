@@ -126,7 +126,8 @@ class Reader:
     ) -> list[Surface] | None:
         faces, with_marks = detail
         is_split = len(set(slots)) > 1 or any(choice.vertex_group for _, choice in faces)
-        if source.made or is_split or with_marks or slots[0].visibility.cutout:
+        seen = slots[0].visibility
+        if source.made or is_split or with_marks or seen.cutout or not seen.is_exact:
             return None
 
         def ask_blender() -> list[Surface]:

@@ -31,7 +31,7 @@ class Links:
         """What feeds an input, past reroutes, muted nodes and the edges of groups."""
         found = Origin(socket, None, scope)
         chain = []
-        while link := self._link_into(found.socket):
+        while link := self.link_into(found.socket):
             if (key := (found.socket, found.scope)) in self._origins:
                 found = self._origins[key] or found
                 break
@@ -45,7 +45,7 @@ class Links:
         self._origins.update(dict.fromkeys(chain, found))
         return found
 
-    def _link_into(self, socket: Any) -> Any:
+    def link_into(self, socket: Any) -> Any:
         if not socket.is_linked:
             return None
         # Blender's own `socket.links` searches the whole tree at each call.

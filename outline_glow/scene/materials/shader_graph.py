@@ -5,6 +5,7 @@ are never visited.
 """
 
 from collections.abc import Callable, Generator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -215,12 +216,7 @@ class Graph:
         return unknown(*values, needs=Needs.VIEW if is_viewed else Needs.NOTHING)
 
     def _ramp(self, ramp: Any, output: Any, level: Value) -> Value:
-        weights = (*LUMINANCE, 0) if output.identifier == "Color" else (0, 0, 0, 1)
-
-        def look_up(levels: Any) -> Any:
-            colors = [ramp.evaluate(each) for each in np.ravel(levels).tolist()]
-            return np.dot(colors, weights).reshape(np.shape(levels))
-
+        look_up = partial(ramp_levels, ramp, output)
         is_keyed = any(map(self.keyed.names, (ramp, *ramp.elements)))
         needs = level.needs | Needs.SETTING | (Needs.KEYS if is_keyed else Needs.NOTHING)
         return combine(look_up, level._replace(needs=needs), is_monotonic=False)
@@ -256,6 +252,12 @@ class Graph:
         if is_own and output.identifier in {"UV", "Generated", "Object"}:
             return output.identifier, "", mapping.freeze()
         return None
+
+
+def ramp_levels(ramp: Any, output: Any, levels: Any) -> Any:
+    weights = (*LUMINANCE, 0) if output.identifier == "Color" else (0, 0, 0, 1)
+    colors = [ramp.evaluate(each) for each in np.ravel(levels).tolist()]
+    return np.dot(colors, weights).reshape(np.shape(levels))
 
 
 def added(a: Value, b: Value) -> Value:

@@ -1,6 +1,6 @@
 """Numbers in a shader: constant, read from one image, or known only to lie within bounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from enum import Flag, auto
 from functools import reduce
@@ -66,7 +66,7 @@ class Value(NamedTuple):
     # If it hangs on the side that is seen, a row of those values for the front and for the back.
     table: Any
     needs: Needs = Needs.NOTHING
-    variable: Sampler | str | None = None  # an image, or `OBJECT_ALPHA`
+    variable: Hashable = None  # a `Sampler`, `OBJECT_ALPHA`, or a procedural pattern
 
     @property
     def is_constant(self) -> bool:

@@ -19,7 +19,7 @@ INCLUDE_FILTERS = {"MESH": "use_solid", "CURVES": "use_strand", "VOLUME": "use_v
 
 
 class Visibility(NamedTuple):
-    """On the current frame. The last four fields hold for every frame."""
+    """On the current frame. The last five fields hold for every frame."""
 
     shows: bool = True  # the camera sees it, so it has an outline when ticked
     occludes: bool = True  # False for glass and fog
@@ -35,6 +35,7 @@ class Visibility(NamedTuple):
     has_alpha: bool = True  # False if it only adds light, which a rendered mask would not show
     displaces: bool = False
     needs: Needs = Needs.NOTHING
+    material: bpy.types.Material | None = None  # the original, unless `is_exact`
 
     def alpha_on(self, obj: "Visibility") -> float:
         """Of this material on that object."""
@@ -119,11 +120,10 @@ class VisibilityRules:
             material = self.view_layer.material_override or material
         if material is None:
             return Visibility()
-        is_eevee = self.engine == compat.EEVEE
-        tree = compat.material_nodes(material)
-        output = tree and tree.get_output_node("EEVEE" if is_eevee else "CYCLES")
+        output = material_output(material, self.engine)
         seen = self._read_nodes(material, output) if output else Visibility()
-        if is_eevee and material.use_backface_culling:
+        seen = seen if seen.is_exact else seen._replace(material=material.original)
+        if self.engine == compat.EEVEE and material.use_backface_culling:
             return seen._replace(backface_culling=True)
         return seen
 
@@ -154,6 +154,11 @@ class VisibilityRules:
         if displacement and self.keyed.may_differ(material, "displacement_method", "BUMP"):
             seen = seen._replace(is_exact=False, has_rim=False, displaces=True)
         return seen
+
+
+def material_output(material: bpy.types.Material, engine: str) -> Any:
+    tree = compat.material_nodes(material)
+    return tree and tree.get_output_node("EEVEE" if engine == compat.EEVEE else "CYCLES")
 
 
 def surface_visibility(shares: Shares) -> Visibility:

@@ -18,8 +18,9 @@ def cut_to_left_half(obj):
     subjects.cut_out(obj, left)
 
 
-def moving_cut_out():
-    scene, disc, _ = set_up()
+def moving_cut_out(mask):
+    scene, disc, group = set_up()
+    group.style.mask = mask
     cut_to_left_half(disc)
     stage.move(disc, 22, 30, 38)
     before = stage.snapshot()

@@ -1,0 +1,311 @@
+"""Procedural alpha that is cut from triangles, against the alpha that Cycles renders."""
+
+import bpy
+import numpy as np
+import pytest
+
+from outline_glow.render.procedural.tracing import TOLERANCE, Tracer
+
+from . import kit, stage, subjects, truth
+from .subjects import node
+
+
+@pytest.fixture(autouse=True)
+def from_above(scene):
+    kit.assign(scene.render, resolution_x=120, resolution_y=90)
+    scene.cycles.samples = 1
+    scene.outline_glow.device = "CPU"
+    kit.camera((0.3, -1, 9), (0, 0, 0))
+
+
+def math(tree, operation, *values):
+    return node(tree, "ShaderNodeMath", dict(enumerate(values)), operation=operation).outputs[0]
+
+
+def coordinates(tree, name, **settings):
+    return node(tree, "ShaderNodeTexCoord", **settings).outputs[name]
+
+
+def noise(tree, vector=None, scale=1.5):
+    inputs = {"Scale": scale, "Detail": 0} | ({"Vector": vector} if vector else {})
+    return node(tree, "ShaderNodeTexNoise", inputs).outputs
+
+
+def dissolved(obj, pattern=lambda tree: noise(tree, scale=2.5)[0], threshold=0.5, slot=0):
+    subjects.cut_out(obj, lambda tree: math(tree, "GREATER_THAN", pattern(tree), threshold), slot)
+    return obj
+
+
+def line_and_renders():
+    """The line, and whether a mask was rendered for it."""
+    scenes, handlers = set(), bpy.app.handlers.frame_change_post
+    handlers.append(note := lambda scene, _: scenes.add(scene.session_uid))
+    drawn = truth.line()
+    handlers.remove(note)
+    return drawn, len(scenes) > 1
+
+
+def assert_cut(*only, is_rendered=False):
+    drawn, has_rendered = line_and_renders()
+    truth.assert_line(drawn, truth.ring(truth.shape(*only)), crossings=True)
+    assert has_rendered == is_rendered
+
+
+def random_pattern(tree, rng):
+    """A texture on mapped coordinates, through one more node."""
+    empty = kit.link("Empty", None, rng.uniform(-1, 1, 3))
+    empty.rotation_euler, empty.scale = rng.uniform(-1, 1, 3), rng.uniform(2, 3, 3)
+    vector = [
+        lambda: coordinates(tree, "Generated"),
+        lambda: coordinates(tree, "UV"),
+        lambda: coordinates(tree, "Object", object=empty),
+        lambda: node(tree, "ShaderNodeUVMap", uv_map="UVMap").outputs[0],
+    ][rng.integers(4)]()
+    kind = rng.choice(["POINT", "TEXTURE", "VECTOR"])
+    inputs = {0: vector, 2: rng.uniform(-1, 1, 3), 3: rng.uniform(0.8, 1.3, 3)}
+    inputs |= {} if kind == "VECTOR" else {1: rng.uniform(-1, 1, 3)}
+    vector = node(tree, "ShaderNodeMapping", inputs, vector_type=kind).outputs[0]
+    waves = {0: vector, "Scale": 0.5, "Distortion": 2, "Detail": 0}
+    texture = [
+        lambda: noise(tree, vector, 3)[0],
+        lambda: noise(tree, vector, 3)[1],
+        lambda: node(tree, "ShaderNodeTexVoronoi", {0: vector, "Scale": 2}).outputs[0],
+        lambda: node(tree, "ShaderNodeTexWave", waves, wave_type="RINGS").outputs[1],
+        lambda: node(
+            tree, "ShaderNodeTexMagic", {0: vector, "Scale": 1}, turbulence_depth=0
+        ).outputs[0],
+    ][rng.integers(5)]()
+    ramp = node(tree, "ShaderNodeValToRGB", {0: texture})
+    ramp.color_ramp.elements.new(0.4).color = (0.2, 0.5, 0.9, 1)
+    changed = [
+        lambda: ramp.outputs[0],
+        lambda: node(tree, "ShaderNodeInvert", {0: 0.9, 1: texture}).outputs[0],
+        lambda: node(tree, "ShaderNodeRGBToBW", {0: texture}).outputs[0],
+        lambda: node(tree, "ShaderNodeSeparateColor", {0: texture}).outputs[2],
+    ][rng.integers(4)]()
+    return changed, noise(tree, scale=1)[0]
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_random_nodes(seed):
+    card, rng = kit.card(size=(3.6, 3.2)), np.random.default_rng(seed)
+    subjects.cut_out(card, lambda tree: math(tree, "LESS_THAN", *random_pattern(tree, rng)))
+    truth.group(card)
+    assert_cut()
+
+
+@pytest.mark.main_path
+def test_a_keyed_dissolve_on_a_closed_mesh(scene, device, tmp_path):
+    ball = dissolved(kit.sphere(radius=1.7, segments=24))
+    threshold = ball.data.materials[0].node_tree.nodes["Math"].inputs[1]
+    for frame, threshold.default_value in ((1, 0), (2, 0.55), (3, 1)):
+        threshold.keyframe_insert("default_value", frame=frame)
+    truth.group(ball)
+    before = stage.snapshot()
+    *shown, gone = stage.render_frames(tmp_path, 1, 3)
+    assert stage.snapshot() == before
+    assert not gone[..., 0].any()
+    for frame, picture in enumerate(shown, 1):
+        scene.frame_set(frame)
+        truth.assert_line(picture[..., 0], truth.ring(truth.shape()), crossings=True)
+    assert_cut()
+
+
+def bent():
+    ball = kit.sphere(radius=1.2, segments=16)
+    ball.modifiers.new("Twist", "SIMPLE_DEFORM").angle = 2
+    ball.modifiers.new("Smooth", "SUBSURF").render_levels = 1
+    return ball
+
+
+def arrayed():
+    card = kit.card((-1.1, 0, 0), (2, 3))
+    card.modifiers.new("Array", "ARRAY").relative_offset_displace[0] = 1.1
+    return card
+
+
+def moved_by_nodes():
+    def move(tree, mesh):
+        inputs = {0: mesh, "Translation": (0.5, 0, 0), "Scale": (1.5, 1.6, 1)}
+        return node(tree, "GeometryNodeTransform", inputs).outputs[0]
+
+    return subjects.geometry_nodes(kit.card(), move)
+
+
+@pytest.mark.parametrize("make", [bent, arrayed, moved_by_nodes, subjects.text])
+def test_generated_coordinates(make):
+    truth.group(dissolved(make(), lambda tree: noise(tree)[0]))
+    assert_cut()
+
+
+@pytest.mark.parametrize("in_world", [False, True])
+def test_copies_share_a_cut_unless_it_hangs_on_their_place(in_world):
+    def pattern(tree):
+        position = node(tree, "ShaderNodeNewGeometry").outputs["Position"]
+        return noise(tree, position if in_world else coordinates(tree, "Object"), 1)[0]
+
+    leaf = dissolved(kit.card(size=(1.7, 1.7)), pattern, 0.45)
+    subjects.hidden(leaf)
+    truth.group(subjects.scatter(leaf))
+    assert_cut(is_rendered=in_world)
+
+
+def test_a_wipe_by_world_position():
+    def height(tree):
+        position = node(tree, "ShaderNodeNewGeometry").outputs["Position"]
+        return node(tree, "ShaderNodeSeparateXYZ", {0: position}).outputs[1]
+
+    box = dissolved(kit.box((0.4, 0.3, 0), (3, 2, 1)), height, 0.1)
+    box.rotation_euler = 0.3, 0.2, 0.7
+    truth.group(box)
+    assert_cut()
+
+
+@pytest.mark.parametrize(
+    ("kind", "domain", "output"),
+    [("FLOAT_COLOR", "POINT", "Color"), ("BYTE_COLOR", "CORNER", "Alpha"), ("FLOAT", "POINT", 2)],
+)
+def test_attributes(kind, domain, output):
+    card = kit.card(size=(3.5, 3))
+    values = card.data.attributes.new("Paint", kind, domain).data
+    levels = np.array([0.1, 0.9, 0.7, 0.2], np.float32)
+    if kind == "FLOAT":
+        values.foreach_set("value", levels)
+    else:
+        values.foreach_set("color", np.outer(levels, (0.3, 1, 0.5, 0.9)).ravel())
+    dissolved(
+        card, lambda t: node(t, "ShaderNodeAttribute", attribute_name="Paint").outputs[output]
+    )
+    truth.group(card)
+    assert_cut()
+
+
+@pytest.mark.parametrize("kind", ["Vector", "Float"])
+def test_a_group_with_a_socket_that_may_convert(kind):
+    group = bpy.data.node_groups.new("Cells", "ShaderNodeTree")
+    group.interface.new_socket("Place", socket_type=f"NodeSocket{kind}")
+    for name, side in (("Scale", "INPUT"), ("Level", "OUTPUT")):
+        group.interface.new_socket(name, in_out=side, socket_type="NodeSocketFloat")
+    place, scale, *_ = node(group, "NodeGroupInput").outputs
+    node(group, "NodeGroupOutput", {0: noise(group, place, scale)[0]})
+
+    def pattern(tree):
+        used = node(tree, "ShaderNodeGroup", node_tree=group)
+        tree.links.new(coordinates(tree, "UV"), used.inputs[0])
+        used.inputs[1].default_value = 2.3
+        return used.outputs[0]
+
+    truth.group(dissolved(kit.card(size=(3.5, 3)), pattern))
+    assert_cut(is_rendered=kind == "Float")
+
+
+def test_each_material_has_its_own_cut():
+    corners = [(x, y, 0) for x in (-2, 0, 2) for y in (-1.5, 1.5)]
+    sheet = kit.mesh(corners, [(0, 2, 3, 1), (2, 4, 5, 3)])
+    sheet.data.materials.append(kit.emission(subjects.BLUE))
+    sheet.data.polygons[1].material_index = 1
+    truth.group(dissolved(dissolved(sheet), lambda tree: noise(tree)[0], 0.55, slot=1))
+    assert_cut()
+
+
+def test_a_ramp_steps_where_the_engines_table_does():
+    def stepped(tree):
+        level = node(tree, "ShaderNodeSeparateXYZ", {0: coordinates(tree, "UV")}).outputs[0]
+        ramp = node(tree, "ShaderNodeValToRGB", {0: math(tree, "MULTIPLY", level, 0.03)})
+        ramp.color_ramp.interpolation = "CONSTANT"
+        ramp.color_ramp.elements[1].position = 0.0125  # 7 pixels before a step of the table
+        return ramp.outputs[0]
+
+    subjects.cut_out(card := kit.card(size=(3.5, 3)), stepped)
+    truth.group(card)
+    assert_cut()
+
+
+@pytest.mark.parametrize("is_inverted", [False, True])
+def test_a_pattern_that_is_clamped_at_its_threshold(is_inverted):
+    def disc(tree):
+        inputs = {0: coordinates(tree, "Object")}
+        level = node(tree, "ShaderNodeTexGradient", inputs, gradient_type="SPHERICAL").outputs[1]
+        return math(tree, "GREATER_THAN", *((1e-9, level) if is_inverted else (level, 0)))
+
+    subjects.cut_out(card := kit.card(size=(3.5, 3)), disc)
+    truth.group(card)
+    assert_cut()
+
+
+def test_a_cut_occluder():
+    subject, hider = kit.disc((0.5, 0, 0), 1.4), dissolved(kit.card((-0.5, -0.3, 2), (2.5, 2.5)))
+    truth.group(subject)
+    drawn, has_rendered = line_and_renders()
+    expected = truth.occluded_line("DEPTH", truth.shape(subject), truth.shape(hider))
+    truth.assert_line(drawn, expected, crossings=True)
+    assert not has_rendered
+
+
+def test_a_cut_blurs_like_the_same_shape_as_a_mesh(scene):
+    def radius(tree):
+        inputs = {0: coordinates(tree, "Object")}
+        length = node(tree, "ShaderNodeVectorMath", inputs, operation="LENGTH").outputs["Value"]
+        return math(tree, "SUBTRACT", 1.5, length)
+
+    scene.render.use_motion_blur, lines = True, []
+    for obj in (dissolved(kit.card(size=(3, 3)), radius), kit.disc()):
+        obj.shape_key_add()
+        key = obj.shape_key_add()
+        for point in key.data:
+            point.co.x += 2
+        for frame, key.value in ((1, 0), (2, 1)):
+            key.keyframe_insert("value", frame=frame)
+        key.value = 0
+        truth.group(obj)
+        lines.append(truth.line())
+        obj.hide_render = True
+    assert ((lines[1] > 0.1) & (lines[1] < 0.9)).sum() > 300
+    assert np.abs(lines[0] - lines[1]).max() < 0.15
+
+
+@pytest.mark.parametrize("reason", ["steps", "sidebar", "asked"])
+def test_what_is_in_doubt_is_rendered(reason):
+    card = dissolved(kit.card(size=(3.5, 3)))
+    tree = card.data.materials[0].node_tree
+    texture = tree.nodes["Noise Texture"]
+    if reason == "steps":
+        inputs = {0: coordinates(tree, "UV"), 1: (0.34, 0.34, 1)}
+        snap = node(tree, "ShaderNodeVectorMath", inputs, operation="SNAP")
+        tree.links.new(snap.outputs[0], texture.inputs[0])
+    elif reason == "sidebar":
+        texture.texture_mapping.translation.x = 0.3
+    truth.group(card, mask="RENDERED" if reason == "asked" else "AUTO")
+    assert_cut(is_rendered=True)
+
+
+def test_faint_layers_that_add_up_are_rendered():
+    ball = kit.sphere(radius=1.7, segments=16)
+    subjects.cut_out(ball, lambda tree: noise(tree, scale=3)[0])
+    truth.group(ball)
+    assert line_and_renders()[1]
+
+
+def traced_area(corners, pattern, alpha_at):
+    points = np.pad(np.array(corners, np.float32), ((0, 0), (0, 1)))
+    tracer = Tracer(points[:, None], lambda rows: pattern(*rows[:, 0, :2].T), 10**6)
+    cut = tracer.trace(np.array([(0, 1, 2), (0, 2, 3)]), points, alpha_at)
+    a, b, c = cut.carry(points)[cut.triangles.T].astype(float)
+    areas = np.cross(b - a, c - a)[:, 2] / 2
+    assert areas.min() > -1e-3  # No piece is turned over.
+    return areas.sum()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_ring_of_any_width_has_its_area(seed):
+    rng = np.random.default_rng(seed)
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * rng.uniform(200, 500, (4, 2))
+    (x, y), radius, width = rng.uniform(-40, 40, 2), rng.uniform(30, 120), 0.6 * 2.0**seed / 2.5
+    is_ridge = seed % 2  # The ring is in the pattern, or else between two thresholds.
+
+    def pattern(across, up):
+        outward = np.hypot(across - x, up - y) - radius
+        return (np.abs(outward) if is_ridge else outward).astype(np.float32)
+
+    area = traced_area(corners, pattern, lambda levels: 1.0 * (np.abs(levels) < width / 2))
+    assert area / (2 * np.pi * radius) == pytest.approx(width, abs=2 * TOLERANCE)
