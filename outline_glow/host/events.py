@@ -59,7 +59,6 @@ HANDLERS = {
         "render.lifecycle.on_render_init",
     ),
     "render_pre": ("render.lifecycle.on_render_pre",),
-    "render_stats": ("render.lifecycle.on_render_stats",),
     "render_post": ("render.lifecycle.on_render_post",),
     "render_complete": (
         "bake.edits.after_render",
@@ -95,6 +94,10 @@ HANDLERS = {
         "ui.render_panel.forget",
     ),
 }
+# Not in a window. Cycles reports its progress while it holds a lock, and the Render window waits
+# for that lock while it holds Python's. So with any handler here, Blender 5.2 can freeze for good.
+if bpy.app.background:
+    HANDLERS["render_stats"] = ("render.lifecycle.on_render_stats",)
 # Events of our own, which have no arguments.
 OWN_EVENTS = {
     "enable": ("data.upkeep.on_enable",),

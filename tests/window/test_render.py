@@ -35,6 +35,11 @@ def test_an_animation_leaves_its_last_frame_in_the_render_window(window):
     assert colors(picture, 38) == ring()
 
 
+def test_the_render_window_does_not_freeze_while_cycles_prepares(window):
+    picture = window("render.watching_cycles_prepare", timeout=50)
+    assert colors(picture, 26) == ring()
+
+
 def test_exporting_with_a_driver_on_the_scene(window):
     centres, frame = window("render.exporting_with_a_driver_on_the_scene")
     assert [round(x + 0.5) for x in centres] == [22, 30, 38] and frame == 1

@@ -256,3 +256,14 @@ def soak(frames, cycles):
             memory[f"peak MB after cancel {cycle}"] = megabytes()
     unchanged = stage.snapshot() == before
     return {"wrong frames": wrong, "problems": said, "file unchanged": unchanged, **memory}
+
+
+def watching_cycles_prepare():
+    """Cycles reports its progress while it holds a lock that the Render window's drawing takes."""
+    scene, _, _ = set_up()
+    mesh = kit.sphere((0, 0, -50), segments=192).data
+    for _ in range(12):
+        kit.link("Copy", mesh.copy(), (0, 0, -50))
+    scene.frame_end, scene.render.filepath = 6, f"{screen.FOLDER}/frames/"
+    yield from press("ctrl+F12")
+    return render_result()
