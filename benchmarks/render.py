@@ -45,6 +45,9 @@ SHOTS = {
     "thin": Shot("One object, 6 px line, 24 px glow", shots.one_object),
     "wide": Shot("One object, 32 px line, 96 px glow", shots.one_object, 32, 96),
     "props": Shot("Among 40 props of 63,000 triangles", shots.among_props),
+    "town": Shot("Among 3,000 objects with 200 materials", shots.among_objects),
+    "smooth": Shot("Among 200 subdivided objects", shots.among_subdivided_objects),
+    "assembly": Shot("1,000 ticked objects", shots.assembly),
     "crowd": Shot("5,000 ticked instances", shots.ticked_instances),
     "meadow": Shot("Among 100,000 unticked instances", shots.among_instances),
     "motion": Shot("Motion blur", shots.motion_blur),
@@ -61,21 +64,24 @@ SHOTS = {
 }
 
 
-def set_up(shot, side, uses_card, levels=DEFAULT_LEVELS):
+def set_up(shot, side, options):
     """The shot with the cheapest render, which leaves the least noise, and one side's outlines."""
     kit.new_file()
     groups, scene = shot.build(), bpy.context.scene
     kit.assign(scene.render, resolution_x=SIZE[0], resolution_y=SIZE[1], resolution_percentage=100)
     kit.assign(scene.cycles, samples=1, max_bounces=0, use_denoising=False, device="CPU")
     scene.render.engine, scene.eevee.taa_render_samples = "CYCLES", 16
-    scene.frame_start = scene.frame_end = scene.frame_current
+    scene.frame_start = scene.frame_current
+    scene.frame_end = scene.frame_current + options.frames - 1
+    if options.agx:
+        scene.view_settings.view_transform = "AgX"
     if side == "stock":
-        cryptomatte.add_outlines(scene, groups, shot.width, shot.glow_radius, RED, levels)
+        cryptomatte.add_outlines(scene, groups, shot.width, shot.glow_radius, RED, options.levels)
     for objects in groups if side == "ours" else ():
         kit.group(*objects, width=shot.width, glow_radius=shot.glow_radius, color=RED)
         scene.view_layers[0].outline_glow.groups[-1].style.glow_color = RED
-    scene.render.compositor_device = scene.outline_glow.device = "GPU" if uses_card else "CPU"
-    if uses_card:
+    scene.render.compositor_device = scene.outline_glow.device = "GPU" if options.card else "CPU"
+    if options.card:
         scene.render.engine = compat.EEVEE
     bpy.context.view_layer.update()
 
@@ -85,7 +91,11 @@ def run(is_bake, folder):
         with contextlib.redirect_stdout(io.StringIO()):
             bpy.ops.outline_glow.bake(directory=str(folder))
     else:
-        bpy.ops.render.render()
+        scene = bpy.context.scene
+        # The quickest format, since each side writes the same files.
+        kit.assign(scene.render.image_settings, media_type="IMAGE", file_format="BMP")
+        scene.render.filepath = str(folder / "frame")
+        bpy.ops.render.render(animation=scene.frame_end > scene.frame_start)
 
 
 def last_picture(is_bake, folder):
@@ -101,12 +111,12 @@ def measure(shot, options):
     best, pictures = dict.fromkeys(("plain", "stock", "ours"), np.inf), {}
     with tempfile.TemporaryDirectory() as name:
         for side in list(best) * options.rounds:
-            set_up(shot, side, options.card, options.levels)
+            set_up(shot, side, options)
             if options.again:
                 bpy.ops.render.render()
             is_bake, start = shot.is_baked and side == "ours", time.perf_counter()
             run(is_bake, Path(name))
-            best[side] = min(best[side], (time.perf_counter() - start) * 1000)
+            best[side] = min(best[side], (time.perf_counter() - start) * 1000 / options.frames)
             if side not in pictures:
                 pictures[side] = last_picture(is_bake, Path(name))
     for side in ("stock", "ours"):
@@ -121,7 +131,7 @@ def measure(shot, options):
 def profile(shot, options):
     with tempfile.TemporaryDirectory() as name:
         for _ in range(2):  # The first pays for imports and shaders.
-            set_up(shot, "ours", options.card)
+            set_up(shot, "ours", options)
             profiler = cProfile.Profile(time.perf_counter if options.card else time.thread_time)
             profiler.runcall(run, shot.is_baked, Path(name))
     print(f"\n### {shot.title}")
@@ -137,6 +147,8 @@ def main():
     add("--blur", action="store_true", help="give a file depth of field and a camera move")
     add("--levels", type=int, default=DEFAULT_LEVELS, help="of Cryptomatte; 2 is the cheapest")
     add("--again", action="store_true", help="time the second render of each file")
+    add("--frames", type=int, default=1, help="time an animation, by the frame")
+    add("--agx", action="store_true", help="give every shot Blender's default view transform")
     add("--rounds", type=int, default=1 if QUICK else 3)
     add("--profile", type=int, metavar="LINES", help="show where our time goes")
     add("--quick", action="store_true", help="with tiny sizes")

@@ -32,7 +32,7 @@ def stage():
 
 def keyed(struct, name, start, step):
     """At `start` on frame 1, with motion blur on."""
-    for frame in (0, 1, 2):
+    for frame in range(9):
         setattr(struct, name, np.add(start, np.multiply(step, frame - 1)).tolist())
         struct.keyframe_insert(name, frame=frame)
     bpy.context.scene.render.use_motion_blur = True
@@ -54,6 +54,18 @@ def pebble():
     return subjects.added(bpy.ops.mesh.primitive_ico_sphere_add, radius=0.03, subdivisions=2)
 
 
+def small_parts(count, spread, radius, materials):
+    """Separate objects, each with a mesh of its own, as an imported assembly has."""
+    model = kit.sphere(radius=radius, segments=12)
+    mesh, paints = model.data, [bpy.data.materials.new("Paint") for _ in range(materials)]
+    bpy.data.objects.remove(model)
+    places = np.random.default_rng(2).uniform(-spread, spread, (count // THINNING, 3))
+    parts = [kit.link("Part", mesh.copy(), place * (1, 1, 0.1) + (0, 0, 0.3)) for place in places]
+    for index, part in enumerate(parts):
+        part.data.materials[0] = paints[index % materials]
+    return parts
+
+
 def one_object():
     stage()
     return [[head()]]
@@ -73,6 +85,22 @@ def among_props():
     for x, y in np.random.default_rng(1).uniform(-4, 4, (40, 2)):
         kit.link("Prop", mesh, (x, y, 0.3)).rotation_euler.z = 9 * x
     return one_object()
+
+
+def among_objects():
+    small_parts(3000, 12, 0.15, materials=200)
+    return one_object()
+
+
+def among_subdivided_objects():
+    for part in small_parts(200, 4, 0.25, materials=20):
+        part.modifiers.new("Smooth", "SUBSURF")
+    return one_object()
+
+
+def assembly():
+    stage()
+    return [small_parts(1000, 2, 0.15, materials=20)]
 
 
 def ticked_instances():
