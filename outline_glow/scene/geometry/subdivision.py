@@ -1,8 +1,9 @@
 """A mesh whose last modifier is Subdivision Surface, known by its cage.
 
-EEVEE and the viewport subdivide on the graphics card. Touching the evaluated object's `data` has
-Blender do it once more on the CPU, which takes up to 30 times as long as doing it here. So Blender
-is asked only where its result would differ, and only when the cage has changed.
+Touching the evaluated object's `data` has Blender subdivide it on the CPU, which takes 4 to 15
+times as long as doing it here. EEVEE and the viewport have no use for that result, and Cycles would
+have made it for all objects at once. So Blender is asked only where its result would differ from
+ours, and only when the cage has changed.
 """
 
 from collections.abc import Callable, Sequence
@@ -50,7 +51,7 @@ def subdivided(
     else:
         # Blender approximates the surface at creases, and on more levels than its Quality.
         is_exact = is_smooth and modifier.use_limit_surface and levels <= quality
-        is_ours = is_exact and not any(map(np.any, creases)) and is_on_card(depsgraph)
+        is_ours = is_exact and not any(map(np.any, creases)) and is_put_off(depsgraph)
         topology = read_topology(data, levels, keeps_corners) if is_ours else None
     cage = Cage(layout, positions, topology)
     if not topology:
@@ -75,10 +76,9 @@ def last_subdivision(obj: Any, depsgraph: Any) -> tuple[Any, int] | None:
     return (modifier, levels) if levels else None
 
 
-def is_on_card(depsgraph: Any) -> bool:
-    """Otherwise Blender subdivides on the CPU for itself, and asking costs nothing."""
-    is_cycles = depsgraph.mode == "RENDER" and depsgraph.scene_eval.render.engine == "CYCLES"
-    return bpy.context.preferences.system.use_gpu_subdivision and not is_cycles
+def is_put_off(depsgraph: Any) -> bool:
+    """Otherwise Blender has already subdivided, and asking costs nothing."""
+    return depsgraph.mode == "RENDER" or bpy.context.preferences.system.use_gpu_subdivision
 
 
 def read_topology(data: Any, levels: int, keeps_corners: bool) -> Topology | None:

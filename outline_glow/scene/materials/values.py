@@ -108,7 +108,8 @@ def combine(function: Callable[..., Any], *values: Value, is_monotonic: bool = T
     variables = [value.variable for value in values if value.variable]
     with np.errstate(all="ignore"):
         if Needs.ENGINE not in needs and all(each is variables[0] for each in variables):
-            table = np.nan_to_num(np.asarray(function(*(value.table for value in values)), float))
+            table = np.asarray(function(*(value.table for value in values)), float)
+            table = table if np.isfinite(table).all() else np.nan_to_num(table)
             return Value(table if table.ndim else float(table), needs, *variables[:1])
         if not is_monotonic:
             return unknown(*values)
