@@ -3,15 +3,18 @@
 import math
 import statistics
 import timeit
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import moderngl
 import numpy as np
 
-from outline_glow.effect.gl import GlslDevice, parameters
+from outline_glow.effect.gl import GlslDevice
+from outline_glow.effect.gl.canvas import Canvas, pack
 from outline_glow.effect.gl.mask import draw_masks
 from outline_glow.effect.gl.pages import paginate
+from outline_glow.effect.gl.passes import run_passes
 from outline_glow.effect.layout import cut_groups, place_groups
 from tests.effect import scenes
 from tests.effect.moderngl_backend import ModernglBackend
@@ -86,11 +89,11 @@ class Bench:
         shot = scenes.shot(self.view, style, self.shapes)
         (page,) = paginate(cut_groups(place_groups(shot, exact=True), self.view.rect), 4096)
         # The whole frame is written, as the peers do.
-        canvas = self.device.new_canvas(self.view.rect, self.size)
-        values = parameters.pack(page, canvas.rect, is_first=True, has_extras=False, samples=16)
-        self.device.resources.parameters = self.backend.parameters(values)
-        draw_masks(self.device.resources, page, 16)
-        return partial(self.device.run_passes, page, canvas, True), canvas.texture
+        rect, resources = self.view.rect, self.device.resources
+        canvas = Canvas(rect, self.backend.texture(self.size, "RGBA16F"))
+        resources.use_parameters(pack(page, canvas, samples=16))
+        draw_masks(resources, page, 16)
+        return lambda: run_passes(resources, page, replace(canvas, blank=rect)), canvas.texture
 
     def time(self, *candidates):
         """Median milliseconds on the GPU's own clock; the candidates take turns."""

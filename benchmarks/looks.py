@@ -9,7 +9,7 @@ import numpy as np
 from outline_glow.effect import Style
 from outline_glow.effect.cpu import NumpyDevice
 from outline_glow.effect.frame import draw_frame
-from outline_glow.effect.gl import GlslDevice
+from outline_glow.effect.gl import GlslDevice, Screen
 from outline_glow.effect.layout import place_groups
 from outline_glow.effect.samples import DRAFT_SAMPLES
 from tests.effect import scenes
@@ -46,8 +46,8 @@ def frame(device, scene):
     return list(draw_frame([scene], device, scene.view.rect))
 
 
-def redraw(device, scene):
-    device.draw(place_groups(scene), scene.view.rect, DRAFT_SAMPLES)
+def redraw(device, screen, scene):
+    device.draw(place_groups(scene), scene.view.rect, screen, DRAFT_SAMPLES)
     device.resources.backend.context.finish()
 
 
@@ -73,7 +73,7 @@ def main():
     glsl = GlslDevice(ModernglBackend())
     card = glsl.resources.backend.context.info["GL_RENDERER"]
     compare(f"Looks in a {size} frame, {card}", partial(frame, glsl))
-    compare(f"Looks in a {size} viewport, {card}", partial(redraw, glsl))
+    compare(f"Looks in a {size} viewport, {card}", partial(redraw, glsl, Screen()))
 
 
 if __name__ == "__main__":

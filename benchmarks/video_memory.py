@@ -76,9 +76,9 @@ def render():
     backend = BlenderBackend()
     memory, read, readings = VideoMemory(backend.texture), backend.read, [on_card()]
 
-    def read_and_look(_backend, texture):
+    def read_and_look(_backend, *arguments):
         readings.append(on_card(settle=0))
-        return read(texture)
+        return read(*arguments)
 
     with mock.patch.multiple(BlenderBackend, texture=memory, read=read_and_look):
         bpy.ops.render.render()

@@ -81,6 +81,13 @@ def explainer() -> list[list[Any]]:
     return []
 
 
+def balls_with(**style: Any) -> list[list[Any]]:
+    """Each in a colour of its own."""
+    for index, objects in enumerate(balls()):
+        kit.group(*objects, color=(index / 30, 0.5, 0.2, 1), **style)
+    return []
+
+
 def model(path: Path) -> list[list[Any]]:
     shots.from_file(path, [], with_blur=False)
     meshes = [each for each in bpy.context.visible_objects if each.type == "MESH"]
@@ -94,6 +101,12 @@ def orbit(step: int) -> None:
 def play(step: int) -> None:
     offscreen.look(0, 20)
     bpy.context.scene.frame_set(step + 12)
+
+
+def play_and_orbit(step: int) -> None:
+    """For a scene that Blender would not draw again if only the frame changed."""
+    play(step)
+    orbit(step)
 
 
 def orbit_from_camera(step: int) -> None:
@@ -134,6 +147,14 @@ SCENES: dict[str, tuple[str, Callable[[], list[list[Any]]], Callable[[int], None
     "sea": ("Playback of 1,000,000 deforming triangles", partial(wave, 1e6), play, "25%"),
     "head": ("Playback of a deforming head under Subdivision", rippling_head, play, ""),
     "explainer": ("Playback of 30 groups that fade in by turns", explainer, play, ""),
+    "pulse": (
+        "Playback of 30 groups that pulse",
+        partial(balls_with, pulse_depth=0.5),
+        play_and_orbit,
+        "",
+    ),
+    "neon": ("30 groups with bloom", partial(balls_with, glow_falloff="BLOOM"), orbit, ""),
+    "reveal": ("30 groups, each half revealed", partial(balls_with, reveal_end=0.5), orbit, ""),
     "props": ("A head among 40 props", shots.among_props, orbit_from_camera, ""),
     "grass": (
         "A figure in 30,000 blades of grass",

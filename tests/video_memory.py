@@ -36,7 +36,6 @@ def dry_device(*arguments):
 
     class Backend:
         max_texture_side, texture = 16384, memory
-        read = staticmethod(np.array)
         drawing_into = staticmethod(lambda *_, **__: nullcontext())
 
         def __getattr__(self, _name):

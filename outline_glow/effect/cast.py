@@ -10,7 +10,9 @@ from .arrays import Array
 from .geometry import Part, RenderedMask, Shape
 
 
-class Cast(tuple[Any, ...]):
+class Cast(list[Any]):
+    """It never changes. Devices refer to it weakly, which a tuple would not allow."""
+
     @cached_property
     def members(self) -> dict[int, list[Shape]]:
         """Each group's subjects."""
@@ -19,6 +21,11 @@ class Cast(tuple[Any, ...]):
             for key in shape.groups:
                 members[key].append(shape)
         return dict(members)
+
+    @cached_property
+    def key_numbers(self) -> dict[int, int]:
+        """The groups, numbered from 0."""
+        return {key: number for number, key in enumerate(self.members)}
 
     @cached_property
     def opaque(self) -> "Cast":

@@ -13,7 +13,7 @@ from .fades import split_fades
 from .geometry import Part, merge_small
 from .group_draw import GroupDraw
 from .layout import Placement, cut_groups, place_groups
-from .rect import Rect, around
+from .rect import Rect, around, spanning
 from .shot import Shot
 from .smear import Smear
 
@@ -55,7 +55,7 @@ class Device(Protocol):
 
 
 def covering(groups: Sequence[GroupDraw]) -> Rect:
-    return reduce(Rect.union, (group.target for group in groups))
+    return spanning([group.target for group in groups])
 
 
 def draw_frame(

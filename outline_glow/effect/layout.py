@@ -46,12 +46,16 @@ class Placement:
 
     shot: Shot
     key: int
-    metrics: Metrics
+    metrics: Metrics  # of the style at full opacity
     subjects: Sequence[Shape]
     extent: Rect  # all that it draws, unclipped
     silhouette: Rect
     nearest: float
     farthest: float
+
+    @property
+    def opacity(self) -> float:
+        return self.shot.styles[self.key].opacity
 
 
 def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
@@ -59,7 +63,7 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     check_shot(shot)
     view, members = shot.view, shot.cast.members
     shown = [
-        (key, style, members[key])
+        (key, style.unfaded, members[key])
         for key, style in shot.styles.items()
         if key in members and style.opacity > 0 and style.reveal_end > style.reveal_start
     ]
@@ -112,7 +116,7 @@ def cut_groups(placements: Sequence[Placement], rect: Rect) -> list[GroupDraw]:
     ):
         style = each.metrics.style
         if occluders or style.occlusion != "HIDDEN":
-            palette = make_palette(style, shot.paint, shot.object_colors)
+            palette = make_palette(style, shot.paint, shot.object_colors, each.opacity)
             whose = each, each.key, shot.view, each.metrics, palette, each.subjects, occluders
             rects = target, region, each.extent, each.silhouette
             groups.append(GroupDraw(*whose, *rects, each.nearest, is_ordered))

@@ -39,10 +39,14 @@ class _ObjectColors:
 _NO_OBJECT_COLORS = _ObjectColors(np.zeros((0, 3), np.float32), None)
 
 
-def make_palette(style: Style, paint: Paint, object_colors: Array | None) -> Palette:
-    if not style.use_object_color or style.occlusion == "HIDDEN" or object_colors is None:
-        return _cached_palette(style, paint, _NO_OBJECT_COLORS)
-    return _cached_palette(style, paint, _sorted(np.asarray(object_colors, np.float32).tobytes()))
+def make_palette(
+    style: Style, paint: Paint, object_colors: Array | None, opacity: float = 1
+) -> Palette:
+    """`opacity` fades it further."""
+    colors = _NO_OBJECT_COLORS
+    if style.use_object_color and style.occlusion != "HIDDEN" and object_colors is not None:
+        colors = _sorted(np.asarray(object_colors, np.float32).tobytes())
+    return _cached_palette(style, paint, colors, opacity * style.opacity)
 
 
 @lru_cache(maxsize=4)
@@ -54,7 +58,21 @@ def _sorted(object_colors: bytes) -> _ObjectColors:
 
 
 @lru_cache(maxsize=2 * MAX_GROUPS)  # A gradient has a second palette.
-def _cached_palette(style: Style, paint: Paint, object_colors: _ObjectColors) -> Palette:
+def _cached_palette(
+    style: Style, paint: Paint, object_colors: _ObjectColors, opacity: float
+) -> Palette:
+    straight, light_gain = _straight_inks(style, paint, object_colors)
+    alphas = np.minimum(straight[..., 3:] * opacity, 1)
+    inks = straight * alphas
+    inks[..., 3:] = alphas
+    if light_gain != 1:
+        inks[:, GLOW, 3] *= light_gain
+    return Palette(inks, object_colors.rows)
+
+
+@lru_cache(maxsize=2 * MAX_GROUPS)
+def _straight_inks(style: Style, paint: Paint, object_colors: _ObjectColors) -> tuple[Array, float]:
+    """Not yet premultiplied; and what the glow's alpha must be multiplied by after that."""
     distinct = object_colors.distinct
 
     inks = np.empty((FIRST_OBJECT_ROW + len(distinct), 3, 4), np.float32)
@@ -81,15 +99,12 @@ def _cached_palette(style: Style, paint: Paint, object_colors: _ObjectColors) ->
         inks[is_paint, :3] = _painted(paint, inks[is_paint, :3].tobytes(), style.match_swatch)
     inks[:, GLOW, :3] *= max(intensity, 1)
     inks[:, GLOW, 3] *= min(intensity, 1)
-    inks[..., 3] = np.clip(inks[..., 3] * style.opacity, 0, 1)
-    inks[..., :3] *= inks[..., 3:]
-    if is_light:
-        # Light's alpha only serves transparent film, where it must keep up with the brightness.
-        inks[:, GLOW, 3] *= max(intensity, 1)
-    return Palette(inks, object_colors.rows)
+    inks[..., 3] = np.maximum(inks[..., 3], 0)
+    # Light's alpha only serves transparent film, where it must keep up with the brightness.
+    return inks, max(intensity, 1) if is_light else 1
 
 
 @lru_cache(maxsize=2 * MAX_GROUPS)
 def _painted(paint: Paint, colors: bytes, match_swatch: bool) -> Array:
-    """Kept, since a fade makes a new palette of the same colours on each frame."""
+    """Kept, since an animated style makes a new palette of the same colours on each frame."""
     return paint(np.frombuffer(colors, np.float32).reshape(-1, 3), match_swatch)

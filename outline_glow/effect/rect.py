@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -29,6 +29,10 @@ class Rect(NamedTuple):
         return self.right - self.left, self.top - self.bottom
 
     @property
+    def area(self) -> int:
+        return max(self.right - self.left, 0) * max(self.top - self.bottom, 0)
+
+    @property
     def is_empty(self) -> bool:
         return self.right <= self.left or self.top <= self.bottom
 
@@ -42,6 +46,9 @@ class Rect(NamedTuple):
     def grown(self, margin: int) -> Rect:
         return Rect(self[0] - margin, self[1] - margin, self[2] + margin, self[3] + margin)
 
+    def moved(self, x: int, y: int) -> Rect:
+        return Rect(self[0] + x, self[1] + y, self[2] + x, self[3] + y)
+
     def overlap(self, other: Rect) -> Rect:
         # Spelt out, since a redraw does this hundreds of times.
         (a, b, c, d), (e, f, g, h) = self, other
@@ -53,6 +60,8 @@ class Rect(NamedTuple):
 
     def split(self, side: int) -> list[Rect]:
         """The fewest equal tiles of at most this side."""
+        if self.fits(side) and not self.is_empty:
+            return [self]
 
         def spans(start: int, length: int) -> Iterator[tuple[int, int]]:
             count = -(-length // side)
@@ -63,6 +72,13 @@ class Rect(NamedTuple):
             for bottom, top in spans(self.bottom, self.height)
             for left, right in spans(self.left, self.width)
         ]
+
+    def halves(self) -> tuple[Rect, Rect]:
+        """Cut across its longer side."""
+        x, y = (self.left + self.right) // 2, (self.bottom + self.top) // 2
+        if self.width > self.height:
+            return self._replace(right=x), self._replace(left=x)
+        return self._replace(top=y), self._replace(bottom=y)
 
     def within(self, outer: Rect) -> tuple[slice, slice]:
         """The index of this rectangle in an array that holds `outer`."""
@@ -81,7 +97,9 @@ def around(rects: Iterable[Rect]) -> Rect:
     return reduce(Rect.union, (rect for rect in rects if not rect.is_empty), _NOWHERE)
 
 
-def largest(rects: Iterable[Rect]) -> tuple[int, int]:
-    """A size that each of them fits into."""
-    widths, heights = zip(*(rect.size for rect in rects), strict=True)
-    return max(widths), max(heights)
+def spanning(rects: Sequence[Rect]) -> Rect:
+    """The same for at least one, of which none is empty."""
+    if len(rects) == 1:
+        return rects[0]
+    left, bottom, right, top = zip(*rects, strict=True)
+    return Rect(min(left), min(bottom), max(right), max(top))

@@ -86,6 +86,24 @@ class Style:
         return hash(_values(self))
 
     @cached_property
+    def _unfaded(self) -> "Style":
+        return replace(self, opacity=1.0)
+
+    @property
+    def unfaded(self) -> "Style":
+        """At full opacity. Nothing but its palette depends on that."""
+        return self if self.opacity == 1 else self._unfaded
+
+    def faded(self, opacity: float) -> "Style":
+        """As `replace` would make it, but far sooner: a fade needs one on each frame."""
+        if opacity == self.opacity:
+            return self
+        copy = object.__new__(Style)
+        vars(copy).update(vars(self), opacity=opacity, _unfaded=self.unfaded)
+        vars(copy).pop("_hash", None)
+        return copy
+
+    @cached_property
     def needs_occluders(self) -> bool:
         dashes_hidden = self.has_dashes and self.dash_hidden_only
         return self.occlusion != "XRAY" or self.use_hidden_color or dashes_hidden
@@ -117,7 +135,7 @@ class Style:
     def tells_objects_apart(self) -> bool:
         return self.separate or self.use_object_color or self.uses_objects or self.noise_amount > 0
 
-    @property
+    @cached_property
     def moves(self) -> bool:
         """Whether `seconds` matters."""
         dashes, pattern = self.has_dashes * self.dash_speed, self.has_pattern * self.pattern_speed
@@ -151,21 +169,28 @@ class Style:
     def has_inner_lines(self) -> bool:
         return self.inner_width > 0 and self.method == "DISTANCE"
 
-    @cached_property
+    @property
     def invalid_setting(self) -> str | None:
         """The name of a setting that is out of range or not one of its choices."""
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if isinstance(value, str):
-                is_valid = value in get_args(field.type)
-            elif isinstance(field.default, tuple):
-                is_valid = len(value) == len(field.default) and all(map(math.isfinite, value))
+        return self.unfaded._invalid_setting if 0 <= self.opacity < math.inf else "opacity"
+
+    @cached_property
+    def _invalid_setting(self) -> str | None:
+        for (name, default, choices), value in zip(_FIELDS, _values(self), strict=True):
+            if choices:
+                is_valid = value in choices
+            elif isinstance(default, tuple):
+                is_valid = len(value) == len(default) and all(map(math.isfinite, value))
             else:
-                is_valid = math.isfinite(value) and (value >= 0 or field.name in SIGNED_NAMES)
+                is_valid = math.isfinite(value) and (value >= 0 or name in SIGNED_NAMES)
             if not is_valid:
-                return field.name
+                return name
         return None
 
 
-_values = attrgetter(*(field.name for field in fields(Style)))
-VECTOR_NAMES = [field.name for field in fields(Style) if isinstance(field.default, tuple)]
+_FIELDS = [
+    (field.name, field.default, get_args(field.type) if isinstance(field.default, str) else ())
+    for field in fields(Style)
+]
+_values = attrgetter(*(name for name, _, _ in _FIELDS))
+VECTOR_NAMES = [name for name, default, _ in _FIELDS if isinstance(default, tuple)]

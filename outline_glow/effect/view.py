@@ -65,10 +65,15 @@ class View:
     @cached_property
     def world_to_raster(self) -> Array:
         """4x4 matrix that gives x, y (pixels) and nearness, each times w, and w."""
-        x, y, z, w = np.asarray(self.projection, np.float64)
-        nearness = (0, 0, 0, self.near) if self.is_perspective else (w - z) / 2
-        rows = [(x + w) * (self.size[0] / 2), (y + w) * (self.size[1] / 2), nearness, w]
-        return np.array(rows) @ self.world_to_camera
+        (x, y, z, w), (width, height) = self.projection.tolist(), self.size
+        nearness = [(b - a) / 2 for a, b in zip(z, w, strict=True)]
+        rows = [
+            [(a + b) * (width / 2) for a, b in zip(x, w, strict=True)],
+            [(a + b) * (height / 2) for a, b in zip(y, w, strict=True)],
+            [0, 0, 0, self.near] if self.is_perspective else nearness,
+            w,
+        ]
+        return np.array(rows, np.float64) @ self.world_to_camera
 
     @cached_property
     def pixels_per_unit(self) -> tuple[float, float]:

@@ -9,8 +9,8 @@ import gpu
 import numpy as np
 
 from ..effect.arrays import Array
-from ..effect.gl.backend import Constants, Handle, Passes, Size
-from ..effect.gl.parameters import STRUCT
+from ..effect.gl.backend import Constants, Draw, Handle, Size, Viewport
+from ..effect.gl.fields import STRUCT
 from ..effect.gl.programs import IMAGE_FORMATS, OUTPUTS, READ_BACK, UINT_SAMPLERS, Program
 from ..effect.limits import OutlineError
 
@@ -83,11 +83,17 @@ class BlenderBackend:
             size, format=format, data=gpu.types.Buffer("FLOAT", len(flat), flat)
         )
 
-    def read(self, texture: Handle) -> Array:
-        buffer = texture.read()
-        # With more than one dimension, Blender 4 reports the strides in the wrong order.
-        buffer.dimensions = texture.width * texture.height * 4
-        return np.asarray(buffer).reshape(texture.height, texture.width, 4)
+    def read(self, texture: Handle, into: Array | None = None) -> Array:
+        """Through a framebuffer, which unlike `texture.read` fills the memory that it is given."""
+        size = texture.width, texture.height
+        pixels = np.empty((*size[::-1], 4), np.float32) if into is None else into
+        flat: Any = pixels.reshape(-1)
+        framebuffer: Any = gpu.types.GPUFrameBuffer(color_slots=texture)
+        with framebuffer.bind():
+            framebuffer.read_color(
+                0, 0, *size, 4, 0, "FLOAT", data=gpu.types.Buffer("FLOAT", len(flat), flat)
+            )
+        return pixels
 
     def parameters(self, values: Any) -> Handle:
         return gpu.types.GPUUniformBuf(values)
@@ -141,9 +147,15 @@ class BlenderBackend:
             state.depth_test_set(test)
             state.depth_mask_set(mask)
 
-    def draw(self, shader: Handle, batch: Handle, copies: int, passes: Passes) -> None:
-        for viewport, constants in passes:
-            gpu.state.viewport_set(*viewport)
-            for name, value in constants.items():
+    def draw(
+        self, shader: Handle, viewport: Viewport, constants: Constants, draws: Sequence[Draw]
+    ) -> None:
+        gpu.state.viewport_set(*viewport)
+        for name, value in constants.items():
+            shader.uniform_float(name, value)
+        for batch, copies, textures, own in draws:
+            for name, texture in textures.items():
+                shader.uniform_sampler(name, texture)
+            for name, value in own.items():
                 shader.uniform_float(name, value)
             batch.draw_instanced(shader, instance_count=copies)

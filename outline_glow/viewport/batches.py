@@ -1,12 +1,12 @@
 """Sources bundled so that a redraw handles a few dozen things however large the scene is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..effect.arrays import Array
-from ..effect.geometry import Part, finite_box
+from ..effect.geometry import SMALL_PART_TRIANGLES, Part, finite_box
 from ..scene.geometry.instances import Source, copy_boxes
 from ..scene.geometry.meshes import Surface
 from ..scene.geometry.ticks import Membership
@@ -15,6 +15,8 @@ from ..scene.materials.visibility import Visibility
 # Ticked objects are all drawn anyway. The size only bounds what is rebuilt when one of them moves.
 SUBJECTS_PER_BATCH = 4096
 OCCLUDER_BATCHES = 64
+# So many light occluders are read again when one of them starts to move.
+JOINED_ENTRIES = 256
 FAR_AWAY = 1e30
 
 
@@ -79,6 +81,28 @@ def occluder_batches(entries: Sequence[Entry]) -> Iterator[Batch]:
         shares = zip(present, np.split(cluster, starts[1:]), strict=True)
         copies = {entries[index]: share - firsts[index] for index, share in shares}
         yield Batch(copies, finite_box(boxes[cluster].reshape(-1, 3)))
+
+
+def join_light(batches: Iterable[Batch]) -> list[Batch]:
+    """Occluders whose surfaces have been read, in fewer batches where they have few triangles."""
+    kept: list[Batch] = []
+    joined: Batch | None = None
+    for batch in batches:
+        triangles = sum(
+            len(surface.mesh.triangles) * len(chosen)
+            for entry, chosen in batch.copies.items()
+            for surface in entry.surfaces or ()
+        )
+        if triangles > SMALL_PART_TRIANGLES:
+            kept.append(batch)
+        elif joined and len(joined.copies) + len(batch.copies) <= JOINED_ENTRIES:
+            for entry, chosen in batch.copies.items():
+                known = joined.copies.get(entry)
+                joined.copies[entry] = chosen if known is None else np.union1d(known, chosen)
+            joined.box = finite_box(np.concatenate([joined.box, batch.box]))
+        else:
+            kept.append(joined := batch)
+    return kept
 
 
 def clusters(points: Array, size: int) -> Iterator[Array]:

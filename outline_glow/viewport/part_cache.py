@@ -20,7 +20,7 @@ from ..scene.geometry.ticks import Ticks
 from ..scene.groups import Group
 from ..scene.materials.stencils import Stencils
 from ..scene.materials.visibility import Visibility
-from .batches import Batch, Entry, make_batches
+from .batches import Batch, Entry, join_light, make_batches
 
 
 class PartCache:
@@ -102,7 +102,7 @@ class PartCache:
             remaining = (batch.without(gone) for batch in self._batches)
             self._batches = [batch for batch in remaining if batch.copies]
             self._batches += make_batches(added)
-            self._read([batch for batch in self._batches if batch.box is None], depsgraph)
+            self._read([batch for batch in self._batches if batch.box is None], reader)
 
     def drop_guesses(self) -> bool:
         """Have the next `refresh` read in full what was only guessed. Tells if there was any."""
@@ -118,9 +118,18 @@ class PartCache:
         if not self._unread:
             return False
         needed = may_hide_placed(placements, self._unread_boxes).tolist()
-        if batches := list(itertools.compress(self._unread, needed)):
-            self._read(batches, depsgraph)
-        return bool(batches)
+        if not (batches := list(itertools.compress(self._unread, needed))):
+            return False
+        reader = self._reader = self._reader or Reader(
+            depsgraph, self._stencils, self._culls_backfaces
+        )
+        for entry in (entry for batch in batches for entry in batch.copies):
+            if entry.surfaces is None:
+                self._read_surfaces(entry, reader)
+        joined = join_light(batches)
+        self._batches = [batch for batch in self._batches if batch not in batches] + joined
+        self._read(joined, reader)
+        return True
 
     def _visible_now(self, context: Any, updated: Sequence[Any]) -> set[bpy.types.Object]:
         """The same set as before if it is equal. Listing a large scene is too slow for playback."""
@@ -213,10 +222,7 @@ class PartCache:
             matrices = entry.source.matrices[chosen]
             yield Copies(entry.surfaces or (), entry.visibility, entry.membership, matrices, ids)
 
-    def _read(self, batches: Sequence[Batch], depsgraph: Any) -> None:
-        reader = self._reader = self._reader or Reader(
-            depsgraph, self._stencils, self._culls_backfaces
-        )
+    def _read(self, batches: Sequence[Batch], reader: Reader) -> None:
         for batch in batches:
             if batch.parts is None:
                 batch.parts = merge_small(part for _, part in gather(self._copies(batch, reader)))

@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ..effect.gl.device import Canvas, GlslDevice
+from ..effect.gl.device import GlslDevice, Screen
 from ..effect.samples import DRAFT_SAMPLES, SAMPLE_OFFSETS
 from ..effect.shot import Shot
 from ..host import events, messages
@@ -23,8 +23,8 @@ from .present import Presenter
 
 # What changes is drawn as a draft, and drawn again in full once it has rested this long.
 REST_SECONDS = 0.15
-# With the picture itself, this keeps the largest viewports under 200 MB of video memory.
-PAGE_SIDE = 1088
+# Bytes of textures. With what a driver adds, that stays under 200 MB.
+VIDEO_MEMORY = 188e6
 # Each sample draws the geometry again, so beyond this many triangles half of them must do.
 MAX_FULLY_SAMPLED_TRIANGLES = 1_000_000
 
@@ -32,8 +32,8 @@ MAX_FULLY_SAMPLED_TRIANGLES = 1_000_000
 @dataclass(frozen=True)
 class ViewportPicture:
     viewpoint: tuple[Any, ...]
+    screen: Screen
     shot: Shot | None = None
-    canvas: Canvas | None = None
     paint: ViewportPaint | None = None
     is_draft: bool = False
 
@@ -50,7 +50,7 @@ def backend() -> PacedBackend:
 
 @cache
 def device() -> GlslDevice:
-    return GlslDevice(backend(), PAGE_SIDE)
+    return GlslDevice(backend(), VIDEO_MEMORY)
 
 
 @cache
@@ -71,10 +71,10 @@ def draw(context: bpy.types.Context) -> None:
         with backend().redraw():
             backend().pace("reading the scene")
             picture = current_picture(context)
-            if picture.canvas and picture.paint:
+            if picture.screen.rect and picture.paint:
                 backend().pace("presenting")
                 size = (context.region.width, context.region.height)
-                presenter().draw(picture.canvas.texture, picture.canvas.rect, size, picture.paint)
+                presenter().draw(picture.screen.texture, picture.screen.rect, size, picture.paint)
         if _is_at_rest:
             device().resources.release_scratch()
     except StillCompiling:
@@ -103,19 +103,21 @@ def current_picture(context: bpy.types.Context) -> ViewportPicture:
     old = _pictures.get(key)
     if old is None:
         forget_closed_regions()
-        old = ViewportPicture(())
+        old = ViewportPicture((), Screen())
     is_same = old.viewpoint == viewpoint and old.shot is not None and shown.is_shown_by(old.shot)
     if is_same and not (old.is_draft and _is_at_rest):
         return old
-    _pictures[key] = ViewportPicture(viewpoint)
+    _pictures[key] = ViewportPicture(viewpoint, Screen())
     if is_same:
         shown.make_exact(context)
     if shown.styles and (view := views.region_view(context)):
         shot, placements = shown.shot(context, view)
         samples = full_samples(shot) if is_same else DRAFT_SAMPLES
         backend().pace("working out colours")
-        canvas = device().draw(placements, view.rect, samples, reuse=old.canvas)
-        _pictures[key] = ViewportPicture(viewpoint, shot, canvas, shown.paint, is_draft=not is_same)
+        device().draw(placements, view.rect, old.screen, samples)
+        _pictures[key] = ViewportPicture(
+            viewpoint, old.screen, shot, shown.paint, is_draft=not is_same
+        )
         if not is_same:
             postpone_rest()
     return _pictures[key]

@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import bpy
 import numpy as np
@@ -16,7 +16,7 @@ from outline_glow.effect.limits import OutlineError
 from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.scene.geometry import instances
 from outline_glow.scene.geometry.shapes import Reader
-from outline_glow.viewport import pictures, scenery
+from outline_glow.viewport import part_cache, pictures, scenery
 from outline_glow.viewport.batches import clusters
 
 from .. import fit
@@ -281,7 +281,8 @@ def drawn_triangles(cache):
 def everything_drawn():
     bpy.context.view_layer.update()
     cache = scenery.current(bpy.context).cache
-    cache._read(cache._batches, bpy.context.view_layer.depsgraph)
+    with patch.object(part_cache, "may_hide_placed", lambda _, boxes: np.ones(len(boxes))):
+        cache.reveal(bpy.context.view_layer.depsgraph, [])
     return drawn_triangles(cache)
 
 

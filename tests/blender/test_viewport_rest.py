@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from outline_glow.effect import Style
+from outline_glow.effect.gl import Screen
 from outline_glow.effect.layout import place_groups
 from outline_glow.host import events
 from outline_glow.host.gpu_backend import BlenderBackend
@@ -69,10 +70,11 @@ def test_memory_is_given_back_at_rest_and_when_nothing_is_outlined(memory):
 
 @pytest.mark.parametrize("glow", [16, 100, 200])
 def test_an_outline_that_fills_a_large_viewport_stays_under_200_mb(glow):
-    device, memory = dry_device(pictures.PAGE_SIDE)
+    device, memory = dry_device(pictures.VIDEO_MEMORY)
     shapes = [scenes.disc(1500, 900, 1500), scenes.card(0, 0, 3000, 1800, z=1, groups=())]
     shot = scenes.shot(scenes.pixel_view(3000, 1800), Style(glow_radius=glow), shapes)
-    assert device.draw(place_groups(shot), shot.view.rect).rect == shot.view.rect
+    device.draw(place_groups(shot), shot.view.rect, screen := Screen())
+    assert screen.rect == shot.view.rect
     assert 50 < memory.peak < 200
 
 

@@ -11,7 +11,7 @@ import moderngl
 import numpy as np
 
 from outline_glow.effect.gl.backend import DEPTH_FORMAT
-from outline_glow.effect.gl.parameters import STRUCT
+from outline_glow.effect.gl.fields import STRUCT
 from outline_glow.effect.gl.programs import IMAGE_FORMATS, OUTPUTS, UINT_SAMPLERS
 
 STORED_TO = "bound as an image"
@@ -73,10 +73,12 @@ class ModernglBackend:
         texture.filter = moderngl.NEAREST, moderngl.NEAREST
         return texture
 
-    def read(self, texture):
+    def read(self, texture, into=None):
         assert texture.extra != STORED_TO
-        values = np.frombuffer(texture.read(), texture.dtype).astype(np.float32)
-        return values.reshape(texture.height, texture.width, 4)
+        values = np.frombuffer(texture.read(), texture.dtype)
+        pixels = np.empty((texture.height, texture.width, 4), np.float32) if into is None else into
+        pixels.reshape(-1)[:] = values
+        return pixels
 
     def parameters(self, values):
         return self.context.buffer(values)
@@ -92,7 +94,8 @@ class ModernglBackend:
 
     def bind(self, shader, parameters, textures):
         parameters.bind_to_uniform_block(0)
-        for slot, name in enumerate(n for n in textures if n not in IMAGE_FORMATS):
+        self._samplers = [name for name in textures if name not in IMAGE_FORMATS]
+        for slot, name in enumerate(self._samplers):
             textures[name].use(slot)
         for slot, name in enumerate(n for n in textures if n in IMAGE_FORMATS):
             textures[name].bind_to_image(slot)
@@ -116,12 +119,13 @@ class ModernglBackend:
         framebuffer.clear(depth=0.0, viewport=size)
         yield
 
-    def draw(self, shader, batch, copies, passes):
-        array = self.context.vertex_array(shader, *batch)
-        for viewport, constants in passes:
-            self.context.viewport = viewport
-            set_constants(shader, constants)
-            array.render(instances=copies)
+    def draw(self, shader, viewport, constants, draws):
+        self.context.viewport = viewport
+        for batch, copies, textures, own in draws:
+            for name, texture in textures.items():
+                texture.use(self._samplers.index(name))
+            set_constants(shader, {**constants, **own})
+            self.context.vertex_array(shader, *batch).render(instances=copies)
 
 
 def set_constants(shader, constants):

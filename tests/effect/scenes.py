@@ -7,6 +7,8 @@ from scipy import ndimage
 
 from outline_glow.effect.frame import draw_frame
 from outline_glow.effect.geometry import Mesh, Part
+from outline_glow.effect.gl import Screen
+from outline_glow.effect.layout import place_groups
 from outline_glow.effect.shot import Shot
 from outline_glow.effect.style import Style
 from outline_glow.effect.view import View
@@ -122,6 +124,16 @@ def picture(device, shots, window=None, plane="overlay"):
     image = np.zeros((frame.height, frame.width, *[4][: plane == "overlay"]), np.float32)
     for tile in draw_frame(shots, device, window or frame, extras=plane != "overlay"):
         image[tile.rect.within(frame)] = getattr(tile, plane)
+    return image
+
+
+def on_screen(glsl, scene, samples=16):
+    """The same as the viewport draws it."""
+    screen, frame = Screen(), scene.view.rect
+    glsl.draw(place_groups(scene), frame, screen, samples)
+    image = np.zeros((frame.height, frame.width, 4), np.float32)
+    if rect := screen.rect:
+        image[rect.within(frame)] = glsl.resources.read(screen.texture, rect.size, "RGBA32F")
     return image
 
 

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from outline_glow.effect.fades import MAX_PICTURES
-from outline_glow.effect.layout import place_groups
 
 from .contacts import OTHER
-from .scenes import assert_alike, card, disc, draw, line, lined, pixel_view, shot
+from .scenes import assert_alike, card, disc, draw, line, lined, on_screen, pixel_view, shot
 
 PART = disc(80, 60, 25)
 STYLE = line(4, glow_radius=10)
@@ -40,8 +39,8 @@ def test_a_ticked_surface_loses_its_line_over_the_last_tenth(device, alpha, stre
 
 
 def test_many_alphas_cost_a_bounded_number_of_pictures(glsl, monkeypatch):
-    drawn, draw_groups = [], glsl.draw_groups
-    monkeypatch.setattr(glsl, "draw_groups", lambda *a: (drawn.append(1), draw_groups(*a)))
+    drawn, draw_groups = [], glsl._draw_groups
+    monkeypatch.setattr(glsl, "_draw_groups", lambda *a: (drawn.append(1), draw_groups(*a)))
     alphas = np.linspace(0.03, 0.97, 30)
     panes = [
         replace(card(5 * i + 5, 0, 5 * i + 10, 120, z=200, **OTHER), alpha=alpha)
@@ -54,9 +53,7 @@ def test_many_alphas_cost_a_bounded_number_of_pictures(glsl, monkeypatch):
 
 def test_the_screen_shows_the_same(glsl):
     view, shapes = pixel_view(), [PART, housing(0.3, left=80)]
-    canvas = glsl.draw(place_groups(shot(view, STYLE, shapes)), view.rect)
-    shown = glsl.resources.read(canvas.texture, canvas.rect.size, "RGBA32F")
-    assert_alike(shown, draw(glsl, view, STYLE, shapes)[canvas.rect.within(view.rect)], 0.01)
+    assert_alike(on_screen(glsl, shot(view, STYLE, shapes)), draw(glsl, view, STYLE, shapes), 0.01)
 
 
 @pytest.mark.parametrize("settings", [{}, {"inner_width": 2}, {"reveal_end": 0.5}])

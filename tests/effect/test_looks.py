@@ -12,7 +12,6 @@ from scipy import ndimage
 from outline_glow.effect import OutlineError, Style, outline_mask
 from outline_glow.effect.cpu import NumpyDevice
 from outline_glow.effect.gl import GlslDevice
-from outline_glow.effect.layout import place_groups
 from outline_glow.effect.looks.contours import trace
 
 from .scenes import (
@@ -28,6 +27,7 @@ from .scenes import (
     line,
     lined,
     look_at,
+    on_screen,
     picture,
     pixel_view,
     polygon,
@@ -131,9 +131,7 @@ def test_a_crease_is_dashed_too(device):
 
 def test_the_viewport_maps_dashes_as_a_render_does(glsl):
     scene = shot(VIEW, line(4, **DASHES), [disc(100, 100, 60)])
-    canvas = glsl.draw(place_groups(scene), VIEW.rect)
-    drawn = glsl.resources.read(canvas.texture, canvas.rect.size, "RGBA16F")
-    assert_alike(drawn, picture(NumpyDevice(), scene)[canvas.rect.within(VIEW.rect)], mean=0.002)
+    assert_alike(on_screen(glsl, scene), picture(NumpyDevice(), scene), mean=0.002)
 
 
 @settings(max_examples=30)

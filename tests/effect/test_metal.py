@@ -18,7 +18,7 @@ import pytest
 
 from outline_glow.effect import gl
 from outline_glow.effect.gl import programs
-from outline_glow.effect.gl.parameters import STRUCT
+from outline_glow.effect.gl.fields import STRUCT
 
 from ..conftest import unavailable
 
@@ -46,8 +46,13 @@ def makers():
     for module in pkgutil.iter_modules(gl.__path__, f"{gl.__name__}."):
         for name, value in vars(import_module(module.name)).items():
             is_own = getattr(value, "__module__", None) == module.name and name[0] != "_"
-            returns = getattr(value, "__annotations__", {}).get("return")
-            if is_own and returns in (programs.Program, "Program"):
+            types = getattr(value, "__annotations__", {})
+            # One that is told its files serves the others.
+            if (
+                is_own
+                and types.get("return") in (programs.Program, "Program")
+                and "files" not in types
+            ):
                 yield value
 
 

@@ -7,11 +7,23 @@ import numpy as np
 import pytest
 
 from outline_glow.effect import Style
-from outline_glow.effect.gl import pages, parameters
-from outline_glow.effect.layout import place_groups
+from outline_glow.effect.gl import looks, pages, parameters
 from outline_glow.effect.samples import DRAFT_SAMPLES
 
-from .scenes import box, card, disc, draw, line, look_at, outer_radii, picture, pixel_view, shot
+from .scenes import (
+    assert_alike,
+    box,
+    card,
+    disc,
+    draw,
+    line,
+    look_at,
+    on_screen,
+    outer_radii,
+    picture,
+    pixel_view,
+    shot,
+)
 from .scenes import sphere as ball
 
 
@@ -49,9 +61,9 @@ def calls(glsl, monkeypatch):
     counts, backend = Counter(), glsl.resources.backend
     draw_batch, dispatch = backend.draw, backend.dispatch
 
-    def counted_draw(shader, batch, copies, passes):
-        counts["draws"] += len(passes)
-        draw_batch(shader, batch, copies, passes)
+    def counted_draw(shader, viewport, constants, draws):
+        counts["draws"] += len(draws)
+        draw_batch(shader, viewport, constants, draws)
 
     monkeypatch.setattr(backend, "draw", counted_draw)
     monkeypatch.setattr(backend, "dispatch", lambda *a: (counts.update(["passes"]), dispatch(*a)))
@@ -71,7 +83,32 @@ def test_sharing_leaves_no_trace(glsl, seed, calls, monkeypatch):
     assert (errors > 0.02).sum() < 20
 
 
-def test_a_further_group_costs_one_pass_and_its_own_triangles(glsl, calls):
+@pytest.mark.parametrize(
+    "settings",
+    [
+        [{"glow_falloff": "BLOOM", "glow_radius": radius} for radius in (5, 20, 60)],
+        [{"reveal_end": 0.6}, {"reveal_end": 0.8, "noise_amount": 3}, {"dash_length": 8}],
+        [{"method": "BOX", "box_width": width} for width in (2, 2.5, 9)],
+        [{"method": "BLUR", "blur_spread": spread} for spread in (0.5, 3)],
+    ],
+)
+def test_looks_and_recipes_share_passes_without_a_trace(glsl, settings, calls, monkeypatch):
+    scene = crowd(1, count=5)
+    styles = {
+        key: Style(color=style.color, opacity=1 - key / 8, **settings[key % len(settings)])
+        for key, style in scene.styles.items()
+    }
+    parts = [replace(part, ignored_by=frozenset()) for part in scene.parts]
+    scene = replace(scene, styles=styles, parts=parts)
+    shared = picture(glsl, scene)
+    passes = calls.pop("passes")
+    monkeypatch.setattr(pages, "MAX_SLOTS", 1)
+    monkeypatch.setattr(looks, "MAX_SLOTS", 1)
+    assert_alike(picture(glsl, scene), shared)
+    assert calls["passes"] > 1.3 * passes
+
+
+def test_a_further_group_costs_only_its_own_triangles(glsl, calls):
     counts = []
     for groups in (14, 30):
         discs = [disc(15 + i % 6 * 26, 12 + i // 6 * 24, 9, groups=[i]) for i in range(groups)]
@@ -80,11 +117,11 @@ def test_a_further_group_costs_one_pass_and_its_own_triangles(glsl, calls):
         assert draw(glsl, pixel_view(), [Style()] * groups, [*discs, *props]).any()
         counts.append(calls.copy())
     # Each disc is drawn for each sample, as a subject and as an occluder.
-    assert counts[1] - counts[0] == {"passes": 16, "draws": 16 * 16 * 2}
+    assert counts[1] - counts[0] == {"draws": 16 * 16 * 2}
 
 
 def test_a_page_of_parameters_fits_the_smallest_uniform_buffer_that_a_driver_may_have():
-    assert pages.MAX_SLOTS * parameters.ROWS * 16 <= 16384
+    assert (parameters.SHARED.rows + pages.MAX_SLOTS * parameters.SLOT_ROWS) * 16 <= 16384
 
 
 def test_a_group_sees_through_what_only_it_ignores(glsl):
@@ -99,10 +136,8 @@ def test_a_group_sees_through_what_only_it_ignores(glsl):
 
 def test_a_draft_takes_one_draw_and_is_within_a_quarter_pixel(glsl, calls):
     scene = shot(pixel_view(), line(6), [disc(80.3, 60.6, 30)])
-    canvas = glsl.draw(place_groups(scene), scene.view.rect, DRAFT_SAMPLES)
-    assert calls["draws"] == 1
-    rect = canvas.rect
-    alpha = glsl.resources.read(canvas.texture, (rect.width, rect.height), "RGBA16F")[..., 3]
-    errors = outer_radii(alpha, 80.3 - rect.left, 60.6 - rect.bottom, 33, 38) - 36
+    alpha = on_screen(glsl, scene, DRAFT_SAMPLES)[..., 3]
+    assert calls["draws"] == 1 + 1  # The second reads it back.
+    errors = outer_radii(alpha, 80.3, 60.6, 33, 38) - 36
     assert abs(errors.mean()) < 0.06
     assert np.abs(errors).max() < 0.26

@@ -1,7 +1,11 @@
 """`Style` as a script makes it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from outline_glow.effect import Style, outline_mask
 from outline_glow.effect.palette import LINE, make_palette
@@ -25,3 +29,13 @@ def test_a_fade_sorts_the_object_colors_once():
     )
     assert first.object_rows is second.object_rows
     assert np.allclose(second.colors[second.object_rows, LINE, :3], colors / 2)
+
+
+@given(st.floats(-1, 2), st.floats(0, 1))
+def test_a_faded_style_is_the_one_that_replace_makes(opacity, before):
+    style = Style(width=5, opacity=before)
+    assert {style} and style.invalid_setting is None
+    faded, expected = style.faded(opacity), replace(style, opacity=opacity)
+    assert {faded} == {expected}
+    assert faded.unfaded == Style(width=5)
+    assert faded.invalid_setting == ("opacity" if opacity < 0 else None)

@@ -9,10 +9,25 @@ import pytest
 from outline_glow.effect import Style
 from outline_glow.effect.frame import draw_frame
 from outline_glow.effect.geometry import RenderedMask, Stencil
-from outline_glow.effect.gl import resources
+from outline_glow.effect.gl import GlslDevice, Screen, resources
+from outline_glow.effect.layout import place_groups
+from outline_glow.effect.samples import DRAFT_SAMPLES
+from outline_glow.effect.smear import Smear
+from outline_glow.effect.tuning import EDGE_SOFTNESS
 
 from ..video_memory import dry_device
-from .scenes import assert_alike, card, disc, line, picture, pixel_view, shot
+from .scenes import (
+    RED,
+    assert_alike,
+    card,
+    disc,
+    line,
+    lined,
+    on_screen,
+    picture,
+    pixel_view,
+    shot,
+)
 from .test_properties import random_shot
 
 
@@ -53,13 +68,86 @@ def test_no_texture_exceeds_the_drivers_limit(glsl, monkeypatch):
     assert_alike(picture(glsl, scene), whole)
 
 
-@pytest.mark.parametrize("radius", [300, 1900])
-def test_a_4k_frame_with_the_widest_glow_stays_under_500_mb(radius):
+def overlapping(style, alpha=1.0):
+    shapes = [disc(90, 80, 50), disc(170, 110, 60, z=300, groups=[1], id=2)]
+    pane = replace(card(0, 60, 300, 100, z=600, groups=()), alpha=alpha)
+    return shot(pixel_view(300, 200), [style, Style(color=RED)], [*shapes, pane])
+
+
+@pytest.mark.parametrize(
+    "scene",
+    [
+        overlapping(Style(), alpha=0.4),
+        overlapping(Style(glow_radius=60)),
+        overlapping(Style(glow_radius=110, glow_falloff="BLOOM", glow_offset=(5, -9))),
+        overlapping(Style(method="BOX", box_width=20)),
+        overlapping(Style(method="BLUR", blur_spread=9)),
+    ],
+)
+def test_little_memory_gives_the_same_picture(glsl, scene):
+    small = GlslDevice(glsl.resources.backend, memory=4e6)
+    assert_alike(on_screen(small, scene), picture(glsl, scene))
+
+
+def test_a_smear_in_tiles_is_the_same(glsl):
+    kernel = np.full((3, 9), 1 / 27, np.float32)
+    scene = replace(overlapping(Style()), smears=[Smear(kernel=kernel, shift=(-4, -1), scale=2)])
+    small = GlslDevice(glsl.resources.backend, memory=12e6)
+    assert_alike(picture(small, scene), picture(glsl, scene), within=0.02)
+
+
+def test_thinned_seeds_far_beyond_the_frame_give_the_true_distance(glsl, monkeypatch):
+    """Two discs stand 330 pixels to either side, and there is no room for all that is between."""
+    shapes = [disc(-630, 60, 300), disc(790, 60, 300)]
+    scene = shot(pixel_view(), line(380), shapes)
+    small = GlslDevice(glsl.resources.backend, memory=12e6)
+    monkeypatch.setattr(small.resources, "reserve", reserve := Mock(wraps=small.resources.reserve))
+    thinned = on_screen(small, scene)[..., 3]
+    stored = [np.prod(call.args[1]) for call in reserve.call_args_list if call.args[0] == "seeds"]
+    assert max(stored) < 0.7 * 1160 * 600
+    y, x = np.mgrid[:120, :160] + 0.5
+    beyond = np.minimum(np.hypot(x + 630, y - 60), np.hypot(x - 790, y - 60)) - 300 - 380
+    assert np.abs(thinned - (0.5 - beyond / EDGE_SOFTNESS).clip(0, 1)).max() < 0.25
+
+
+HEAVY = {
+    "overlapping groups": ([Style(), Style(separate=True, inner_width=2)], 0.6, 1),
+    "a fading occluder": ([Style(glow_radius=2000)], 0.5, 0.5),
+    "an object far beyond the frame": ([Style(glow_radius=2000)], 3, 1),
+    "a wide bloom": ([Style(glow_radius=600, glow_falloff="BLOOM")], 3, 1),
+    "a wide recipe": ([Style(method="BOX", box_width=200)], 3, 1),
+    "all at once": ([Style(glow_radius=300), Style(glow_falloff="BLOOM", noise_amount=9)], 1, 0.5),
+}
+
+
+def heavy_shot(name, width, height):
+    styles, size, alpha = HEAVY[name]
+    x, y = width * size, height * size
+    shapes = [
+        lined(
+            card(width / 2 - x, height / 2 - y, width / 2 + x, height / 2 + y, z=key, groups=[key])
+        )
+        for key in range(len(styles))
+    ]
+    pane = replace(card(0, 0, width, height, z=9, groups=()), alpha=alpha)
+    return shot(pixel_view(width, height), styles, [*shapes, pane])
+
+
+@pytest.mark.parametrize("name", HEAVY)
+def test_a_large_viewport_stays_within_its_memory(name):
+    device, memory = dry_device(188e6)
+    scene = heavy_shot(name, 3000, 1800)
+    device.draw(place_groups(scene), scene.view.rect, screen := Screen(), DRAFT_SAMPLES)
+    assert screen.rect == scene.view.rect
+    assert 80 < memory.peak < 188
+
+
+@pytest.mark.parametrize("name", HEAVY)
+def test_a_4k_frame_stays_under_500_mb(name):
     device, memory = dry_device()
-    shapes = [disc(1920, 1080, radius), card(0, 0, 3840, 2160, z=1, groups=())]
-    scene = shot(pixel_view(3840, 2160), Style(glow_radius=2000), shapes)
-    assert list(draw_frame([scene], device, scene.view.rect))
-    assert 100 < memory.peak < 500
+    scene = heavy_shot(name, 3840, 2160)
+    assert sum(1 for _ in draw_frame([scene], device, scene.view.rect, extras=True))
+    assert 100 < memory.peak < 480
 
 
 @pytest.mark.parametrize("style", [Style(glow_radius=2000), Style(method="BOX", box_width=600)])

@@ -1,5 +1,5 @@
 """The GLSL device. It runs on any `Backend`: Blender's `gpu` module, or moderngl in tests."""
 
-from .device import Canvas, GlslDevice
+from .device import GlslDevice, Screen
 
-__all__ = ["Canvas", "GlslDevice"]
+__all__ = ["GlslDevice", "Screen"]

@@ -10,7 +10,9 @@ from .programs import Program
 Handle = Any  # a backend's own object; it is freed when Python drops it
 Size = tuple[int, int]
 Constants = Mapping[str, float | tuple[float, ...]]
-Passes = Sequence[tuple[tuple[int, int, int, int], Constants]]  # each a viewport and its constants
+Viewport = tuple[int, int, int, int]
+# A batch, its number of copies, and the samplers and constants to set for it.
+Draw = tuple[Handle, int, Mapping[str, Handle], Constants]
 
 DEPTH_FORMAT = "DEPTH_COMPONENT32F"
 
@@ -25,11 +27,11 @@ class Backend(Protocol):
     def texture(self, size: Size, format: str, data: Array | None = None) -> Handle:
         """`format` is a name such as "RGBA16F"; `data` is contiguous float32."""
 
-    def read(self, texture: Handle) -> Array:
-        """A whole RGBA texture as (height, width, 4) float32; see `Resources.read`."""
+    def read(self, texture: Handle, into: Array | None = None) -> Array:
+        """A whole RGBA texture as contiguous (height, width, 4) float32; see `Resources.read`."""
 
-    def parameters(self, values: Array) -> Handle:
-        """A uniform buffer of float32."""
+    def parameters(self, values: bytes) -> Handle:
+        """A uniform buffer."""
 
     def indices(self, triangles: Array) -> Handle: ...
 
@@ -51,5 +53,7 @@ class Backend(Protocol):
         None of the textures may ever have been bound as an image.
         """
 
-    def draw(self, shader: Handle, batch: Handle, copies: int, passes: Passes) -> None:
-        """Draw with the current shader, once for each pass."""
+    def draw(
+        self, shader: Handle, viewport: Viewport, constants: Constants, draws: Sequence[Draw]
+    ) -> None:
+        """Draw with the current shader."""

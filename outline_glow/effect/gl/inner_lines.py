@@ -55,11 +55,12 @@ def draw_inner_lines(
     """`subjects` is the atlas of the last round, and `sampling` tells how to read it."""
     target = resources.reserve("inner_lines", page.regions.size)
     with resources.backend.drawing_into(None, [target], page.regions.size, adds=True):
-        for slot in page.slots:
-            if slot.group.has_inner_lines:
+        for number, slot in enumerate(page.slots):
+            if slot.kind.has_inner_lines:
                 for part, doubt in inner_lines.lined_parts(slot.group):
                     textures = {"subjects": subjects, "copies": copies_of(part)}
-                    _draw_part(resources, slot, part, textures, {**sampling, **doubt._asdict()})
+                    constants = {**sampling, **doubt._asdict(), "first_slot": number}
+                    _draw_part(resources, slot, part, textures, constants)
 
 
 def _draw_part(
@@ -79,7 +80,6 @@ def _draw_part(
     }
     constants = {
         **constants,
-        "first_slot": slot.number,
         "counts": (len(found.kinds), len(part.matrices)),
         "inner_width": style.inner_width,
         "drawn_kinds": inner_lines.drawn_kinds(style),
@@ -88,8 +88,8 @@ def _draw_part(
     }
     batch = resources.uploaded(resources, "rectangles", lambda: _rectangles(resources))
     instances = -(-len(found.kinds) * len(part.matrices) // EDGES_PER_INSTANCE)
-    passes = [((*slot.origin, region.width, region.height), constants)]
-    resources.backend.draw(resources.bind(program(), **textures), batch, instances, passes)
+    shader, viewport = resources.bind(program(), **textures), (*slot.origin, *region.size)
+    resources.backend.draw(shader, viewport, constants, [(batch, instances, {}, {})])
 
 
 def _rectangles(resources: Resources) -> Handle:

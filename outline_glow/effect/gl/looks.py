@@ -1,40 +1,39 @@
-"""Runs the looks' pass, and a bloom's blurs, on a group's coded picture."""
+"""Runs the looks' pass on the coded pictures of groups, which lie side by side on one canvas."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ..arrays import Array
+import numpy as np
+
 from ..group_draw import GroupDraw
 from ..looks import noise, plan
-from ..looks.bloom import Level
+from ..looks.dashes import DrawTile
 from ..looks.plan import Looks, Numbers
 from ..rect import Rect
-from . import parameters
 from .backend import Handle
-from .pages import Page
-from .programs import CONSTANTS, IMAGE_FORMATS, Program, source
-from .resources import Resources
+from .bloom import Light
+from .budget import WIDE_BLOOM, Budget
+from .canvas import NO_RECT, Canvas, pack, paint
+from .fields import BUFFER_ROWS, Fields
+from .kinds import kind_of
+from .pages import Page, Shelves
+from .parameters import SHARED, SLOT_ROWS
+from .passes import draw_page
+from .programs import CONSTANTS, Program, painting_pass
+from .resources import SHEET_PAGES, Resources
+from .tiling import cut_to, plan_pages
 
-if TYPE_CHECKING:
-    from .device import Canvas, GlslDevice
-
-# Each of the numbers takes a row of the uniform buffer, after those of the first slot.
-FIRST_ROW = parameters.ROWS
 NUMPY_TRIANGLES = 50_000
 GLSL_TYPES = {bool: "bool", float: "float", plan.Pair: "vec2", plan.Quad: "vec4"}
-
-
-class Layout(NamedTuple):
-    """Of the textures that the pass reads. It follows the numbers in the uniform buffer, since
-    Blender refuses a push constant that a variant leaves unused."""
-
-    table_sizes: plan.Pair  # of `boxes` and `anchors`
-    dash_cells: plan.Quad  # origin and size
-    bloom_cells: plan.Quad = (0, 0, 0, 0)  # first texel and size
-    light_size: plan.Pair = (0, 0)
+# `Numbers`, and where a slot's lists, dashes and light are. They end the uniform buffer.
+FIELDS = Fields(
+    "".join(f"{GLSL_TYPES[kind]} {name}," for name, kind in Numbers.__annotations__.items())
+    + "int first_box box_count first_anchor anchor_count first_plane first_dash_row,"
+    "ivec2 dash_size, vec3 dash_cells, vec4 bloom_cells light_rect"
+)
+MAX_SLOTS = (BUFFER_ROWS - SHARED.rows) // (SLOT_ROWS + FIELDS.rows)
 
 
 @cache
@@ -49,22 +48,13 @@ def looks_program(
     }
     values |= {"EMITS": int(emits), "ADDS_BLOOM": int(adds_bloom)}
     values |= {"MOVES_INK": int(moves_ink), "CUTS_DASHES": int(cuts_dashes)}
-    fields = Numbers.__annotations__ | Layout.__annotations__
-    for row, (name, kind) in enumerate(fields.items(), FIRST_ROW):
-        values[name] = f"{GLSL_TYPES[kind]}(parameters.rows[{row}].{_swizzle(GLSL_TYPES[kind])})"
     defines = "".join(f"#define {name} {value}\n" for name, value in values.items())
-    textures = "codes coded_extras colors object_rows boxes anchors noise_tile dash_rows"
-    textures += " dash_planes light_source overlay_image extras_image"
-    return Program(
-        defines + source("ink canvas resample looks", varies_color=True, is_ordered=is_ordered),
-        tuple(textures.split()),
+    defines += FIELDS.accessors(f"{BUFFER_ROWS} - (SLOT + 1) * {FIELDS.rows}")
+    textures = "codes coded_extras look_lists noise_tile dash_rows light_source"
+    program = painting_pass(
+        "ink resample looks", textures, (16, 16), varies_color=True, is_ordered=is_ordered
     )
-
-
-@cache
-def bloom_program() -> Program:
-    constants = ("vec4", "mapping"), ("vec2", "gains"), ("vec2", "light_size")
-    return Program(source("resample bloom"), ("light_source", "light_image"), constants, (8, 8))
+    return replace(program, source=defines + program.source)
 
 
 def map_dashes_with_numpy(groups: Sequence[GroupDraw]) -> None:
@@ -78,90 +68,175 @@ def map_dashes_with_numpy(groups: Sequence[GroupDraw]) -> None:
                 Looks(group).dash_map(NumpyDevice().draw_tile)
 
 
+class Piece(NamedTuple):
+    looks: Looks
+    coded: GroupDraw
+    lines: Rect | None  # where it gives off light
+    target: Rect | None  # what it draws
+
+
 def draw_with_looks(
-    device: "GlslDevice",
-    group: GroupDraw,
-    canvas: "Canvas",
+    resources: Resources,
+    groups: Sequence[GroupDraw],
+    canvas: Canvas,
     samples: int,
-    has_extras: bool,
-    is_first: bool,
+    budget: Budget,
+    draw_tile: DrawTile,
 ) -> None:
-    """`is_first` tells that nothing has been drawn on the canvas yet."""
-    resources, looks = device.resources, Looks(group)
-    dashes, rect = looks.dash_map(device.draw_tile), looks.coded.target
-    coded = replace(device.scratch_canvas(rect, "codes"), extras="coded_extras")
-    device.draw_groups([looks.coded], coded, samples, extras=True)
-
-    def table(rows: Array) -> Handle:
-        return resources.uploaded(rows, "table", lambda: resources.table(rows.reshape(-1, 4)))
-
-    def image(texels: Array, format: str) -> Handle:
-        size = texels.shape[1], texels.shape[0]
-        return resources.uploaded(
-            texels, "image", lambda: resources.backend.texture(size, format, texels)
-        )
-
-    textures = device.palette_textures(group) | {
-        "boxes": table(looks.boxes),
-        "anchors": table(looks.anchors),
-        "dash_rows": image(dashes.rows, "R32F"),
-        "dash_planes": table(dashes.planes),
-        "noise_tile": image(noise.noise_tile(), "RGBA32F")
-        if group.style.noise_amount
-        else coded.texture,
-        "light_source": coded.texture,
-    }
-    layout = Layout((len(looks.boxes), len(looks.anchors)), (*dashes.origin, dashes.cell, 0))
-
-    def run(target: Rect, canvas: "Canvas", is_first: bool, emits: bool) -> None:
-        page = Page(device.page_side)
-        page.add(replace(group, target=target, region=rect))
-        values = parameters.pack(page, canvas.rect, is_first, has_extras, samples)
-        rows = (each if isinstance(each, tuple) else (each,) for each in (*looks.numbers, *layout))
-        numbers = [value for row in rows for value in (*row, 0, 0, 0)[:4]]
-        values[4 * FIRST_ROW :][: len(numbers)] = numbers
-        resources.parameters = resources.backend.parameters(values)
-        size = (canvas.rect if is_first else target).size
-        program = looks_program(
-            is_ordered=group.is_ordered and not emits,
-            emits=emits,
-            adds_bloom=bool(looks.levels) and not emits,
-            moves_ink=bool(looks.numbers.noise_amount or looks.numbers.shadow_fades[1]),
-            cuts_dashes=group.style.has_dashes,
-        )
-        resources.run(program, size, overlay_image=canvas.texture, **textures)
-
-    if levels := looks.levels:
-        lines = device.scratch_canvas(looks.lines, "emitted")
-        run(lines.rect, lines, is_first=True, emits=True)
-        textures["light_source"] = _bloom(resources, lines, levels)
-        cell, texels, _ = levels[0]
-        layout = layout._replace(bloom_cells=(*texels[:2], *cell), light_size=texels.size)
-    run(group.target, canvas, is_first, emits=False)
+    for batch, *rest in _batches(groups, budget.side):
+        light = Light(resources, [piece.looks.levels for piece in batch], budget.side)
+        for pieces in (batch, *rest):
+            sheet = _Sheet(resources, pieces, samples, budget, draw_tile, light)
+            if any(piece.lines for piece in pieces):
+                sheet.emit()
+            if any(piece.target for piece in pieces):
+                light.spread()
+                sheet.draw(canvas)
 
 
-def _bloom(resources: Resources, lines: "Canvas", levels: list[Level]) -> Handle:
-    """The light on the finest grid."""
-    grids = [(Level((1, 1), lines.rect, 0), lines.texture)]
-    for level in levels:
-        grids.append(
-            (level, resources.backend.texture(level.rect.size, IMAGE_FORMATS["light_image"]))
-        )
-
-    def step(given: tuple[Level, Handle], made: tuple[Level, Handle], *gains: float) -> None:
-        (old, old_texture), (new, texture) = given, made
-        x, y = new.cell[0] / old.cell[0], new.cell[1] / old.cell[1]
-        shift = new.rect.left * x - old.rect.left, new.rect.bottom * y - old.rect.bottom
-        constants = {"mapping": (*shift, x, y), "gains": gains, "light_size": old.rect.size}
-        textures = {"light_source": old_texture, "light_image": texture}
-        resources.run(bloom_program(), new.rect.size, constants, **textures)
-
-    for finer, coarser in itertools.pairwise(grids):
-        step(finer, coarser, 0, levels[-1].gain if coarser is grids[-1] else 1)
-    for coarser, finer in itertools.pairwise(grids[:0:-1]):
-        step(coarser, finer, finer[0].gain, 1)
-    return grids[1][1]
+def _batches(groups: Sequence[GroupDraw], side: int) -> Iterator[list[list[Piece]]]:
+    """Pieces that share a canvas of codes, in lists that share their light."""
+    batch: list[Piece] = []
+    shelves = Shelves(side)
+    for looks in (piece for group in groups for piece in _cut(Looks(group), side)):
+        key, is_large = looks.group.key, not _fits(looks.lines, side)
+        is_full = len(batch) == MAX_SLOTS or not shelves.has_room_for(looks.lines)
+        if batch and (is_full or batch[-1].coded.key == key):
+            yield [batch]
+            batch, shelves = [], Shelves(side)
+        if is_large and looks.metrics.bloom_reach > WIDE_BLOOM:
+            yield [[piece] for piece in _in_two_rounds(looks, side)]
+        else:
+            lines = looks.lines if looks.levels else None
+            batch.append(Piece(looks, looks.coded, lines, looks.group.target))
+            shelves.add(looks.lines)
+    if batch:
+        yield [batch]
 
 
-def _swizzle(glsl_type: str) -> str:
-    return "xyzw"[: int(glsl_type[-1]) if "vec" in glsl_type else 1]
+def _fits(rect: Rect, side: int) -> bool:
+    return rect.area <= SHEET_PAGES * side**2 and rect.fits(4 * side)
+
+
+def _cut(looks: Looks, side: int) -> list[Looks]:
+    group, metrics = looks.group, looks.metrics
+    if _fits(looks.lines, side) or metrics.bloom_reach > WIDE_BLOOM:
+        return [looks]
+    tiles = _tiles(group.target, metrics.spread + looks.wobble, looks.lines, side)
+    return [Looks(cut_to([group], tile)[0]) for tile in tiles]
+
+
+def _tiles(rect: Rect, margin: int, within: Rect, side: int) -> list[Rect]:
+    """They fit with their margins, unless those alone are too large."""
+    if _fits(rect.grown(margin).overlap(within), side) or rect.fits(side // 2):
+        return [rect]
+    return [tile for half in rect.halves() for tile in _tiles(half, margin, within, side)]
+
+
+def _in_two_rounds(looks: Looks, side: int) -> Iterator[Piece]:
+    """A wide bloom gathers the light of all its lines before any of it is drawn."""
+    margin = looks.wobble + 1
+    for tile in _tiles(looks.lines, margin, looks.lines, side):
+        yield Piece(looks, looks.coded_within(tile.grown(margin)), tile, None)
+    margin = looks.metrics.spread - int(looks.metrics.bloom_reach) + 1
+    for tile in _tiles(looks.group.target, margin, looks.lines, side):
+        yield Piece(looks, looks.coded_within(tile.grown(margin)), None, tile)
+
+
+class _Sheet:
+    """The coded pictures of some pieces, and the looks' pass over them."""
+
+    def __init__(
+        self,
+        resources: Resources,
+        pieces: Sequence[Piece],
+        samples: int,
+        budget: Budget,
+        draw_tile: DrawTile,
+        light: Light,
+    ) -> None:
+        self._resources, self._pieces, self._samples = resources, pieces, samples
+        self._side, self._light = budget.side, light
+        self._fill_tables(draw_tile)
+        self._page = page = Page(budget.side)
+        for looks, coded, _, target in pieces:
+            rect = NO_RECT if coded.target.is_empty else coded.target
+            page.place(
+                replace(looks.group, region=rect, target=target or rect), kind_of(looks.group)
+            )
+        if coded_groups := [piece.coded for piece in pieces if not piece.coded.target.is_empty]:
+            rect = Rect(0, 0, *page.regions.size)
+            codes, extras = (self._reserve(n, rect) for n in ("codes", "coded_extras"))
+            shifts = {slot.group.key: _shift(slot.group.region, slot.origin) for slot in page.slots}
+            canvas = Canvas(rect, codes, rect, extras, rect, shifts)
+            for each in plan_pages(coded_groups, budget):
+                draw_page(resources, each, canvas, samples)
+
+    def emit(self) -> None:
+        shelves, shifts, sources = Shelves(self._side), {}, []
+        for slot, piece in zip(self._page.slots, self._pieces, strict=True):
+            lines = slot.group.target = piece.lines or NO_RECT
+            origin = shelves.add(lines)
+            shifts[slot.group.key] = _shift(lines, origin)
+            sources.append((lines, origin))
+        rect = Rect(0, 0, *shelves.size)
+        texture = self._reserve("emitted", rect)
+        self._run(Canvas(rect, texture, shifts=shifts), emits=True)
+        self._light.gather(texture, sources)
+
+    def draw(self, canvas: Canvas) -> None:
+        for slot, piece in zip(self._page.slots, self._pieces, strict=True):
+            slot.group.target = piece.target or NO_RECT
+        self._run(canvas, emits=False)
+
+    def _reserve(self, name: str, rect: Rect) -> Handle:
+        return self._resources.reserve(name, rect.size, most=SHEET_PAGES * self._side**2)
+
+    def _fill_tables(self, draw_tile: DrawTile) -> None:
+        resources, lists, dash_rows, rows = self._resources, [], [], []
+        listed = dashed = 0
+        for (looks, *_), light in zip(self._pieces, self._light.finest, strict=True):
+            dashes = looks.dash_map(draw_tile)
+            places: list[float] = []
+            for each in (looks.boxes, looks.anchors, dashes.planes):
+                lists.append(each.reshape(-1, 4))
+                places += listed, len(each)
+                listed += len(lists[-1])
+            places[-1:] = dashed, *dashes.rows.shape[::-1], *dashes.origin, dashes.cell
+            dash_rows.append(dashes.rows.reshape(-1, 1))
+            dashed += dashes.rows.size
+            numbers = [
+                n for each in looks.numbers for n in (each if type(each) is tuple else [each])
+            ]
+            rows.append(FIELDS.pack(*numbers, *places, *light))
+        self._rows = b"".join(reversed(rows))
+        self._textures = {"look_lists": resources.table(np.concatenate(lists))}
+        styles = [piece.looks.style for piece in self._pieces]
+        if any(style.has_dashes for style in styles):
+            self._textures["dash_rows"] = resources.table(np.concatenate(dash_rows))
+        if any(style.noise_amount for style in styles):
+            tile = noise.noise_tile()
+            self._textures["noise_tile"] = resources.uploaded(
+                tile, "noise", lambda: resources.backend.texture(tile.shape[:2], "RGBA32F", tile)
+            )
+
+    def _run(self, canvas: Canvas, emits: bool) -> None:
+        resources, page = self._resources, self._page
+        resources.use_parameters(pack(page, canvas, self._samples, self._rows))
+        programs = [
+            looks_program(
+                looks.group.is_ordered and not emits,
+                emits,
+                bool(looks.levels) and not emits,
+                bool(looks.numbers.noise_amount or looks.numbers.shadow_fades[1]),
+                looks.style.has_dashes,
+            )
+            if lines or not emits
+            else None
+            for looks, _, lines, _ in self._pieces
+        ]
+        paint(resources, page, canvas, programs, light_source=self._light.texture, **self._textures)
+
+
+def _shift(rect: Rect, origin: tuple[int, int]) -> tuple[int, int]:
+    return origin[0] - rect.left, origin[1] - rect.bottom

@@ -1,20 +1,23 @@
 """A page's masks on the GPU. Shapes are drawn into atlases that hold four samples of each pixel."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
+from ..cast import Cast
 from ..geometry import Mesh, Part, RenderedMask, Shape
-from ..rect import Rect, largest
+from ..rect import Rect
 from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from . import programs
-from .backend import Constants, Handle, Passes, Size
+from .backend import Constants, Draw, Handle, Size, Viewport
 from .inner_lines import draw_inner_lines
 from .pages import Page
-from .resources import Resources
+from .programs import Program
+from .resources import ATLASES, Resources
 
 OFFSETS = [(x, y) for x, y in SAMPLE_OFFSETS.tolist()]
 GRID_OFFSETS = [(0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75)]
@@ -38,49 +41,43 @@ class Round(NamedTuple):
 class Drawing(NamedTuple):
     """Shapes as they show within `rect` of the frame, at `origin` of an atlas."""
 
-    shapes: Sequence[tuple[Shape, float]]  # with what each writes beside its nearness
+    shapes: Sequence[Shape]
     rect: Rect
     origin: tuple[int, int]
     nearest: float = 1.0  # no shape has a higher nearness
+    # What they write beside their nearness, by their groups; if not their ids.
+    owners: Mapping[frozenset[int], int] | None = None
 
 
 def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
-    groups, size, occluded = [slot.group for slot in page.slots], page.regions.size, page.occluded
+    slots, size, occluded = page.slots, page.regions.size, page.occluded
     resources.reserve("mask", size)
     resources.reserve("surface", size)
-    subjects = [
-        Drawing(
-            [(shape, OWN_IDS) for shape in slot.group.subjects],
-            slot.group.region,
-            slot.origin,
-            slot.group.nearest,
-        )
-        for slot in page.slots
-    ]
-    names = ["subjects", "subject_ids"][: 1 + any(each.needs_ids for each in groups)]
-    scene, has_owners, tables = [], False, {}
+    subjects = [Drawing(s.group.subjects, s.group.region, s.origin, s.group.nearest) for s in slots]
+    names = ATLASES[: 1 + any(slot.kind.needs_ids for slot in slots)]
+    scene, column_count, tables = [], 0, {}
     scene_size = occluded.size if occluded else size
     resources.reserve("depth", (2 * max(size[0], scene_size[0]), 2 * max(size[1], scene_size[1])))
     if occluded:
         resources.reserve("occluders", size)
         # One group's subject is another's occluder, so each writes a number for its set of owners.
-        keys = [group.key for group in groups]
-        numbers: dict[frozenset[int], int] = {}
-        shapes = [(s, numbers.setdefault(s.groups, len(numbers))) for s in page.occluders]
-        is_owner = np.array([key in owners for owners in numbers for key in keys], np.float32)
-        if has_owners := bool(is_owner.any()):
-            tables["is_owner"] = resources.table(is_owner[:, None])
-        scene = [Drawing(shapes, occluded, (0, 0))]
+        owners: Mapping[frozenset[int], int] = defaultdict(int)
+        if not all(page.keys.isdisjoint(shape.groups) for shape in page.occluders):
+            cast = slots[0].group.placement.shot.cast
+            owners, tables["is_owner"] = resources.uploaded(
+                cast, "owners", partial(_owners, resources, cast)
+            )
+            column_count = len(cast.key_numbers)
+        scene = [Drawing(list(page.occluders), occluded, (0, 0), owners=owners)]
 
     is_grid = sample_count == DRAFT_SAMPLES
-    region = largest(group.region for group in groups)
     # The first samples come last, since later passes read the occluders of the last round.
     for step, first in enumerate(reversed(range(0, sample_count, SAMPLES_PER_ROUND))):
         offsets = GRID_OFFSETS if is_grid else OFFSETS[first : first + SAMPLES_PER_ROUND]
-        samples, scene_samples = (Round(offsets, is_grid, each) for each in (size, scene_size))
+        samples, scene_samples = Round(offsets, is_grid, size), Round(offsets, is_grid, scene_size)
         atlases = _draw_atlases(resources, subjects, names, samples, page)
         if scene:
-            scene_names = ["scene", "scene_owners"][: 1 + has_owners]
+            scene_names = ATLASES[2 : 3 + bool(column_count)]
             atlases |= _draw_atlases(resources, scene, scene_names, scene_samples, page)
         x, y = zip(*offsets, strict=True)
         constants: Constants = {
@@ -90,90 +87,118 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
             "scene_layout": scene_samples.layout,
             "is_continued": step,
             "is_last": first == 0,
-            "owner_count": has_owners * len(groups),
+            "owner_count": column_count,
         }
-        resources.run(programs.mask(), region, constants, range(len(groups)), **atlases, **tables)
-    if any(group.has_inner_lines for group in groups):
+        resources.run(
+            programs.mask(), page.regions.largest, constants, range(len(slots)), **atlases, **tables
+        )
+    if any(slot.kind.has_inner_lines for slot in slots):
         sampling: Constants = {"atlas_layout": samples.layout, "first_sample": offsets[0]}
         draw_inner_lines(
             resources, page, atlases["subjects"], sampling, partial(_copies, resources)
         )
 
 
+def _owners(resources: Resources, cast: Cast) -> tuple[dict[frozenset[int], int], Handle]:
+    """A number for each set of groups, and a table of whether each group is in each set."""
+    sets, columns = dict.fromkeys(shape.groups for shape in cast), cast.key_numbers
+    table = np.zeros((len(sets) * len(columns), 1), np.float32)
+    table[[row * len(columns) + columns[key] for row, keys in enumerate(sets) for key in keys]] = 1
+    return {keys: row for row, keys in enumerate(sets)}, resources.table(table)
+
+
 def _draw_atlases(
-    resources: Resources, drawings: list[Drawing], names: list[str], samples: Round, page: Page
+    resources: Resources,
+    drawings: Sequence[Drawing],
+    names: Sequence[str],
+    samples: Round,
+    page: Page,
 ) -> dict[str, Handle]:
-    size = 2 * samples.quarter[0], 2 * samples.quarter[1]
+    size, backend = (2 * samples.quarter[0], 2 * samples.quarter[1]), resources.backend
     # The textures of a framebuffer must have one size.
     atlases = [resources.reserve(name, resources.size("depth"), exactly=True) for name in names]
-    rendered_masks = []
-    with resources.backend.drawing_into(resources.textures["depth"], atlases, size):
+    anchor = page.slots[0].group.region  # the mesh shaders give the first slot's texels
+    rendered_masks, bound, shader = [], None, None
+    with backend.drawing_into(resources.textures["depth"], atlases, size):
         for drawing in drawings:
-            passes = _passes(drawing, samples, page)
-            for shape, owners in drawing.shapes:
-                if isinstance(shape, Part):
-                    _draw_part(resources, shape, owners, passes)
-                elif not shape.rect.overlap(drawing.rect).is_empty:
-                    rendered_masks.append(drawing._replace(shapes=[(shape, owners)]))
+            runs: list[tuple[Program, list[Draw]]] = []
+            for shape in drawing.shapes:
+                if not isinstance(shape, Part):
+                    if not shape.rect.overlap(drawing.rect).is_empty:
+                        rendered_masks.append((shape, drawing))
+                elif found := resources.uploaded(
+                    shape, "draw", partial(_draw_of, resources, shape)
+                ):
+                    program, draw = found
+                    if drawing.owners is not None:
+                        draw = *draw[:3], {**draw[3], "owners": drawing.owners[shape.groups]}
+                    if not runs or runs[-1][0] is not program:
+                        runs.append((program, []))
+                    runs[-1][1].append(draw)
+            passes = _passes(drawing, samples, anchor)
+            for program, draws in runs:
+                if program is not bound:
+                    shader, bound = resources.bind(program, **draws[0][2]), program
+                for viewport, constants in passes:
+                    backend.draw(shader, viewport, constants, draws)
     if rendered_masks:
         # OpenGL may not draw into what a shader has stored to without a barrier that Blender lacks.
         copies = [resources.reserve(f"stored_{name}", size) for name in names]
         for atlas, copy in zip(atlases, copies, strict=True):
             resources.run(programs.copy_atlas(), size, source=atlas, atlas_image=copy)
         atlases = copies
-        for rendered in rendered_masks:
-            _draw_rendered_mask(resources, rendered, samples, atlases, page)
+        for rendered, drawing in rendered_masks:
+            _draw_rendered_mask(resources, rendered, drawing, samples, atlases, page)
     return dict(zip(names, atlases, strict=True))
 
 
-def _passes(drawing: Drawing, samples: Round, page: Page) -> Passes:
-    anchor = page.slots[0].group.region  # the mesh shaders read the first slot's parameters
-    rect, (x, y) = drawing.rect, drawing.origin
-    width, height = rect.width, rect.height
-
-    def placement(offset: tuple[float, float]) -> Constants:
-        """From pixels to clip space, so that this point of a pixel lands on a texel's centre."""
-        left = rect.left - anchor.left + offset[0] - 0.5
-        bottom = rect.bottom - anchor.bottom + offset[1] - 0.5
-        return {
-            "placement": (2 / width, 2 / height, left + width / 2, bottom + height / 2),
-            # Subjects get all of the depth buffer's range, which tells coplanar ones apart.
-            "subject_scale": max(0.5 / max(drawing.nearest, 1e-20), 1),
-        }
-
+def _passes(drawing: Drawing, samples: Round, anchor: Rect) -> list[tuple[Viewport, Constants]]:
+    """`placement` leads from pixels to clip space, with the sample on each texel's centre."""
+    _, (left, bottom, right, top), (x, y), nearest, _ = drawing
+    width, height = right - left, top - bottom
+    across, up = (left + right) / 2 - anchor[0], (bottom + top) / 2 - anchor[1]
+    # Subjects get all of the depth buffer's range, which tells coplanar ones apart.
+    scale = 1 if nearest > 0.5 else 0.5 / max(nearest, 1e-20)
     if samples.is_grid:
-        return [((2 * x, 2 * y, 2 * width, 2 * height), placement((0.5, 0.5)))]
-    across, up = samples.quarter
+        constants = {"placement": (2 / width, 2 / height, across, up), "subject_scale": scale}
+        return [((2 * x, 2 * y, 2 * width, 2 * height), constants)]
     return [
-        ((x + i % 2 * across, y + i // 2 * up, width, height), placement(offset))
-        for i, offset in enumerate(samples.offsets)
+        (
+            (x + i % 2 * samples.quarter[0], y + i // 2 * samples.quarter[1], width, height),
+            {
+                "placement": (2 / width, 2 / height, across + offset_x - 0.5, up + offset_y - 0.5),
+                "subject_scale": scale,
+            },
+        )
+        for i, (offset_x, offset_y) in enumerate(samples.offsets)
     ]
 
 
-def _draw_part(resources: Resources, part: Part, owners: float, passes: Passes) -> None:
+def _draw_of(resources: Resources, part: Part) -> tuple[Program, Draw] | None:
+    """As a subject; None if there is nothing to draw."""
     if not part.triangle_count:
-        return
+        return None
     mesh, stencil = part.mesh, part.mesh.stencil
     textures = {"copies": _copies(resources, part)}
-    constants: Constants = {"owners": owners}
+    constants: Constants = {"owners": OWN_IDS}
     if stencil is not None:
         textures["stencil"] = resources.uploaded(
             stencil.alpha, "stencil", lambda: _stencil_texture(resources, stencil.alpha)
         )
         rule = stencil.cutoff, programs.EXTENSIONS.index(stencil.extension)
         constants = {**constants, "stencil_rule": rule}
-    batch = _batch(resources, mesh)
     program = programs.mesh(mesh.id_offsets is not None, bool(stencil), mesh.backface_culling)
-    shader = resources.bind(program, **textures)
-    first = passes[0][0], {**passes[0][1], **constants}
-    resources.backend.draw(shader, batch, len(part.matrices), [first, *passes[1:]])
+    return program, (_batch(resources, mesh), len(part.matrices), textures, constants)
 
 
 def _draw_rendered_mask(
-    resources: Resources, drawing: Drawing, samples: Round, atlases: list[Handle], page: Page
+    resources: Resources,
+    rendered: RenderedMask,
+    drawing: Drawing,
+    samples: Round,
+    atlases: list[Handle],
+    page: Page,
 ) -> None:
-    ((rendered, owners),) = drawing.shapes
-    assert isinstance(rendered, RenderedMask)
     # Only what is needed goes up: a whole frame can be larger than any texture.
     rect = rendered.rect.overlap(drawing.rect)
     left, bottom = rect.left - rendered.origin[0], rect.bottom - rendered.origin[1]
@@ -199,7 +224,7 @@ def _draw_rendered_mask(
             "rendered_sample": (left - column + offset[0], bottom - row + offset[1], index),
             "rendered_rect": (x, y, rect.width, rect.height),
             "atlas_layout": samples.layout,
-            "owners": owners,
+            "owners": OWN_IDS if drawing.owners is None else drawing.owners[rendered.groups],
             "keeps_ids": len(atlases) - 1,
         }
         resources.run(programs.rendered_mask(), (rect.width, rect.height), constants, **textures)

@@ -1,13 +1,15 @@
 """Groups laid side by side in the scratch textures, so that one run of a pass serves them all."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from ..geometry import Shape
 from ..group_draw import GroupDraw
 from ..rect import Rect
+from .kinds import Kind, kind_of
 
-# Their parameters must fit the 16 kB that every driver allows a uniform buffer.
+# Their parameters must fit the uniform buffer.
 MAX_SLOTS = 32
 # Seeds are indexed in squares of this side, which two groups must not share.
 SLOT_ALIGNMENT = 32
@@ -19,93 +21,120 @@ LEAST_DEPTH = 1e-4
 # Groups share a near plane, which may cost the furthest of them this much of its precision.
 MAX_DEPTH_SCALE_RATIO = 8
 
+Point = tuple[int, int]
+
 
 class Shelves:
     """Places boxes from left to right, in rows."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
-        self.size = (0, 0)
-        self._next = (0, 0)
+    def __init__(self, side: int) -> None:
+        self._side = side
+        self.size = self.largest = self._next = (0, 0)
 
-    def place_for(self, width: int) -> tuple[int, int]:
-        x, y = self._next
-        return (x, y) if x + width <= self._width else (0, _aligned(self.size[1]))
+    def has_room_for(self, box: Rect) -> bool:
+        (x, y), (used_x, used_y), side = self._next, self.size, self._side
+        width, height = box[2] - box[0], box[3] - box[1]
+        if x + width > side:
+            y = used_y + -used_y % SLOT_ALIGNMENT
+        return width <= side and y + height <= side and used_x <= side and used_y <= side
 
-    def add(self, box: Rect) -> tuple[int, int]:
-        x, y = self.place_for(box.width)
-        self.size = max(self.size[0], x + box.width), max(self.size[1], y + box.height)
-        self._next = _aligned(x + box.width), y
+    def add(self, box: Rect) -> Point:
+        (x, y), (used_x, used_y), (widest, tallest) = self._next, self.size, self.largest
+        width, height = box[2] - box[0], box[3] - box[1]
+        if x + width > self._side:
+            x, y = 0, used_y + -used_y % SLOT_ALIGNMENT
+        right, top = x + width, y + height
+        self._next = right + -right % SLOT_ALIGNMENT, y
+        # Spelt out, since a redraw does this hundreds of times.
+        self.size = right if right > used_x else used_x, top if top > used_y else used_y
+        self.largest = width if width > widest else widest, height if height > tallest else tallest
         return x, y
 
 
-class Slot(NamedTuple):
+@dataclass(slots=True)
+class Slot:
     group: GroupDraw
-    number: int
-    origin: tuple[int, int]  # of the group's region in the textures that have a texel a pixel
-    first_node: tuple[int, int]  # the same for the coarse field
+    kind: Kind
+    origin: Point  # of the group's region in the textures that have a texel a pixel
+    nodes: Rect
+    first_node: Point  # the same for the coarse field
+    first_recipe_texel: Point
+
+
+class Window(NamedTuple):
+    """For a group too wide for tiles. Its seeds are held whole, and its mask a part at a time."""
+
+    # Find a part's seeds; join all of those; or shade a part.
+    step: Literal["FIND", "JOIN", "SHADE"]
+    whole: GroupDraw
+    seeded: Rect  # the part of the frame that the seeds cover
+    near: Rect  # beyond this part of that, a block keeps only one seed
 
 
 class Page:
     """Groups of one view. Their occluders are drawn once, for all of them."""
 
-    def __init__(self, side: int, seeded: Rect | None = None, is_shaded: bool = True) -> None:
-        """With `seeded`, this is a window onto a group whose seeds cover that part of the frame.
-        It then either finds its share of them, or is shaded."""
-        self.side, self.seeded, self.is_shaded = side, seeded, is_shaded
+    def __init__(self, side: int, window: Window | None = None) -> None:
+        self.side, self.window = side, window
         self.slots: list[Slot] = []
-        self.regions, self.nodes = Shelves(side), Shelves(side)
+        self.regions, self.nodes, self.recipes = Shelves(side), Shelves(side), Shelves(side)
         self.occluders: dict[Shape, None] = {}  # a set that keeps its order
         self.occluded: Rect | None = None  # the pixels of the frame where they matter
-        self.depth_scales: list[float] = []
-        self._keys: set[int] = set()
+        self.depth_scale = self._highest_scale = 1.0
+        self.keys: set[int] = set()  # of the groups that have occluders
         self._ignoring: set[int] = set()  # the groups that some of the occluders never hide
 
-    def has_room_for(self, group: GroupDraw) -> bool:
-        first, region = self.slots[0].group, group.region
-        # The classic recipes count their pixels from the texture's corner.
-        if first.metrics.is_classic or group.metrics.is_classic or len(self.slots) == MAX_SLOTS:
-            return False
-        top = self.regions.place_for(region.width)[1] + region.height
-        scales = [*self.depth_scales, _depth_scale(group)]
-        return (
-            max(top, region.width, *self.regions.size) <= self.side
-            and region.union(self.occluded or region).fits(self.side)
-            and max(scales) <= MAX_DEPTH_SCALE_RATIO * min(scales)
-            and group.key not in self._ignoring
-            and self._keys.isdisjoint(_ignoring(group))
-        )
+    def add(self, group: GroupDraw) -> bool:
+        """Whether there was room. For the first there always is."""
+        window, region, occluders = self.window, group.region, group.occluders
+        kind = kind_of(group, window is not None and window.near != window.seeded)
+        low = high = 1.0
+        if group.nearest < LEAST_DEPTH and group.view.is_perspective:
+            low = high = LEAST_DEPTH / max(group.nearest, 1e-20)
+        ignoring = [key for shape in occluders for key in shape.ignored_by]
+        occluded = self.occluded
+        if occluders:
+            occluded = region.union(occluded) if occluded else region
+        if slots := self.slots:
+            low, high = min(low, self.depth_scale), max(high, self._highest_scale)
+            if (
+                len(slots) == MAX_SLOTS
+                or kind.recipe != slots[0].kind.recipe
+                or high > MAX_DEPTH_SCALE_RATIO * low
+                or (occluded and not occluded.fits(self.side))
+                or group.key in self._ignoring
+                or not self.keys.isdisjoint(ignoring)
+                or not self.regions.has_room_for(region)
+            ):
+                return False
+        self.place(group, kind)
+        self.depth_scale, self._highest_scale = low, high
+        if occluders:
+            self.occluded = occluded
+            self.occluders.update(dict.fromkeys(occluders))
+            self.keys.add(group.key)
+            self._ignoring.update(ignoring)
+        return True
 
-    def add(self, group: GroupDraw) -> None:
-        places = self.regions.add(group.region), self.nodes.add(group.nodes)
-        self.slots.append(Slot(group, len(self.slots), *places))
-        self.depth_scales.append(_depth_scale(group))
-        if group.occluders:
-            self.occluders.update(dict.fromkeys(group.occluders))
-            self.occluded = group.region.union(self.occluded or group.region)
-            self._keys.add(group.key)
-            self._ignoring.update(_ignoring(group))
+    def place(self, group: GroupDraw, kind: Kind) -> None:
+        """Give it a slot, whatever the room, and leave out its occluders."""
+        origin, nodes = self.regions.add(group.region), group.nodes
+        texel = self.recipes.add(recipe_texels(group, self.window)) if kind.recipe else (0, 0)
+        self.slots.append(Slot(group, kind, origin, nodes, self.nodes.add(nodes), texel))
+
+
+def recipe_texels(group: GroupDraw, window: Window | None) -> Rect:
+    whole = window.whole if window else group
+    return whole.blur_texels if whole.style.method == "BLUR" else whole.region
 
 
 def paginate(groups: Iterable[GroupDraw], side: int) -> Iterator[Page]:
     """The groups keep their order."""
     page = Page(side)
     for group in groups:
-        if page.slots and not page.has_room_for(group):
+        if not page.add(group):
             yield page
             page = Page(side)
-        page.add(group)
+            page.add(group)
     if page.slots:
         yield page
-
-
-def _aligned(length: int) -> int:
-    return -(-length // SLOT_ALIGNMENT) * SLOT_ALIGNMENT
-
-
-def _ignoring(group: GroupDraw) -> list[int]:
-    return [key for shape in group.occluders for key in shape.ignored_by]
-
-
-def _depth_scale(group: GroupDraw) -> float:
-    return max(LEAST_DEPTH / max(group.nearest, 1e-20), 1) if group.view.is_perspective else 1

@@ -10,6 +10,7 @@ from .parameters import accessors
 SHADERS = Path(__file__).parent.parent / "shaders"
 TABLE_WIDTH = 4096
 EXTENSIONS = ("REPEAT", "EXTEND", "CLIP", "MIRROR")
+BLOCK, TILE = (8, 4), (32, 32)  # pixels, as in seed.glsl
 SMEAR_STEPS = ("CLEAR", "TAKE", "CONVOLVE", "ADD")
 
 OUTPUTS = ("first_output", "second_output")
@@ -44,7 +45,8 @@ CONSTANTS = {
         if name.isupper() and type(value) is float
     },
     **{
-        name: getattr(palette, name) for name in ("LINE", "GLOW", "FILL", "PLAIN_ROW", "HIDDEN_ROW")
+        name: getattr(palette, name)
+        for name in ("LINE", "GLOW", "FILL", "PLAIN_ROW", "HIDDEN_ROW", "FIRST_OBJECT_ROW")
     },
     **{f"EXTENSION_{name}": index for index, name in enumerate(EXTENSIONS)},
     **{f"SMEAR_{name}": index for index, name in enumerate(SMEAR_STEPS)},
@@ -62,6 +64,7 @@ SWITCHES = (
     "IS_WORLD",
     "HAS_FIELD",
     "KEEPS_DISTANCE",
+    "THINS_SEEDS",
     "HAS_INNER_LINES",
     "HAS_WIDE_LINE",
     "HAS_ID_OFFSETS",
@@ -104,6 +107,29 @@ def _page_pass(
     """A compute shader that `Resources.run` runs for some slots of a page."""
     text = source(files, "(int(first_slot) + int(gl_WorkGroupID.z))", **switches)
     return Program(text, textures, (("float", "first_slot"), *constants), group_size)
+
+
+def painting_pass(
+    files: str, textures: str, group_size: tuple[int, int], **switches: bool
+) -> Program:
+    """A compute shader for `canvas.paint`. The files must define `draw_on`."""
+    return Program(
+        f"#define GROUP_SIZE ivec2{group_size}\nint current_slot;\n"
+        + source(f"{files} canvas", "current_slot", **switches),
+        (*textures.split(), "colors", "object_rows", "overlay_image", "extras_image"),
+        (("vec4", "painted_rect"), ("vec3", "painted_slots")),
+        group_size,
+    )
+
+
+@cache
+def mix() -> Program:
+    return Program(source("mix"), ("faded", "overlay_image"), (("vec3", "mixed"),))
+
+
+@cache
+def coverage() -> Program:
+    return Program(source("coverage"), ("mask", "recipe_image"))
 
 
 @cache
@@ -190,9 +216,9 @@ def mask() -> Program:
 
 
 @cache
-def seeds(tests_depth: bool, separates: bool) -> Program:
+def seeds(tests_depth: bool, separates: bool, thins_seeds: bool) -> Program:
     textures = ("mask", "surface", "occluders", "object_sizes", "seeds_image", "blocks_image")
-    switches = {"tests_depth": tests_depth, "separates": separates}
+    switches = {"tests_depth": tests_depth, "separates": separates, "thins_seeds": thins_seeds}
     return _page_pass("seed occlusion seeds", textures, (), (4, 8), **switches)
 
 
@@ -207,9 +233,9 @@ def sectors() -> Program:
 
 
 @cache
-def field(tests_depth: bool, is_world: bool) -> Program:
+def field(tests_depth: bool, is_world: bool, thins_seeds: bool) -> Program:
     textures = ("mask", "seeds", "blocks", "tiles", "sectors", "nodes_image")
-    switches = {"tests_depth": tests_depth, "is_world": is_world}
+    switches = {"tests_depth": tests_depth, "is_world": is_world, "thins_seeds": thins_seeds}
     return _page_pass("seed nearest field", textures, (), (8, 8), **switches)
 
 
@@ -220,21 +246,17 @@ def smooth() -> Program:
 
 @cache
 def recipe(is_box: bool) -> Program:
-    text = source("classic recipe", is_box=is_box)
-    return Program(
-        text, ("mask", "recipe", "recipe_image"), () if is_box else (("float", "step_index"),)
+    constants = () if is_box else (("float", "step_index"),)
+    return _page_pass(
+        "classic recipe", ("mask", "recipe", "recipe_image"), constants, is_box=is_box
     )
 
 
 @cache
 def shade(**switches: bool) -> Program:
-    textures = (
-        "mask surface occluders seeds blocks tiles sectors nodes field recipe inner_lines colors"
-    )
-    return _page_pass(
-        "seed nearest occlusion classic ink canvas stroke shade",
-        (*textures.split(), "object_rows", "overlay_image", "extras_image"),
-        (),
+    return painting_pass(
+        "seed nearest occlusion classic ink stroke shade",
+        "mask surface occluders seeds blocks tiles sectors nodes field recipe inner_lines",
         (16, 16) if switches["is_classic"] else (8, 16),
         **switches,
     )

@@ -11,6 +11,8 @@ from . import programs
 from .backend import Handle
 from .resources import Resources
 
+SUM_BYTES = 16  # for a pixel
+
 
 class Picture(NamedTuple):
     texture: Handle
@@ -28,6 +30,11 @@ def add_smeared(
 ) -> None:
     jobs = []
     for smear in smears:
+        if smear.is_copy:
+            if not (shown := picture.rect.overlap(total.rect)).is_empty:
+                rows = np.full((shown.height, 1), smear.weight)
+                _run(resources, "ADD", picture, total, shown, resources.table(rows), 1)
+            continue
         taken = smear.needs(total.rect).overlap(picture.rect)
         if not taken.is_empty and not (shown := smear.reach(taken).overlap(total.rect)).is_empty:
             jobs.append((smear, smear.texels(taken), smear.texels(shown), shown))
@@ -47,11 +54,6 @@ def add_smeared(
         weight = np.array(smear.weight)
         rows = weight[shown.bottom : shown.top] if weight.ndim else weight.repeat(shown.height)
         _run(resources, "ADD", spread, total, shown, resources.table(rows[:, None]), smear.scale)
-
-
-def add_weighted(resources: Resources, total: Picture, picture: Picture, weight: float) -> None:
-    rows = np.full((picture.rect.height, 1), weight)
-    _run(resources, "ADD", picture, total, picture.rect, resources.table(rows), 1)
 
 
 def _new_picture(resources: Resources, rect: Rect) -> Picture:

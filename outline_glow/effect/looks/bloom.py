@@ -4,9 +4,11 @@ The grids' spacing follows the radius, so the light is the same at any resolutio
 between grids weighs by a cubic B-spline, which is wide enough that thin lines do not flicker.
 """
 
-import math
+from functools import lru_cache
+from math import erf, floor, sqrt
 from typing import NamedTuple
 
+from ..limits import MAX_GROUPS
 from ..rect import Rect
 
 # What each blur adds beside a straight line, from the finest to the widest.
@@ -31,18 +33,31 @@ def bloom_levels(
 
     The lines are drawn `rim` wider than they are meant, which must not add to their light.
     """
-    levels, handed_on, variance = [], 0.0, 0.0
+    levels, (left, bottom, right, top) = [], area
+    for (x, y), gain in _blurs(radius, line_width, rim, aspect):
+        rect = Rect(
+            floor(left / x) - 5, floor(bottom / y) - 5, floor(right / x) + 5, floor(top / y) + 5
+        )
+        levels.append(Level((x, y), rect, gain))
+    return levels
+
+
+@lru_cache(maxsize=MAX_GROUPS)
+def _blurs(
+    radius: float, line_width: float, rim: float, aspect: tuple[float, float]
+) -> list[tuple[tuple[float, float], float]]:
+    """The cell and the gain of each."""
+    blurs, handed_on, variance = [], 0.0, 0.0
     finest = max(radius / FINEST_CELLS_PER_RADIUS, 1 / 2 ** (len(STRENGTHS) - 1))
     least = min(max(line_width * LEAST_LINE_SHARE, 1), finest * 2 ** (len(STRENGTHS) - 1))
     for index, strength in enumerate(STRENGTHS):
         cell = finest * 2**index
         variance += 2 / 3 * cell**2
-        beside_line = math.erf(line_width / math.sqrt(2 * variance)) / 2
+        beside_line = erf(line_width / sqrt(2 * variance)) / 2
         gain = strength / beside_line * line_width / (line_width + rim) + handed_on
         kept = min(max((cell / least - SMALLEST_CELL) / (1 - SMALLEST_CELL), 0), 1)
         handed_on = gain * (1 - kept)
         if kept:
             x, y = (max(cell / side, 1) for side in aspect)
-            rect = Rect(*map(math.floor, (area[0] / x, area[1] / y, area[2] / x, area[3] / y)))
-            levels.append(Level((x, y), rect.grown(5), gain * kept))
-    return levels
+            blurs.append(((x, y), gain * kept))
+    return blurs

@@ -35,16 +35,20 @@ class Objects(NamedTuple):
 
 def find_objects(view: View, subjects: Sequence[Shape], direction: tuple[float, float]) -> Objects:
     axes = np.array([(1, 0), (0, 1), direction]) * view.pixel_aspect
+    to_axes = np.concatenate([axes @ view.world_to_raster[:2], view.world_to_raster[3:]])
     found = [
-        _of_part(view, shape, axes) if isinstance(shape, Part) else _of_picture(shape, axes)
+        _of_part(shape, to_axes) if isinstance(shape, Part) else _of_picture(shape, axes)
         for shape in subjects
         if isinstance(shape, RenderedMask) or shape.triangle_count
     ]
-    ids, low, high = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(ids, kind="stable")
-    ids, low, high = _by_run(ids[order].astype(np.intp), low[order], high[order])
-    limit = FURTHEST_FRAMES * max(view.size)
-    return Objects(ids, *(np.nan_to_num(side).clip(-limit, limit) for side in (low, high)))
+    ids, low, high = found[0]
+    if len(found) > 1 or len(ids) > 1:
+        ids, low, high = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(ids, kind="stable")
+        ids, low, high = _by_run(ids[order].astype(np.intp), low[order], high[order])
+    limit, sides = FURTHEST_FRAMES * max(view.size), np.array([low, high])
+    sides[np.isnan(sides)] = 0
+    return Objects(ids.astype(np.intp), *np.minimum(np.maximum(sides, -limit), limit))
 
 
 def _by_run(ids: Array, low: Array, high: Array) -> Objects:
@@ -53,7 +57,7 @@ def _by_run(ids: Array, low: Array, high: Array) -> Objects:
 
 
 @np.errstate(all="ignore")
-def _of_part(view: View, part: Part, axes: Array) -> Objects:
+def _of_part(part: Part, to_axes: Array) -> Objects:
     mesh, count = part.mesh, min(POINTS_PER_PART // len(part.matrices), POINTS_PER_COPY)
     if mesh.id_offsets is not None:
         points = mesh.positions
@@ -62,7 +66,7 @@ def _of_part(view: View, part: Part, axes: Array) -> Objects:
     else:
         # An odd step does not fall in with the rows of a grid.
         points = mesh.positions[:: len(mesh.positions) // count | 1]
-    to_axes = np.vstack([axes @ view.world_to_raster[:2], view.world_to_raster[3]]) @ part.matrices
+    to_axes = to_axes @ part.matrices
     raster = to_axes[..., :3] @ points.T + to_axes[..., 3:]
     places = raster[:, :3] / np.maximum(raster[:, 3:], 1e-9)
     if mesh.id_offsets is not None:

@@ -29,12 +29,13 @@ GRADIENT_RETURN = 0.1
 DOT_RADIUS = 0.3  # in periods
 FAINTEST_OWNED = 0.01  # fainter ink does not give its pixel a depth and an object
 SHORTEST = 1e-3  # pixels; a length of 0 cannot be divided by
+NO_BOXES = np.ones((1, 2, 4), np.float32)
+NO_DASHES = DashMap((0, 0), 1, np.zeros((1, 1), np.float32), np.zeros((1, 4), np.float32))
 
 
 class Numbers(NamedTuple):
     """What the looks' pass reads, under these names in both devices. Lengths are square pixels."""
 
-    coded_corner: Pair  # in the frame
     has_line: bool  # False for a line that is drawn only as the source of a bloom
     uses_hidden_color: bool
     direction: Pair  # of the reveal and the gradient
@@ -90,9 +91,12 @@ class Looks:
     @cached_property
     def coded(self) -> GroupDraw:
         """The group without its looks, in the colours of `CODES`, as far as they read it."""
+        return self.coded_within(self.group.target.grown(self.metrics.spread))
+
+    def coded_within(self, rect: Rect) -> GroupDraw:
         group, own, metrics = self.group, self.metrics, _coded_metrics(self.metrics)
         extent = group.silhouette.grown(math.ceil(metrics.reach) + 2).overlap(group.region)
-        target = group.target.grown(own.spread).overlap(extent)
+        target = rect.overlap(extent)
         by_object = group.palette.object_rows is not None or len(self.boxes) > 1
         return replace(
             group,
@@ -111,12 +115,13 @@ class Looks:
         The last entry stands for all higher ids.
         """
         if not self.style.uses_objects:
-            return np.ones((1, 2, 4), np.float32)
+            return NO_BOXES
         objects, metrics = self._shared.objects, self.metrics
         beyond = (metrics.outer + metrics.glows[0] / 2) * metrics.mean_unit + SHORTEST
         low, sizes = objects.low - beyond, objects.sizes + 2 * beyond
-        rows = np.hstack([objects.centres[:, :2], sizes[:, :2] / 2, low[:, 2:], sizes[:, 2:]])
-        rows = np.pad(rows, ((0, 0), (0, 2))).reshape(-1, 2, 4).astype(np.float32)
+        rows = np.zeros((len(low), 2, 4), np.float32)
+        rows[:, 0, :2], rows[:, 0, 2:] = objects.centres[:, :2], sizes[:, :2] / 2
+        rows[:, 1, 0], rows[:, 1, 1] = low[:, 2], sizes[:, 2]
         if len(rows) <= 1:
             return rows
         return rows[np.searchsorted(objects.ids, np.arange(objects.ids[-1] + 1))]
@@ -124,24 +129,29 @@ class Looks:
     @cached_property
     def anchors(self) -> Array:
         if not self.style.noise_amount:
-            return np.zeros((1, 2, 4), np.float32)
+            return NO_BOXES
         return noise_anchors(self._shared.objects, self.metrics.reach - self.metrics.bloom_reach)
 
     def dash_map(self, draw_tile: DrawTile) -> DashMap:
         shared = self._shared
         is_all_shown = self.numbers.dashes_hidden_only and not self.group.occluders
         if is_all_shown or not self.style.has_dashes:
-            return DashMap((0, 0), 1, np.zeros((1, 1), np.float32), np.zeros((1, 4), np.float32))
+            return NO_DASHES
         if shared.dash_map is None:
             largest = shared.objects.sizes[:, :2].sum(axis=1).argmax()
             anchor = shared.objects.centres[largest, :2] / self.group.view.pixel_aspect
             shared.dash_map = map_dashes(self.group.placement, anchor, draw_tile)
         return shared.dash_map
 
+    @property
+    def wobble(self) -> int:
+        """How many pixels the noise can move ink."""
+        return math.ceil(self.style.noise_amount * self.metrics.mean_unit)
+
     @cached_property
     def lines(self) -> Rect:
         """The pixels that the lines can be moved to."""
-        return self.coded.target.grown(math.ceil(self.numbers.noise_amount))
+        return self.coded.target.grown(self.wobble)
 
     @cached_property
     def levels(self) -> list[Level]:
@@ -166,7 +176,6 @@ class Looks:
         fades = coded.fade(coded.outer, metrics.glows[0]) + coded.fade(0, metrics.glows[1])
         line, glow = _gradient_colors(group)[[LINE, GLOW]].tolist()
         return Numbers(
-            coded_corner=self.coded.target[:2],
             has_line=self.coded.style.width == style.width,
             uses_hidden_color=style.use_hidden_color,
             direction=_direction(style.reveal_angle),
@@ -238,7 +247,8 @@ def _gradient_colors(group: GroupDraw) -> Array:
         for name in ("color", "glow_color", "hidden_color")
     }
     plain = replace(style.plain, **far)  # type: ignore[arg-type]
-    return make_palette(plain, group.placement.shot.paint, None).colors[PLAIN_ROW]
+    placement = group.placement
+    return make_palette(plain, placement.shot.paint, None, placement.opacity).colors[PLAIN_ROW]
 
 
 def _pattern_plane(metrics: Metrics, turn: float, shift: float) -> Quad:

@@ -11,7 +11,7 @@ void main()
   /* Within the shape, the field is needed only as deep as the inner glow and the smoothing go,
    * unless the glow can fall on an occluder there. */
   ivec2 pixel = ivec2(floor(point));
-  bool is_known = TESTS_DEPTH == 0 && (window_margin == 0 || is_in_region(pixel));
+  bool is_known = (TESTS_DEPTH == 0 || !has_occluders) && (!is_window || is_in_region(pixel));
   bool is_inside = is_known && texelFetch(mask, in_region(pixel), 0).w == 1.0;
   float reach = is_inside ? inner_reach : field_reach;
   Search search = search_far(start_search(point, reach, field_weight, lifts.y, ANY_SEED));

@@ -23,8 +23,11 @@ vec4 palette_color(int kind, uint id, bool is_visible)
     row = int(texelFetch(object_rows, table_texel(min(int(id), object_count - 1)), 0).r);
   }
   row = shows_hidden_color && !is_visible ? HIDDEN_ROW : row;
+  if (row >= FIRST_OBJECT_ROW) {
+    return texelFetch(colors, table_texel(row * 3 + kind), 0);
+  }
 #endif
-  return texelFetch(colors, table_texel(row * 3 + kind), 0);
+  return parameters.rows[first_color + row * 3 + kind];
 }
 
 Ink inked(int kind, vec4 color, vec2 owner)
@@ -87,4 +90,28 @@ Ink in_depth_order(Ink fresh, Ink old)
   ink.color = mix(ink.color, below.color, under);
   ink.owner = under > 0.5 ? below.owner : ink.owner;
   return ink;
+}
+
+/* A pixel of the canvas. */
+struct Stored {
+  Ink ink;
+  float coverage; /* of the outlined shapes */
+};
+
+Stored nothing_stored()
+{
+  Stored stored;
+  stored.ink = no_ink();
+  stored.coverage = 0.0;
+  return stored;
+}
+
+Stored laid_on(Stored stored, Ink ink, float coverage)
+{
+#if IS_ORDERED
+  ink = in_depth_order(ink, stored.ink);
+#endif
+  stored.ink = ink;
+  stored.coverage = max(coverage, stored.coverage);
+  return stored;
 }

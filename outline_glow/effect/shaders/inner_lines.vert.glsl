@@ -11,8 +11,9 @@ vec3 to_world(int copy, vec4 local)
 /* x, y and nearness, each times w, and w. Pixels are made square. */
 vec4 to_raster(vec4 world)
 {
-  vec2 across = vec2(dot(to_x, world), dot(to_y, world)) * pixel_aspect;
-  return vec4(across, dot(to_nearness, world), dot(to_w, world));
+  float w = dot(to_w, world);
+  vec2 across = vec2(dot(to_x, world), dot(to_y, world)) + (first_corner - frame_corner) * w;
+  return vec4(across * pixel_aspect, dot(to_nearness, world), w);
 }
 
 /* How far inside the region's four sides. */

@@ -8,6 +8,12 @@ struct Coded {
   vec4 extras; /* `far_square` less the squared distance, the shape's coverage, and the owner */
 };
 
+/* The slots' boxes, anchors and planes of dashes are in one table. */
+vec4 listed(int row)
+{
+  return texelFetch(look_lists, table_texel(row), 0);
+}
+
 float corner_weight(vec2 texel, int corner)
 {
   vec2 near = abs(vec2(1 - (corner & 1), 1 - (corner >> 1)) - fract(texel));
@@ -29,7 +35,7 @@ Coded coded_at(vec2 pixel)
   for (int i = 0; i < 4; i++) {
     ivec2 texel = corner_texel(pixel, i);
     float weight = corner_weight(pixel, i);
-    if (weight > 0.0 && is_within(texel, region_size)) {
+    if (weight > 0.0 && is_in_region(texel)) {
       vec4 inks = texelFetch(codes, texel, 0) * weight;
       vec4 extras = texelFetch(coded_extras, texel, 0);
       coded.inks += inks;
@@ -53,10 +59,10 @@ vec2 arrow_at(vec2 texel, vec2 turn)
 vec2 noise_at(vec2 place)
 {
   vec2 anchor = vec2(0.0);
-  for (int i = 0; i < int(table_sizes.y); i++) {
-    vec4 box = texelFetch(anchors, table_texel(2 * i), 0);
+  for (int i = 0; i < anchor_count; i++) {
+    vec4 box = listed(first_anchor + 2 * i);
     bool is_inside = place.x >= box.x && place.y >= box.y && place.x < box.z && place.y < box.w;
-    anchor = is_inside || i == 0 ? texelFetch(anchors, table_texel(2 * i + 1), 0).xy : anchor;
+    anchor = is_inside || i == 0 ? listed(first_anchor + 2 * i + 1).xy : anchor;
   }
   vec2 texel = (place - anchor) * noise_density;
   vec2 fine = arrow_at(texel.yx * FINE_SCALE, noise_turns.zw);
@@ -66,9 +72,9 @@ vec2 noise_at(vec2 place)
 /* How far around its object a place is, and how far along; then what a pixel adds to each. */
 vec4 position_on(vec2 place, float id)
 {
-  int row = 2 * min(int(id), int(table_sizes.x) - 1);
-  vec4 box = texelFetch(boxes, table_texel(row), 0);
-  vec2 wipe = texelFetch(boxes, table_texel(row + 1), 0).xy;
+  int row = first_box + 2 * min(int(id), box_count - 1);
+  vec4 box = listed(row);
+  vec2 wipe = listed(row + 1).xy;
   vec2 arm = place - box.xy;
   float around = fract(atan(arm.x / box.z, arm.y / box.w + 1e-9) / TAU - first_turn);
   float along = clamp((dot(place, direction) - wipe.x) / wipe.y, 0.0, 1.0);
@@ -106,8 +112,9 @@ float dashed(vec2 place)
   vec2 cell = (place / pixel_aspect - dash_cells.xy) / dash_cells.z;
   vec2 sum = vec2(1e-6);
   for (int i = 0; i < 4; i++) {
-    ivec2 texel = clamp(corner_texel(cell - 0.5, i), ivec2(0), textureSize(dash_rows, 0) - 1);
-    vec4 plane = texelFetch(dash_planes, table_texel(int(texelFetch(dash_rows, texel, 0).r)), 0);
+    ivec2 texel = clamp(corner_texel(cell - 0.5, i), ivec2(0), dash_size - 1);
+    float row = texelFetch(dash_rows, table_texel(first_dash_row + texel.y * dash_size.x + texel.x), 0).r;
+    vec4 plane = listed(first_plane + int(row));
     float density = max(length(plane.xy / pixel_aspect) / dash_cells.z, 1e-4);
     float share = banded(dot(plane.xy, cell) + plane.z - dash_shift, dash_share, density);
     sum += vec2(share, 1.0) * plane.w * corner_weight(cell - 0.5, i);
@@ -156,7 +163,7 @@ vec4 color_of(int kind, float id, float hidden)
 Ink bloom_at(vec2 place, float interior)
 {
   vec2 texel = (place - glow_shift) / pixel_aspect / bloom_cells.zw - bloom_cells.xy;
-  vec4 light = block_share(first_texel(texel, vec2(1.0)), texel, vec2(1.0));
+  vec4 light = block_share(light_rect, first_texel(texel, vec2(1.0)), texel, vec2(1.0));
   light *= 1.0 - interior * min(length(glow_shift), 1.0);
   if (gradient_across.y > 0.0) {
     float strength = light.a / full_light;
@@ -166,18 +173,12 @@ Ink bloom_at(vec2 place, float interior)
   return inked(GLOW, is_additive ? light : light / max(light.a, 1.0), vec2(0.0));
 }
 
-void main()
+Stored draw_on(Stored stored, ivec2 pixel)
 {
-  ivec2 texel = ivec2(gl_GlobalInvocationID.xy) + dispatch_origin;
-  ivec2 pixel = texel + canvas_origin;
-  bool is_drawn = is_within(pixel - target_origin, target_size);
-  if (is_first ? !is_within(texel, canvas_size) : !is_drawn) {
-    return;
-  }
-  vec2 place = (vec2(pixel) + coded_corner + 0.5) * pixel_aspect;
-  vec4 own = is_drawn && is_in_region(pixel) ? texelFetch(coded_extras, pixel, 0) : vec4(0.0);
+  vec2 place = (vec2(pixel) + frame_corner + 0.5) * pixel_aspect;
+  vec4 own = is_in_region(pixel) ? texelFetch(coded_extras, pixel, 0) : vec4(0.0);
 #if MOVES_INK
-  vec2 moved = is_drawn && noise_amount > 0.0 ? noise_at(place) : vec2(0.0);
+  vec2 moved = noise_amount > 0.0 ? noise_at(place) : vec2(0.0);
   vec2 source = vec2(pixel) + moved / pixel_aspect;
   Coded coded = coded_at(source);
 #else
@@ -190,7 +191,7 @@ void main()
   float glow = coded.inks.y;
   Ink ink = no_ink();
   vec4 light = vec4(0.0);
-  if (is_drawn && (line + glow > 0.0 || (has_fill && own.y > 0.0))) {
+  if (line + glow > 0.0 || (has_fill && own.y > 0.0)) {
     vec2 owner = line + glow > 0.0 ? coded.extras.zw : own.zw;
     float hidden = min(coded.inks.z / max(line + glow, 1e-6), 1.0);
     vec4 position = position_on(place + moved, owner.y);
@@ -216,10 +217,10 @@ void main()
     ink.owner *= float(ink.light_alpha > FAINTEST_OWNED);
   }
 #if EMITS
-  imageStore(overlay_image, texel, light);
+  stored.ink.color = light;
 #else
-  Stored stored = with_canvas(ink, own.y, texel);
-  if (ADDS_BLOOM == 1 && is_drawn) {
+  stored = laid_on(stored, ink, own.y);
+  if (ADDS_BLOOM == 1) {
     /* Light lies over everything, and paint under everything. */
     Ink bloom = bloom_at(place, own.y);
     vec2 owner = stored.ink.owner;
@@ -231,6 +232,6 @@ void main()
     }
     stored.ink.owner = owner;
   }
-  store(stored, texel);
 #endif
+  return stored;
 }

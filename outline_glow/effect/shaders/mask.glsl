@@ -10,7 +10,7 @@ float occluder_sample(ivec2 pixel, int index)
   float nearness = texelFetch(scene, texel, 0).r;
   if (nearness > 0.0 && owner_count > 0.0) {
     int row = int(texelFetch(scene_owners, texel, 0).r);
-    nearness *= 1.0 - texelFetch(is_owner, table_texel(row * int(owner_count) + SLOT), 0).r;
+    nearness *= 1.0 - texelFetch(is_owner, table_texel(row * int(owner_count) + owner_column), 0).r;
   }
   return nearness;
 }

@@ -35,7 +35,7 @@ Search start_search(vec2 point, float reach, float weight, float lift, uint want
 Seed load_seed(uint name)
 {
   ivec2 texel = ivec2(name & 0xFFFFu, name >> 16);
-  return unpack_seed(texel - seed_shift, texelFetch(seeds, texel, 0));
+  return unpack_seed(texel - seed_shift, texelFetch(seeds, seed_store(texel), 0));
 }
 
 /* Pixels in a style unit. */

@@ -12,16 +12,16 @@ void main()
   vec2 centre = vec2(texel) + 0.5;
   float value;
   if (step_index == 0.0) {
-    value = bilinear(centre * blur_texel + recipe_origin, region_size, true);
+    value = bilinear(centre * blur_texel + recipe_origin - vec2(region_origin), true);
   }
   else {
     float offset = blur_spread * (step_index - 1.0) + 0.5;
-    value = texelFetch(recipe, texel, 0).r;
+    value = recipe_texel(texel, false);
     for (int i = 0; i < 4; i++) {
-      value += bilinear(centre + (vec2(i & 1, i >> 1) * 2.0 - 1.0) * offset, recipe_size, false);
+      value += bilinear(centre + (vec2(i & 1, i >> 1) * 2.0 - 1.0) * offset, false);
     }
     value /= 5.0;
   }
 #endif
-  imageStore(recipe_image, texel, vec4(value));
+  imageStore(recipe_image, texel + first_recipe_texel, vec4(value));
 }

@@ -14,6 +14,24 @@ ivec2 in_seeds(ivec2 texel)
   return clamp(texel, seeds_origin, seeds_origin + seeds_size - 1);
 }
 
+bool is_near(ivec2 texel)
+{
+  return is_within(texel - near_origin, near_size);
+}
+
+/* Where a seed's words are. Thinned out, the near seeds come first, and above them one a block. */
+ivec2 seed_store(ivec2 texel)
+{
+#if THINS_SEEDS
+  int columns = seeds_size.x / BLOCK.x;
+  int width = max(near_size.x, columns);
+  int index = texel.y / BLOCK.y * columns + texel.x / BLOCK.x;
+  return is_near(texel) ? texel - near_origin : ivec2(index % width, near_size.y + index / width);
+#else
+  return texel;
+#endif
+}
+
 struct Seed {
   ivec2 pixel;
   vec2 point;    /* in pixels from the region's corner */

@@ -191,12 +191,13 @@ uint find_candidates(ivec2 corner)
 
 void main()
 {
-  ivec2 block = ivec2(gl_GlobalInvocationID.xy) + region_origin / BLOCK;
-  ivec2 corner = block * BLOCK;
-  if (!is_within(corner - region_origin - window_margin, region_size - 2 * window_margin)) {
+  ivec2 corner = ivec2(gl_GlobalInvocationID.xy) * BLOCK;
+  if (!is_within(corner, is_window ? target_size : region_size)) {
     return;
   }
+  corner += is_window ? target_origin : region_origin;
   uint bits = 0u;
+  float least_span = 1e30;
   for (uint rest = find_candidates(corner); rest != 0u; rest &= rest - 1u) {
     int bit = int(findLSB(rest));
     ivec2 pixel = corner + ivec2(bit & 7, bit >> 3);
@@ -207,12 +208,23 @@ void main()
     }
 #endif
 #if TESTS_DEPTH
-    if (exists(seed)) {
+    if (has_occluders && exists(seed)) {
       seed.faintness = faintness_of(seed);
     }
 #endif
     if (exists(seed) && seed.faintness < 1.0 && is_in_region(pixel)) {
-      imageStore(seeds_image, pixel + seed_shift, pack_seed(seed));
+#if THINS_SEEDS
+      /* The block has room for one: the nearest to what is drawn. */
+      if (!is_near(pixel + seed_shift)) {
+        float span = length(seed.point + vec2(seed_shift - near_origin) - vec2(near_size) / 2.0);
+        if (span >= least_span) {
+          continue;
+        }
+        least_span = span;
+        bits = 0u;
+      }
+#endif
+      imageStore(seeds_image, seed_store(pixel + seed_shift), pack_seed(seed));
       bits |= 1u << bit;
     }
   }

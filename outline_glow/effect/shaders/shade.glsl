@@ -1,4 +1,4 @@
-/* Draws one group into the canvas. */
+/* What one group draws on a pixel. */
 
 Spot spot_at(ivec2 pixel, vec2 node)
 {
@@ -12,7 +12,9 @@ Spot spot_at(ivec2 pixel, vec2 node)
 Ink draw_outline(Spot spot, float strength)
 {
 #if TESTS_DEPTH
-  spot.occluder = occluder_on(spot.pixel);
+  if (has_occluders) {
+    spot.occluder = occluder_on(spot.pixel);
+  }
 #endif
 #if IS_CLASSIC
   return glow_ink(spot, strength * glow_showing(spot));
@@ -59,26 +61,18 @@ bool is_near_an_edge(ivec2 pixel)
 #endif
 }
 
-void main()
+Stored draw_on(Stored stored, ivec2 pixel)
 {
-  ivec2 texel = ivec2(gl_GlobalInvocationID.xy) + dispatch_origin;
-  ivec2 pixel = texel + canvas_origin;
-  bool is_drawn = is_within(pixel - target_origin, target_size);
-  /* The first group covers the whole canvas, which saves clearing it. */
-  if (is_first ? !is_within(texel, canvas_size) : !is_drawn) {
-    return;
-  }
-
   Ink ink = no_ink();
   float coverage = 0.0;
   float strength = 0.0;
 #if IS_CLASSIC
-  strength = is_drawn ? classic_strength(pixel) : 0.0;
+  strength = classic_strength(pixel);
   bool is_near_edge = strength > 0.0;
 #else
-  bool is_near_edge = is_drawn && is_near_an_edge(pixel);
+  bool is_near_edge = is_near_an_edge(pixel);
 #endif
-  if (is_drawn && (is_near_edge || has_fill || has_extras || HAS_INNER_LINES == 1)) {
+  if (is_near_edge || has_fill || extras_size.x > 0 || HAS_INNER_LINES == 1) {
     Spot spot = spot_at(pixel, node_at(pixel));
     coverage = spot.interior;
     if (is_near_edge) {
@@ -96,11 +90,11 @@ void main()
     }
 #endif
   }
-  Stored stored = with_canvas(ink, coverage, texel);
+  stored = laid_on(stored, ink, coverage);
 #if KEEPS_DISTANCE
   if (is_near_edge) {
     stored.ink.light_alpha = field_ceiling - smooth_square(spot_at(pixel, node_at(pixel)));
   }
 #endif
-  store(stored, texel);
+  return stored;
 }

@@ -43,10 +43,11 @@ struct Spot {
 float showing(Seed seed, Spot spot, float clearance)
 {
 #if TESTS_DEPTH
-  return 1.0 - dot(in_front(spot.occluder, seed, clearance), vec4(0.25));
-#else
-  return 1.0;
+  if (has_occluders) {
+    return 1.0 - dot(in_front(spot.occluder, seed, clearance), vec4(0.25));
+  }
 #endif
+  return 1.0;
 }
 
 float line_showing(Seed seed, Spot spot)
@@ -110,6 +111,9 @@ uvec4 seeds_around(Spot spot)
 float glow_showing(Spot spot)
 {
 #if TESTS_DEPTH
+  if (!has_occluders) {
+    return 1.0;
+  }
   uvec4 names = seeds_around(spot);
   vec4 weights = linear_weights(fract(spot.node));
   float shown = 0.0;
@@ -156,7 +160,7 @@ uint line_seed(Spot spot)
 {
   bool is_inside = spot.interior >= 0.5;
   /* A faint seed's overlap must fade before its lift takes it out of reach. */
-  float reach = is_inside ? length(vec2(edge_reach, float(TESTS_DEPTH) * LINELESS * lifts.x)) : line_reach;
+  float reach = is_inside ? length(vec2(edge_reach, float(TESTS_DEPTH == 1 && has_occluders) * LINELESS * lifts.x)) : line_reach;
   Search search = start_search(vec2(spot.pixel) + 0.5, reach, is_inside ? 0.0 : line_outer, lifts.x, ANY_SEED);
 #if HAS_FIELD
   ivec2 corner = ivec2(spot.node);
