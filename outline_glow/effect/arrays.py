@@ -46,8 +46,10 @@ def differs_from_neighbour(image: Array) -> Array:
 
 def scrambled(words: Array) -> Array:
     """A hash of 64-bit values."""
-    words = words.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    words ^= words >> np.uint64(32)
+    words = words.view(np.uint64)
+    for _ in range(2):
+        words = words * np.uint64(0x9E3779B97F4A7C15)
+        words ^= words >> np.uint64(32)
     return words
 
 

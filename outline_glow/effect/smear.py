@@ -52,8 +52,8 @@ class Smear:
 
     def texels(self, pixels: Rect) -> Rect:
         """Those that these pixels lie between."""
-        low, high = pixels[:2], pixels[2:]
-        return Rect(*(v // self.scale for v in low), *((v - 2) // self.scale + 2 for v in high))
+        (left, bottom, right, top), n = pixels, self.scale
+        return Rect(left // n, bottom // n, (right - 2) // n + 2, (top - 2) // n + 2)
 
     def spread(self, texels: Rect) -> Rect:
         (x, y), (height, width) = self.shift, self.kernel.shape
@@ -73,5 +73,5 @@ class Smear:
         return self._pixels(texels).overlap(self.source)
 
     def _pixels(self, texels: Rect) -> Rect:
-        low, high = texels[:2], texels[2:]
-        return Rect(*((v - 1) * self.scale + 1 for v in low), *(v * self.scale for v in high))
+        (left, bottom, right, top), n = texels, self.scale
+        return Rect((left - 1) * n + 1, (bottom - 1) * n + 1, right * n, top * n)

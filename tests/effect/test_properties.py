@@ -1,5 +1,7 @@
 """What must hold for any scene and style."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -113,6 +115,20 @@ def cases(plain, with_looks):
 def test_glsl_and_numpy_draw_the_same(glsl, seed, has_looks):
     scene = random_shot(seed, has_looks=has_looks)
     assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))
+
+
+def test_a_sample_within_rounding_of_an_edge_is_all_that_tells_the_devices_apart(glsl):
+    """In this scene, one decides how far a sliver reaches, and so moves its wide line's end."""
+    scene = random_shot(100)
+    drawn, differences = picture(glsl, scene), []
+    for shift in (0, -1e-4, 1e-4):  # under a hundredth of a pixel
+        to_camera = scene.view.world_to_camera.copy()
+        to_camera[:2, 3] += shift
+        moved = replace(scene, view=replace(scene.view, world_to_camera=to_camera))
+        differences.append(
+            (np.abs(picture(NumpyDevice(), moved) - drawn).max(axis=-1) > 0.15).sum()
+        )
+    assert min(differences) <= 5
 
 
 def test_a_small_hole_in_a_line_is_a_difference():

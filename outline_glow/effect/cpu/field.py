@@ -26,17 +26,22 @@ def search(
     seeds: Seeds,
     grid: Grid,
     reach: float,
-    weight: float,
-    lift: float,
+    handicap: Array,
     keys: Array | None = None,
 ) -> tuple[Array, Array]:
-    """`nearest`, for a grid in pixels. A seed with larger units wins as far as `weight` of them."""
+    """`nearest`, for a grid in pixels."""
     x, y = group.view.pixel_aspect
     (left, bottom), (across, up) = grid.origin, grid.step
     grid = grid._replace(origin=(left * x, bottom * y), step=(across * x, up * y))
-    handicap = weight**2 * (group.metrics.max_unit**2 - units(group, seeds) ** 2)
-    handicap = handicap.clip(0) + (seeds.faintness * lift) ** 2
     return nearest(grid, seeds.x * x, seeds.y * y, reach, handicap, keys)
+
+
+def handicaps(group: GroupDraw, seeds: Seeds, weight: float, lift: float) -> Array:
+    """A faint seed yields to others, and one with larger units wins as far as `weight` of them."""
+    handicap = (seeds.faintness * lift) ** 2
+    if group.metrics.is_world:
+        handicap += (weight**2 * (group.metrics.max_unit**2 - units(group, seeds) ** 2)).clip(0)
+    return handicap
 
 
 class Field:
@@ -45,7 +50,8 @@ class Field:
         left, bottom = (nodes[i] * step[i] - group.region[i] for i in (0, 1))
         grid = Grid((left, bottom), step, nodes.width, nodes.height)
         lift = metrics.lifts[1]
-        node, seed = search(group, seeds, grid, metrics.field_reach, metrics.field_weight, lift)
+        handicap = handicaps(group, seeds, metrics.field_weight, lift)
+        node, seed = search(group, seeds, grid, metrics.field_reach, handicap)
         self.seeds = np.full((nodes.height, nodes.width), -1, np.intp)
         self.seeds.ravel()[node] = seed
 
@@ -79,7 +85,8 @@ class Field:
         """For pixels of the target, the seeds of the 2x2 or 4x4 nodes around each, and weights."""
         node, width = self.node_below(row, column), self.seeds.shape[1]
         across, up = (
-            [w[i] for w in _weights(p % 1, size)] for p, i in ((self._x, column), (self._y, row))
+            [w.take(i) for w in _weights(p % 1, size)]
+            for p, i in ((self._x, column), (self._y, row))
         )
         for dy, weight_y in enumerate(up, start=1 - size // 2):
             for dx, weight_x in enumerate(across, start=1 - size // 2):
@@ -87,9 +94,8 @@ class Field:
 
     def node_below(self, row: Array, column: Array) -> Array:
         """The flat index of the node below and to the left of each pixel of the target."""
-        return (self._y.astype(np.intp) * self.seeds.shape[1])[row] + self._x.astype(np.intp)[
-            column
-        ]
+        starts = self._y.astype(np.intp) * self.seeds.shape[1]
+        return starts.take(row) + self._x.astype(np.intp).take(column)
 
     def spread(self, values: Array, combine: np.ufunc, missing: float) -> Array:
         """For each node, one value a seed combined over the 4x4 nodes that its pixels read."""

@@ -4,41 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, differs_from_neighbour, rows_and_columns
+from ..arrays import Array, differs_from_neighbour
 from ..geometry import Part
 from ..group_draw import GroupDraw
 from ..samples import SAMPLES_PER_ROUND
 from ..tuning import COPLANAR
-from .cells import Cells
 from .contours import Edges
 from .coverage import ALL_SAMPLES, SAMPLES, packed, shares
 from .inner_lines import draw_inner_lines
-from .obstruction import Reach
+from .obstruction import OccluderDepths, Reach
 from .raster import Pixels
 from .shapes import Shapes
 
 # A pixel takes the id of its first covered sample, in the order that the GPU draws them.
 DRAWING_ORDER = np.arange(SAMPLES).reshape(-1, SAMPLES_PER_ROUND)[::-1].ravel()
-# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
-EDGE_DOUBT = 8
-
-
-class OccluderDepths:
-    """Their nearness at four samples of each pixel. These differ only along edges."""
-
-    def __init__(self, first: Array, pixels: Pixels, samples: Array, is_uneven: Array) -> None:
-        self.first, self._pixels = first, pixels
-        self._changes = np.zeros((SAMPLES_PER_ROUND, len(pixels.index) + 1), np.float32)
-        self._changes[1:, 1:] = (
-            samples[1:SAMPLES_PER_ROUND] - first.take(pixels.index)
-        ) * is_uneven
-        self.highest = first.copy()
-        self.highest.ravel()[pixels.index] += self._changes.max(axis=0)[1:]
-
-    def at(self, index: Array) -> Array:
-        """(4, n)"""
-        before, after = (self._pixels.count_before.take(index + step) for step in (0, 1))
-        return self.first.take(index) + self._changes.take(after * (after - before), axis=1)
 
 
 @dataclass(frozen=True)
@@ -47,7 +26,7 @@ class Mask:
 
     cover: Array  # share of each pixel that the subjects cover
     visible: Array  # the same, less what is hidden
-    nearness: Array  # of the nearest subject; without `ids`, known only along edges
+    nearness: Array  # of the nearest subject; without `ids`, known only along edges, if needed
     ids: Array | None = None  # of one of the subjects in the pixel
     share: Array | None = None  # of the pixel that this one covers
     occluders: OccluderDepths | None = None
@@ -70,29 +49,31 @@ def draw_mask(group: GroupDraw) -> Mask:
     subjects = Shapes(group, group.subjects, group.needs_ids and only_id is None)
     reach = Reach(group, subjects.batches, subjects.rendered_masks)
     occluders = Shapes(group, group.occluders, sieve=reach.may_hide)
-    depth = None
     # Contours give depth only to a few pixel widths, which would show in lengths that follow it.
-    if subjects.with_ids or group.metrics.is_world:
-        plain_edges, plain = Edges.joined([]), np.zeros(shape, np.uint16)
-    else:
-        depth = subjects.draw_first().nearness if group.has_inner_lines else None
-        plain_edges, plain = subjects.flatten(occluders)
+    flattens = not (subjects.with_ids or group.metrics.is_world)
+    depth = subjects.draw_first().nearness if group.has_inner_lines and flattens else None
+    plain, plain_edges = np.zeros(shape, np.uint16), Edges.joined([])
+    if flattens:
+        plain, plain_edges = subjects.flatten(occluders, with_edges=not group.is_uniform)
 
     own, others = subjects.first, occluders.first.nearness
     covered = seen = plain
-    marks, hideable = np.zeros(shape, bool), np.zeros(shape, bool)
+    # The pixels that need all samples, that an occluder could hide, and that may hold a seed.
+    marks, hideable, outlined = np.zeros((3, *shape), bool)
     if subjects:
-        is_open, is_covered = plain != ALL_SAMPLES, own.nearness > 0
-        is_seen = (
-            is_covered & _is_unhidden(group, own.nearness, others) if occluders else is_covered
-        )
+        is_open = plain != ALL_SAMPLES
+        is_covered = is_seen = own.nearness > 0
+        if occluders:
+            is_seen = is_covered & _is_unhidden(group, own.nearness, others)
+            outlined.ravel()[occluders.unhidden(subjects.edges).pixels] = True
         covered, seen = plain | is_covered * ALL_SAMPLES, plain | is_seen * ALL_SAMPLES
-        marks |= differs_from_neighbour(is_covered.view(np.uint8) + is_seen)
+        outlined |= differs_from_neighbour(is_seen)
+        subjects.mark_rendered_masks(outlined)
+        marks = outlined | differs_from_neighbour(is_covered)
         marks.ravel()[subjects.edges.pixels] = True
-        subjects.mark_rendered_masks(marks)
-        marks &= is_open
-        hideable = is_covered & is_open
-    occluder_marks = _occluder_marks(occluders, reach, own.nearness, hideable, marks, plain_edges)
+        marks, hideable, outlined = marks & is_open, is_covered & is_open, outlined & is_open
+    outlined.ravel()[plain_edges.pixels] = True
+    occluder_marks = reach.marks(occluders, own.nearness, hideable, outlined)
     marks |= occluder_marks
     if _draws_inside(group) and own.ids is not None:
         marks |= differs_from_neighbour(own.ids)
@@ -101,6 +82,7 @@ def draw_mask(group: GroupDraw) -> Mask:
     index = pixels.index
     own_fine = subjects.draw_all(pixels, np.zeros(len(index), np.float32))
     is_covered = own_fine.nearness > 0
+    # Occluders matter before the subject's lowest sample, and on their edges before its outline.
     floors = (own_fine.nearness + ~is_covered).min(axis=0)
     is_uneven = occluder_marks.take(index)
     np.minimum(floors, reach.outline_limit, out=floors, where=is_uneven)
@@ -130,10 +112,10 @@ def draw_mask(group: GroupDraw) -> Mask:
     own.nearness.ravel()[index[on_edge]] = own_fine.nearness.max(axis=0)[on_edge]
     np.maximum.at(own.nearness.ravel(), *plain_edges)
     of_cover, of_visible = group.shape_weights
-    outlined = (covered & ~seen if of_cover else seen) if of_visible else covered
+    samples = (covered & ~seen if of_cover else seen) if of_visible else covered
     ids = own.ids if only_id is None else np.full(shape, only_id, np.int32)
     depths = OccluderDepths(others, pixels, others_fine, is_uneven) if group.tests_depth else None
-    return Mask(cover, visible, own.nearness, ids, share, depths, outlined, lines)
+    return Mask(cover, visible, own.nearness, ids, share, depths, samples, lines)
 
 
 def _is_unhidden(group: GroupDraw, own: Array, others: Array) -> Array:
@@ -155,26 +137,3 @@ def _only_id(group: GroupDraw) -> int | None:
         return None
     ids = np.concatenate([part.ids for part in parts])
     return int(ids[0]) if ids.min() == ids.max() else None
-
-
-def _occluder_marks(
-    occluders: Shapes, reach: Reach, own: Array, hideable: Array, uneven: Array, plain_edges: Edges
-) -> Array:
-    """The occluders' edges that show before a subject, or well before its outline."""
-    marks = np.zeros(own.shape, bool)
-    if not occluders:
-        return marks
-    index, nearness = occluders.edges
-    nearness = nearness + EDGE_DOUBT * occluders.view.pixel_depth(nearness)
-    is_on_subject = hideable.take(index) & (nearness > own.take(index))
-    kept = np.flatnonzero(is_on_subject | (nearness > reach.outline_limit))
-    kept = kept.compress(nearness.take(kept) >= occluders.lowest_around(index.take(kept)))
-    index, is_marked = index.take(kept), is_on_subject.take(kept)
-    if not is_marked.all():
-        outlined = uneven.copy()
-        outlined.ravel()[plain_edges.pixels] = True
-        row, column = rows_and_columns(index, own.shape[1])
-        is_marked |= Cells.of_image(outlined).touch([column, row] * 2, reach.margin)
-    marks.ravel()[index.compress(is_marked)] = True
-    occluders.mark_rendered_masks(marks)
-    return marks

@@ -59,7 +59,7 @@ def nearest(
     per_row = np.cumsum(starts - stops)[:-1]
     points, winners = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
     for rows in chunks(per_row, CANDIDATES_AT_ONCE):
-        near = np.flatnonzero((first < rows.stop) & (stop > rows.start))
+        near = np.flatnonzero((first < rows.stop) & (stop > rows.start) & (stop > first))
         if not len(near):
             continue
         low = np.maximum(first.take(near), rows.start)

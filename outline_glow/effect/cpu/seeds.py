@@ -102,50 +102,47 @@ def _place(
     mask: Mask, row: Array, column: Array, around: Array, samples: Array | None = None
 ) -> tuple[Seeds, Array]:
     """Seeds from (9, n) coverage around pixels, and which of the pixels have one."""
-    coverage = around[CENTRE]
-    smooth, slope_x, slope_y, total, moment_x, moment_y = KERNELS @ around
-    along_x = np.abs(slope_x) >= np.abs(slope_y)
-    inward = CENTRE + np.where(along_x, np.where(slope_x < 0, -1, 1), np.where(slope_y < 0, -3, 3))
-    inner = np.take_along_axis(around, inward[None], axis=0)[0]
+    coverage, sides = around[CENTRE], around[SIDES]
     # Thin: no more than a pixel across along one axis, and not the fringe of something solid.
     across = np.minimum(np.maximum(around[3], around[5]), np.maximum(around[1], around[7]))
     highest = around.max(axis=0)
-    is_thin = (across + coverage <= 1) & (total < 3.3) & (around.min(axis=0) == 0)
-    is_thin &= coverage >= np.where(highest == 1, 1, 0.6 * highest)
-    is_thin &= coverage > 0
+    is_thin = (across + coverage <= 1) & (around.sum(axis=0) < 3.3) & (around.min(axis=0) == 0)
+    is_thin &= (coverage >= 0.6 * highest) & ((highest < 1) | (coverage == 1)) & (coverage > 0)
     # Of two neighbours on either side of one half, the one nearer to it holds the seed.
-    sides = around[SIDES]
-    is_edge = np.where(
-        coverage >= 0.5,
-        (sides.min(axis=0) < 0.5) & (sides.min(axis=0) <= 1 - coverage),
-        sides.max(axis=0) > 1 - coverage,
-    )
+    lowest, is_inside = sides.min(axis=0), coverage >= 0.5
+    is_edge = is_inside & (lowest < 0.5) & (lowest <= 1 - coverage)
+    is_edge |= ~is_inside & (sides.max(axis=0) > 1 - coverage)
+    kept = np.flatnonzero(is_thin | is_edge)
+    row, column, around, is_thin = (v.take(kept, axis=-1) for v in (row, column, around, is_thin))
 
-    steepness = np.maximum(np.hypot(slope_x, slope_y), 1e-6)
-    normal_x, normal_y = (-slope / steepness * ~is_thin for slope in (slope_x, slope_y))
-    direct = (coverage - 0.5) * np.maximum(np.abs(normal_x), np.abs(normal_y))
+    smooth, slope_x, slope_y, total, *thin_moments = KERNELS @ around
+    steepness = np.maximum(np.sqrt(slope_x * slope_x + slope_y * slope_y), 1e-6)
+    normal = np.array([slope_x, slope_y]) * (~is_thin / -steepness)
+    direct = (around[CENTRE] - 0.5) * np.abs(normal).max(axis=0)
     # Smoothing removes sampling noise; held near the direct estimate, it cannot round corners off.
-    depth = ((smooth - 0.5) / steepness).clip(direct - 0.1, direct + 0.1)
-    total = np.maximum(total, 1e-6)
+    offset = normal * np.minimum(np.maximum((smooth - 0.5) / steepness, direct - 0.1), direct + 0.1)
+    thin = np.flatnonzero(is_thin)
+    moment = np.array(thin_moments).take(thin, axis=1)
     if samples is not None:
-        thin = np.flatnonzero(is_thin)
         near = samples.take(neighbours(samples.shape, row[thin], column[thin]))
-        within = moments(near.ravel()).reshape(2, *near.shape).sum(axis=1)
-        moment_x[thin] += within[0]
-        moment_y[thin] += within[1]
-    offset_x = np.where(is_thin, moment_x / total, normal_x * depth).clip(-SEED_OFFSET, SEED_OFFSET)
-    offset_y = np.where(is_thin, moment_y / total, normal_y * depth).clip(-SEED_OFFSET, SEED_OFFSET)
+        moment += moments(near.ravel()).reshape(2, *near.shape).sum(axis=1)
+    offset[:, thin] = moment / total[thin]
+    offset.clip(-SEED_OFFSET, SEED_OFFSET, out=offset)
 
+    is_along_x = np.abs(slope_x) >= np.abs(slope_y)
+    step_x = (1 - 2 * (slope_x < 0).view(np.int8)) * is_along_x
+    step_y = (1 - 2 * (slope_y < 0).view(np.int8)) * ~is_along_x
+    inward = (CENTRE + step_x + 3 * step_y).astype(np.intp)
+    has_inner = around.take(inward * len(row) + np.arange(len(row))) >= 0.5
     pixel = row * mask.cover.shape[1] + column
-    inner_pixel = flat_index(mask.cover.shape, row + AROUND_Y[inward], column + AROUND_X[inward])
-    owner = np.where(inner >= 0.5, inner_pixel, pixel)
+    owner = flat_index(mask.cover.shape, row + step_y * has_inner, column + step_x * has_inner)
     seeds = Seeds(
         column,
         row,
-        (column + 0.5 + offset_x).astype(np.float32),
-        (row + 0.5 + offset_y).astype(np.float32),
-        normal_x,
-        normal_y,
+        column.astype(np.float32) + (0.5 + offset[0]),
+        row.astype(np.float32) + (0.5 + offset[1]),
+        normal[0],
+        normal[1],
         np.minimum(total / 6, 1) * is_thin,
         np.maximum(mask.nearness.take(pixel), mask.nearness.take(owner)),
         np.zeros(len(row), np.int32) if mask.ids is None else mask.ids.take(owner),
@@ -153,8 +150,7 @@ def _place(
         np.zeros(len(row), np.float32),
         np.zeros(len(row), np.int32),
     )
-    kept = np.flatnonzero(is_thin | is_edge)
-    return seeds.take(kept), kept
+    return seeds, kept
 
 
 def neighbours(shape: tuple[int, ...], row: Array, column: Array) -> Array:

@@ -19,6 +19,8 @@ from .triangles import Sieve, Triangles, joined, project
 
 # With fewer, sorting triangles out takes longer than drawing them.
 FEW_TRIANGLES = 500
+# In the pixel of a contour, its surface may come this many pixel widths nearer than the contour.
+EDGE_DOUBT = 8
 
 
 class Shapes:
@@ -43,7 +45,7 @@ class Shapes:
     def __bool__(self) -> bool:
         return bool(self.batches or self.rendered_masks)
 
-    def flatten(self, occluders: "Shapes") -> tuple[Edges, Array]:
+    def flatten(self, occluders: "Shapes", with_edges: bool) -> tuple[Array, Edges]:
         """Take out the triangles that need no depth test, and fill them from their contours."""
         peaks = None
         if occluders:
@@ -57,13 +59,13 @@ class Shapes:
                 is_plain &= batch.farthest >= peaks.within(pixel_boxes(grown, self.region))
             plain += [batch.where(is_plain)] if is_plain.any() else []
             rest += [] if is_plain.all() else [batch.where(~is_plain)]
-        edges, covered = find_contours(plain).filled(self.shape)
+        covered, edges = find_contours(plain).filled(self.shape, with_edges)
         # The far side of a shape mostly lies behind its plain side, and adds nothing.
         if plain and rest:
             open_cells = Cells.of_image(covered != ALL_SAMPLES)
             rest = [batch.where(open_cells.touch(batch.boxes, 1)) for batch in rest]
         self.batches = joined(batch for batch in rest if len(batch))
-        return edges, covered
+        return covered, edges
 
     @cached_property
     def first(self) -> DepthBuffer:
@@ -86,7 +88,7 @@ class Shapes:
         batches = [self._ranked(batch) for batch in self.batches]
         ceilings = np.full(len(floors), np.inf, np.float32)
         if batches:
-            around = self.lowest_around(pixels.index)
+            around = self._lowest_around(pixels.index)
             guesses = np.maximum(around - self.view.pixel_depth(around), floors)
             self._draw_between(buffer, batches, guesses, ceilings)
             floors = np.maximum(buffer.nearness.min(axis=0), floors)
@@ -137,7 +139,13 @@ class Shapes:
         found = [find_contours(some).edges(self.shape) for some in by_stencil.values()]
         return Edges.joined([*found, *self.first.cuts])
 
-    def lowest_around(self, index: Array) -> Array:
+    def unhidden(self, edges: Edges) -> Edges:
+        """Those that may show before these shapes, each as near as its surface may come."""
+        nearness = edges.nearness + EDGE_DOUBT * self.view.pixel_depth(edges.nearness)
+        kept = np.flatnonzero(nearness >= self._lowest_around(edges.pixels))
+        return Edges(edges.pixels.take(kept), nearness.take(kept))
+
+    def _lowest_around(self, index: Array) -> Array:
         """The lowest first sample of each of these pixels and its four neighbours."""
         image, width = self.first.nearness, self.region.width
         lowest = image.take(index)

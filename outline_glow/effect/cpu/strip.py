@@ -20,12 +20,14 @@ class Strip:
         self.rect = Rect(
             target.left, target.bottom + rows.start, target.right, target.bottom + rows.stop
         )
-        self._mask, self._window = mask, self.rect.within(group.region)
+        up, across = self._slices = self.rect.within(group.region)
+        self.window = Rect(across.start, up.start, across.stop, up.stop)  # within the region
+        self._mask = mask
         self.interior = self.of(shown)  # coverage of the shape as the picture shows it
 
     def of(self, image: Array) -> Array:
         """Its part of an image over the region, flat."""
-        return image[..., *self._window].reshape(*image.shape[:-2], -1)
+        return image[self._slices].ravel()
 
     def split(self, pixels: Array) -> tuple[Array, Array]:
         """Rows and columns of the target."""

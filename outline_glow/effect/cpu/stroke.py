@@ -10,13 +10,14 @@ from ..arrays import Array
 from ..group_draw import GroupDraw
 from ..palette import GLOW, LINE
 from ..tuning import EDGE_SOFTNESS, LINELESS, RIM
-from .field import Field, search, units
+from .field import Field, handicaps, search, units
 from .ink import COLOR, NEARNESS, Ink, beside, palette_rows, tint
 from .mask import Mask
 from .nearest import Grid
 from .occlusion import Occluder
 from .seeds import Seeds
 from .strip import Strip
+from .sweep import is_crowded, sweep
 
 
 def falloff(group: GroupDraw, squares: Array, fade: tuple[float, float]) -> Array:
@@ -46,7 +47,7 @@ class Stroke:
         normal = (
             np.array([seeds.normal_x, seeds.normal_y]) / np.array(group.view.pixel_aspect)[:, None]
         )
-        length = np.maximum(np.hypot(*normal), 1e-6)
+        length = np.maximum(np.sqrt((normal * normal).sum(axis=0)), 1e-6)
         self.normal_x, self.normal_y = (normal / length).astype(np.float32)
         # A seed stands for a pixel's length of edge; as a point it would leave scallops.
         self.half_length = (length > 1e-3) * np.float32(0.5)
@@ -120,10 +121,12 @@ class Stroke:
     def _search(
         self, strip: Strip, reach: float, weight: float, keys: Array | None = None
     ) -> tuple[Array, Array]:
-        rect, region = strip.rect, self.group.region
-        origin = rect.left - region.left + 0.5, rect.bottom - region.bottom + 0.5
-        grid = Grid(origin, (1, 1), rect.width, rect.height)
-        return search(self.group, self.seeds, grid, reach, weight, self.metrics.lifts[0], keys)
+        window, handicap = strip.window, self._handicaps(weight)
+        grid = Grid((window.left + 0.5, window.bottom + 0.5), (1, 1), *window.size)
+        return search(self.group, self.seeds, grid, reach, handicap, keys)
+
+    def _handicaps(self, weight: float) -> Array:
+        return handicaps(self.group, self.seeds, weight, self.metrics.lifts[0])
 
     def _offsets(self, strip: Strip, pixels: Array, seed: Array) -> tuple[Array, Array]:
         """From each pixel's seed to its centre."""
@@ -145,20 +148,30 @@ class Stroke:
         ramp = np.sqrt(((x * aspect_x) ** 2 + (y * aspect_y) ** 2 + 1e-9) / (square + 1e-9))
         return distance, ramp, side
 
-    def _signed_distances(self, strip: Strip) -> tuple[Array, Array, Array, Array]:
-        """The pixels that the line may touch, with their seeds, distances and sizes."""
-        pixels, seed = self._search(strip, self.metrics.line_reach, self.metrics.outer)
-        if self.metrics.is_world:
+    def _line_seeds(self, strip: Strip) -> tuple[Array, Array]:
+        """The pixels that the line may touch, and their seeds."""
+        metrics, is_inside = self.metrics, strip.interior >= 0.5
+        lift = self.group.tests_depth * LINELESS * metrics.lifts[0]
+        if metrics.is_world:
             # The overlap on an object is its own edge's, however wide a nearer object's line.
-            lift = self.group.tests_depth * LINELESS * self.metrics.lifts[0]
-            close, close_seed = self._search(strip, math.hypot(self.metrics.edge_reach, lift), 0)
-            is_out, is_in = strip.interior[pixels] < 0.5, strip.interior[close] >= 0.5
+            pixels, seed = self._search(strip, metrics.line_reach, metrics.outer)
+            close, close_seed = self._search(strip, math.hypot(metrics.edge_reach, lift), 0)
+            is_out, is_in = ~is_inside[pixels], is_inside[close]
             pixels = np.concatenate([pixels[is_out], close[is_in]])
-            seed = np.concatenate([seed[is_out], close_seed[is_in]])
-        inside = strip.interior.take(pixels) >= 0.5
+            return pixels, np.concatenate([seed[is_out], close_seed[is_in]])
+        depth = metrics.edge_reach + 1
+        if is_crowded(self.group, self.seeds, strip.window):
+            reaches = metrics.line_reach, min(math.hypot(depth, lift), metrics.line_reach)
+            return sweep(self.seeds, strip.window, self._handicaps(0), reaches, is_inside)
+        pixels, seed = self._search(strip, metrics.line_reach, 0)
         x, y = self._offsets(strip, pixels, seed)
-        kept = np.flatnonzero(~inside | (x * x + y * y < (self.metrics.edge_reach + 1) ** 2))
-        pixels, seed, inside, x, y = (each.take(kept) for each in (pixels, seed, inside, x, y))
+        kept = np.flatnonzero((x * x + y * y < depth**2) | ~is_inside.take(pixels))
+        return pixels.take(kept), seed.take(kept)
+
+    def _signed_distances(self, strip: Strip) -> tuple[Array, Array, Array, Array]:
+        """`_line_seeds`, with each pixel's distance and size."""
+        pixels, seed = self._line_seeds(strip)
+        inside, (x, y) = strip.interior.take(pixels) >= 0.5, self._offsets(strip, pixels, seed)
         distance, ramp, side = self._distances(seed, x, y)
         if self.group.separates:
             # Coverage does not tell the two sides of an overlap apart.
