@@ -72,7 +72,7 @@ def place_groups(shot: Shot, exact: bool = False) -> list[Placement]:
     for _, _, subjects in shown:
         for shape in subjects:
             if shape not in known:
-                known[shape] = _exact_bounds(view, shape)
+                known[shape] = exact_bounds(view, shape)
         bounds.append(_around([known[shape] for shape in subjects]))
     if not view.is_perspective and not shot.rendered_masks:
         # float32 is finest near 0, so a tiny scene needs the far plane close behind it.
@@ -282,7 +282,7 @@ def _hull_bounds(view: View, cast: Cast) -> dict[Shape, Bounds]:
     return bounds
 
 
-def _exact_bounds(view: View, shape: Shape) -> Bounds:
+def exact_bounds(view: View, shape: Shape) -> Bounds:
     if isinstance(shape, RenderedMask):
         return tuple(map(float, shape.bounds or NOWHERE))
     if not shape.triangle_count:

@@ -15,6 +15,7 @@ from ..host import compat, events, main_thread
 
 # Blender sorts scenes by name, and scripts take the first for the user's. This sorts last.
 NAME = "\N{BLACK SQUARE BUTTON} Outline Glow"
+BLANK_MATERIAL = "blank_material"  # the custom property in which a mask's scene holds it
 
 
 class OverlayEngine(RenderEngine):
@@ -77,7 +78,7 @@ def remove(scenes: Iterable[Scene]) -> None:
         objects = [obj for obj in scene.collection.objects if role_of(obj) == Role.TEMPORARY]
         contents = [obj.data or obj.instance_collection for obj in objects]
         trees = [getattr(each, "node_group", None) for obj in objects for each in obj.modifiers]
-        blocks += [scene, scene.world, *objects, *contents, *trees]
+        blocks += [scene, scene.world, scene.get(BLANK_MATERIAL), *objects, *contents, *trees]
     # `scenes.remove` crashes on the command line, where the context has no window.
     if ours := [block for block in blocks if role_of(block) == Role.TEMPORARY]:
         bpy.data.batch_remove(ours)

@@ -162,10 +162,16 @@ def test_a_wipe_by_world_position():
 
 
 @pytest.mark.parametrize(
-    ("kind", "domain", "output"),
-    [("FLOAT_COLOR", "POINT", "Color"), ("BYTE_COLOR", "CORNER", "Alpha"), ("FLOAT", "POINT", 2)],
+    ("kind", "domain", "reader", "output"),
+    [
+        ("FLOAT_COLOR", "POINT", "VertexColor", 0),
+        ("BYTE_COLOR", "CORNER", "VertexColor", 1),
+        ("FLOAT_COLOR", "CORNER", "Attribute", 0),
+        ("FLOAT_COLOR", "CORNER", "Attribute", 2),
+        ("FLOAT", "POINT", "Attribute", 0),
+    ],
 )
-def test_attributes(kind, domain, output):
+def test_attributes(kind, domain, reader, output):
     card = kit.card(size=(3.5, 3))
     values = card.data.attributes.new("Paint", kind, domain).data
     levels = np.array([0.1, 0.9, 0.7, 0.2], np.float32)
@@ -173,11 +179,10 @@ def test_attributes(kind, domain, output):
         values.foreach_set("value", levels)
     else:
         values.foreach_set("color", np.outer(levels, (0.3, 1, 0.5, 0.9)).ravel())
-    dissolved(
-        card, lambda t: node(t, "ShaderNodeAttribute", attribute_name="Paint").outputs[output]
-    )
+    name = {"attribute_name" if reader == "Attribute" else "layer_name": "Paint"}
+    dissolved(card, lambda tree: node(tree, f"ShaderNode{reader}", **name).outputs[output], 0.4)
     truth.group(card)
-    assert_cut()
+    assert_cut(is_rendered=(kind, reader, output) == ("FLOAT_COLOR", "Attribute", 0))
 
 
 @pytest.mark.parametrize("kind", ["Vector", "Float"])

@@ -114,8 +114,34 @@ def test_true_displacement_far_beyond_the_mesh():
     truth.assert_fits()
 
 
-def test_adaptive_subdivision_with_no_levels(scene):
+@pytest.mark.parametrize("seed", range(6))
+def test_displacement_stays_within_the_mask(seed):
+    """Heights at either end of a texture's range, on an object that is stretched and turned."""
+    rng, card = np.random.default_rng(seed), kit.card(size=(1.5, 1.5))
+    card.rotation_euler, card.scale = (1, *rng.uniform(-0.5, 0.5, 2)), rng.uniform(0.7, 1.5, 3)
+    material = card.data.materials[0]
+    tree, material.displacement_method = material.node_tree, "DISPLACEMENT"
+    height = node(tree, "ShaderNodeTexGradient").outputs[1]
+    if seed % 3 == 1:
+        height = node(tree, "ShaderNodeValToRGB", {0: height}).outputs[0]
+        height.node.color_ramp.elements[1].color = (1.5, 1.5, 1.5, 1)
+    elif seed % 3 == 2:
+        height = from_centre(tree)  # which has no bounds
+    inputs = {"Height": height, "Midlevel": seed % 2, "Scale": rng.choice([-0.7, 0.7])}
+    push = node(tree, "ShaderNodeDisplacement", inputs)
+    tree.links.new(push.outputs[0], tree.nodes["Material Output"].inputs["Displacement"])
+    truth.group(card)
+    truth.assert_line(truth.line(), truth.ring(truth.shape()), crossings=True)
+
+
+@pytest.mark.parametrize("is_half_clear", [False, True])
+def test_adaptive_subdivision_with_no_levels(scene, is_half_clear):
     box = kit.box(size=(3, 3, 3))
+    if is_half_clear:
+        box.data.materials.append(kit.emission(subjects.BLUE))
+        subjects.cut_out(box, lambda tree: 0, slot=1)
+        for face in box.data.polygons:
+            face.material_index = face.center.x < 0.1
     modifier = box.modifiers.new("Smooth", "SUBSURF")
     modifier.levels = modifier.render_levels = 0
     if bpy.app.version >= (5, 0):
@@ -123,7 +149,9 @@ def test_adaptive_subdivision_with_no_levels(scene):
     else:
         scene.cycles.feature_set, box.cycles.use_adaptive_subdivision = "EXPERIMENTAL", True
     truth.group(box)
+    before = len(bpy.data.materials)
     truth.assert_fits()
+    assert len(bpy.data.materials) == before
 
 
 @pytest.mark.parametrize("occlusion", ["DEPTH", "VISIBLE", "XRAY", "HIDDEN"])

@@ -1,16 +1,12 @@
 """The rendered masks of one view layer on one frame."""
 
-import math
 from collections.abc import Mapping, Sequence
-from functools import reduce
 
 import numpy as np
 from bpy.types import Depsgraph
 
 from ...effect.geometry import Part
-from ...effect.layout import screen_boxes
 from ...effect.rect import Rect
-from ...effect.view import View
 from ...host import main_thread
 from ...scene.camera import Camera
 from ...scene.geometry.extract import Geometry
@@ -18,15 +14,12 @@ from ...scene.groups import Group
 from .. import hidden_scenes
 from ..procedural.cuts import FrameCuts
 from . import framing
+from .extent import Extents
 from .framing import Framing
 from .mask import MaskPicture
 from .mask_scene import MaskScene
 from .reading import read_mask
 from .share import Share
-
-# Pixels around a mask set's boxes, for the engine's filter and for the cleaning of soft alpha.
-PADDING = 3
-NOTHING = Rect(1 << 30, 1 << 30, -1 << 30, -1 << 30)
 
 
 class FrameMasks:
@@ -58,7 +51,7 @@ class FrameMasks:
         self._groups, self._geometry = groups, geometry
         for mask_scene in self._mask_scenes:
             mask_scene.follow(depsgraph)
-        unzoomed = framing.unzoomed(margin, window)
+        unzoomed, extents = framing.unzoomed(margin, window), Extents(depsgraph, geometry)
         hidden_keys = {group.key for group in groups if group.style.needs_occluders}
         for mask_scene in self._mask_scenes:
             camera = cameras[mask_scene.eye]
@@ -70,11 +63,13 @@ class FrameMasks:
                 if any(part.groups for part in parts) or (hideable and mask_scene.occludes):
                     self._aimed[mask_scene] = (camera, unzoomed, parts, share)
                 continue
-            near = self._bounds(camera.view, hideable).grown(margin)
-            wanted = self._bounds(camera.view, [part for part in parts if part.groups])
-            if mask_scene.mask_set.displaces and mask_scene.occludes:
+            near = extents.around(camera.view, hideable).grown(margin)
+            wanted = extents.around(camera.view, [part for part in parts if part.groups])
+            # Occluders were left out by their undisplaced boxes.
+            is_whole = mask_scene.mask_set.groups & share.served
+            if mask_scene.mask_set.displaces and mask_scene.occludes and not is_whole:
                 wanted = wanted.union(near)
-            hiding = self._bounds(camera.view, [part for part in parts if part.occludes])
+            hiding = extents.around(camera.view, [part for part in parts if part.occludes])
             if not hiding.overlap(near).is_empty:
                 wanted = wanted.union(hiding.overlap(near))
             if not (wanted := wanted.overlap(window.grown(margin))).is_empty:
@@ -87,9 +82,12 @@ class FrameMasks:
 
         def prepare() -> None:
             for mask_scene, (camera, fitted, _, share) in list(self._aimed.items()):
-                if self._cut(depsgraph, mask_scene, share, cameras):
+                keys = mask_scene.mask_set.groups
+                is_asked = any(group.mask == "RENDERED" and group.key in keys for group in groups)
+                if not is_asked and self._cut(depsgraph, mask_scene, share, cameras):
                     del self._aimed[mask_scene]
                     continue
+                mask_scene.skip_shading(depsgraph.view_layer_eval, is_allowed=not is_asked)
                 mask_scene.aim(scene, camera, fitted)
                 mask_scene.properties.copy(scene, depsgraph.view_layer_eval, mask_scene.scene)
                 mask_scene.frame, mask_scene.places = scene.frame_current + scene.frame_subframe, {}
@@ -127,25 +125,8 @@ class FrameMasks:
         cameras: Mapping[str, Camera],
     ) -> bool:
         """Whether the set's triangles could be cut to what the engine would show."""
-        mask_set = mask_scene.mask_set
-        is_asked = any(g.mask == "RENDERED" and g.key in mask_set.groups for g in self._groups)
-        if is_asked or mask_set.displaces or any(each.is_panoramic for each in cameras.values()):
+        if mask_scene.mask_set.displaces or any(each.is_panoramic for each in cameras.values()):
             return False
         views = [camera.view for camera in cameras.values()]
         rows = share.rows(self._geometry)
         return self.cuts.add(depsgraph, mask_scene.evaluator, self._geometry, rows, views)
-
-    def _bounds(self, view: View, parts: Sequence[Part]) -> Rect:
-        displaced = [
-            mask_scene.owners for mask_scene in self._mask_scenes if mask_scene.mask_set.displaces
-        ]
-        for part in parts if displaced else ():
-            if np.isin(self._geometry.owners[part.ids], np.concatenate(displaced)).any():
-                return Rect(*NOTHING[2:], *NOTHING[:2])
-        return reduce(Rect.union, (part_bounds(view, part) for part in parts), NOTHING)
-
-
-def part_bounds(view: View, part: Part) -> Rect:
-    bounds = screen_boxes(view, part.boxes)
-    low, high = bounds[:, :2].min(axis=0), bounds[:, 2:4].max(axis=0)
-    return Rect(*map(math.floor, low), *map(math.ceil, high)).grown(PADDING)

@@ -17,7 +17,7 @@ from ...scene.materials import needs_render
 from ...scene.materials.visibility import INCLUDE_FILTERS, VisibilityRules
 from ..blur.motion import blend_matrices
 from ..blur.shutter import shutter_times
-from ..hidden_scenes import NAME, new_scene, own
+from ..hidden_scenes import BLANK_MATERIAL, NAME, new_scene, own
 from ..procedural.evaluator import Evaluator
 from .chosen_faces import with_chosen_faces
 from .framing import Framing
@@ -69,9 +69,10 @@ class MaskScene:
     properties: SceneProperties
     originals: dict[int, int]  # the `session_uid` of what each stand-in was made from
     evaluator: Evaluator | None  # with which the render may be spared
-    # These two hold for the current frame.
+    # These three hold for the current frame.
     owners: Array = field(init=False)  # `session_uid` of each object that it stands in for
     occludes: bool = field(init=False)
+    is_opaque: bool = field(init=False)
     # World matrices that the mask scene cannot work out itself, by time and by `session_uid`.
     places: dict[float, dict[int, Array]] = field(default_factory=dict)
     frame: float = 0.0
@@ -91,7 +92,8 @@ class MaskScene:
     def follow(self, depsgraph: Depsgraph) -> None:
         """Learn what the mask set is like on the main scene's frame."""
         rules = VisibilityRules(depsgraph.scene_eval, depsgraph.view_layer_eval)
-        evaluated = (obj.evaluated_get(depsgraph) for obj in self.mask_set.objects)
+        evaluated = [obj.evaluated_get(depsgraph) for obj in self.mask_set.objects]
+        self.is_opaque = all(needs_render.is_plainly_opaque(obj, rules) for obj in evaluated)
         drawn = [obj for obj in evaluated if has_alpha(obj, rules)]
         self.owners = np.array([obj.original.session_uid for obj in drawn], np.int64)
         self.occludes = self.mask_set.occludes and any(
@@ -119,6 +121,12 @@ class MaskScene:
         scene.eevee.taa_render_samples = max(framing.samples, MIN_RASTER_SAMPLES)
         if scene.render.engine == "CYCLES":
             scene.cycles.samples = framing.samples
+
+    def skip_shading(self, layer: ViewLayer, is_allowed: bool) -> None:
+        """Main thread. A blank material halves the time that Cycles takes, and loads no images."""
+        is_blank = is_allowed and self.is_opaque and self.scene.render.engine == "CYCLES"
+        material = self.scene[BLANK_MATERIAL] if is_blank else layer.material_override
+        self.scene.view_layers[0].material_override = material and material.original
 
     def place_objects(self, depsgraph: Depsgraph) -> None:
         """Put the evaluated objects where the main scene had them.
@@ -171,7 +179,7 @@ def build_mask_scene(
     evaluator: Evaluator | None,
 ) -> MaskScene:
     scene = new_scene(new_lens(main.camera))
-    scene.world = black_world()
+    scene.world, scene[BLANK_MATERIAL] = black_world(), blank_material()
     for path, names in SHARED_SETTINGS.items():
         # Merely looking at an add-on's settings would add them to the user's scene.
         if path == "cycles_curves" and not has_hair_settings(main):
@@ -194,7 +202,7 @@ def build_mask_scene(
     set_passes(scene.view_layers[0], mask_set, bool(shutter_times(main, layer)))
     if not has_data_passes(main):
         scene.view_layers[0].use_pass_z = scene.view_layers[0].use_pass_vector = False
-    for name in ("material_override", *INCLUDE_FILTERS.values()):
+    for name in INCLUDE_FILTERS.values():
         setattr(scene.view_layers[0], name, getattr(layer, name))
     properties.copy(main, layer, scene)
 
@@ -251,6 +259,14 @@ def black_world() -> bpy.types.World:
     if world.node_tree:
         world.node_tree.nodes.clear()
     return world
+
+
+def blank_material() -> bpy.types.Material:
+    material = own(bpy.data.materials.new(NAME))
+    if not material.node_tree:
+        material.use_nodes = True
+    material.node_tree.nodes.clear()
+    return material
 
 
 def without_holdout(obj: Object) -> Object:

@@ -38,7 +38,7 @@ def coordinates_of(node: Any, output: str) -> Coordinates | None:
         case "VERTEX_COLOR", _ if node.layer_name:
             return Coordinates("Attribute", node.layer_name, output)
         case "ATTRIBUTE", _ if node.attribute_type == "GEOMETRY":
-            return Coordinates("Attribute", node.attribute_name, output)
+            return Coordinates("Attribute", node.attribute_name, output.replace("Color", "Grey"))
     return None
 
 
@@ -74,5 +74,7 @@ def read_attribute(wanted: Coordinates, data: Any) -> Array:
         values = values[:, 3:] if width == 4 else np.ones_like(values)
     elif wanted.output == "Fac":
         values = values[:, :3].mean(axis=1, keepdims=True)
+    elif wanted.output == "Grey" and np.ptp(values[:, :3], axis=1).max() > 1e-6:
+        raise NeedsRender  # As a number, Cycles takes this colour's brightness and EEVEE its mean.
     values = np.broadcast_to(values[:, :3], (len(values), 3))
     return values[corner_vertices(data)] if found.domain == "POINT" else values

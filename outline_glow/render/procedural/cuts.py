@@ -23,7 +23,7 @@ from .pattern import Alpha
 from .tracing import Cut, Tracer
 
 # Beyond so many samples, a rendered mask of so many pixels may be the faster.
-CYCLES_BUDGET, EEVEE_BUDGET, BUDGET_PIXELS = 800_000, 200_000, 1920 * 1080
+CYCLES_BUDGET, EEVEE_BUDGET, BUDGET_PIXELS = 800_000, 400_000, 1920 * 1080
 SAMPLES_PER_PART = 5000  # that could be taken in the time that any part costs
 
 

@@ -54,6 +54,17 @@ def may_occlude(obj: Object, rules: VisibilityRules) -> bool:
     return is_keyed or has_keyed_switch(obj, rules.keyed) or occludes(obj, rules)
 
 
+def is_plainly_opaque(obj: Any, rules: VisibilityRules) -> bool:
+    """Whether any opaque material would give it the same alpha, on this frame."""
+    makes_more = any(each.type == "NODES" for each in obj.modifiers)
+    makes_more |= obj.instance_type != "NONE" or len(obj.particle_systems) > len(
+        hair_modifiers(obj)
+    )
+    materials = (seen._replace(needs=Needs.NOTHING) for seen in own_materials(obj, rules))
+    is_surface = obj.type in {"MESH", "CURVES"} and not makes_more
+    return is_surface and all(seen == Visibility() for seen in materials)
+
+
 def is_volume(obj: Any) -> bool:
     return obj.type == "VOLUME" or any(
         makes_volume(modifier.node_group) for modifier in obj.modifiers if modifier.type == "NODES"

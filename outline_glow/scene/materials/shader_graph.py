@@ -96,8 +96,8 @@ class Graph:
         """Whether keys, on Mute for one, make other nodes of those that were read."""
         return any(map(self.keyed.names, self.links.passed))
 
-    def evaluate(self, socket: Any) -> Shares:
-        """The shader in an input of the material's own tree."""
+    def evaluate(self, socket: Any) -> Any:
+        """The `Shares` or the `Value` in an input of the material's own tree."""
         stack: list[tuple[Origin, Steps]] = []
         result = self._open(socket, Scope(), stack)
         while stack:
