@@ -8,6 +8,9 @@ RIM = 1.0
 EDGE_REACH = 2.0
 # No seed lies further than this from its pixel's centre, along either axis.
 SEED_OFFSET = 0.75
+# A search looks from this far beside its point. Straight edges put many seeds equally far from it,
+# and both devices must take the same one.
+ASIDE_X, ASIDE_Y = 0.0031, 0.005
 # Up to this reach, the GPU looks for seeds directly, without the coarse field.
 CLOSE_REACH = 11.5
 

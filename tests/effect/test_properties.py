@@ -117,6 +117,13 @@ def test_glsl_and_numpy_draw_the_same(glsl, seed, has_looks):
     assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))
 
 
+@pytest.mark.parametrize("seed", [43, 254, 434])
+def test_glsl_and_numpy_settle_close_calls_alike(glsl, seed):
+    """In 43 an occluder is nearly edge-on. In the others, unlike seeds are equally near a node."""
+    scene = random_shot(seed, method="BOX")
+    assert_alike(picture(glsl, scene), picture(NumpyDevice(), scene))
+
+
 def test_a_sample_within_rounding_of_an_edge_is_all_that_tells_the_devices_apart(glsl):
     """In this scene, one decides how far a sliver reaches, and so moves its wide line's end."""
     scene = random_shot(100)

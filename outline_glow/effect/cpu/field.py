@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array, rows_and_columns
 from ..group_draw import GroupDraw
+from ..tuning import ASIDE_X, ASIDE_Y
 from .nearest import Grid, nearest
 from .seeds import Seeds
 
@@ -32,7 +33,9 @@ def search(
     """`nearest`, for a grid in pixels."""
     x, y = group.view.pixel_aspect
     (left, bottom), (across, up) = grid.origin, grid.step
-    grid = grid._replace(origin=(left * x, bottom * y), step=(across * x, up * y))
+    grid = grid._replace(
+        origin=((left + ASIDE_X) * x, (bottom + ASIDE_Y) * y), step=(across * x, up * y)
+    )
     return nearest(grid, seeds.x * x, seeds.y * y, reach, handicap, keys)
 
 

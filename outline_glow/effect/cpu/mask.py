@@ -114,7 +114,10 @@ def draw_mask(group: GroupDraw) -> Mask:
     of_cover, of_visible = group.shape_weights
     samples = (covered & ~seen if of_cover else seen) if of_visible else covered
     ids = own.ids if only_id is None else np.full(shape, only_id, np.int32)
-    depths = OccluderDepths(others, pixels, others_fine, is_uneven) if group.tests_depth else None
+    depths = None
+    if group.tests_depth:
+        on_edges = others_fine[:SAMPLES_PER_ROUND].compress(is_uneven, axis=1)
+        depths = OccluderDepths(others, index.compress(is_uneven), on_edges)
     return Mask(cover, visible, own.nearness, ids, share, depths, samples, lines)
 
 

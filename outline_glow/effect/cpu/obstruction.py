@@ -9,15 +9,15 @@ import numpy as np
 from ..arrays import Array, rows_and_columns
 from ..geometry import RenderedMask
 from ..group_draw import GroupDraw
-from ..samples import SAMPLES_PER_ROUND
+from ..samples import SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from ..tuning import COPLANAR
 from .cells import Cells, pixel_boxes
-from .raster import Pixels
 from .shapes import Shapes
 from .triangles import Triangles
 
 # An outline looks at the occluders this many pixels beyond where it or its subject is.
 LOOK_AROUND = 5
+FROM_FIRST = (SAMPLE_OFFSETS[:SAMPLES_PER_ROUND] - SAMPLE_OFFSETS[0]).astype(np.float32)
 
 
 class Reach:
@@ -69,18 +69,21 @@ class Reach:
 
 
 class OccluderDepths:
-    """Their nearness at four samples of each pixel. These differ only along edges."""
+    """Their nearness at four samples of each pixel. Off their edges, only the first is drawn."""
 
-    def __init__(self, first: Array, pixels: Pixels, samples: Array, is_uneven: Array) -> None:
-        self.first, self._pixels = first, pixels
-        # From the first sample. Column 0 stands for all the pixels that were not sampled again.
-        self._changes = np.zeros((SAMPLES_PER_ROUND, len(pixels.index) + 1), np.float32)
-        changes = samples[1:SAMPLES_PER_ROUND] - first.take(pixels.index)
-        self._changes[1:, 1:] = changes * is_uneven
-        self.highest = first.copy()
-        self.highest.ravel()[pixels.index] += self._changes.max(axis=0)[1:]
+    def __init__(self, first: Array, index: Array, samples: Array) -> None:
+        """`samples` are those of the pixels in `index`."""
+        self.first, self.highest = first, first.copy()
+        self._slots = np.zeros(first.size, np.int32)
+        self._slots[index] = np.arange(1, len(index) + 1)
+        self._samples = np.pad(samples, ((0, 0), (1, 0)))
+        self._samples[0, 1:] = first.take(index)
+        self.highest.ravel()[index] = self._samples[:, 1:].max(axis=0)
 
-    def at(self, index: Array) -> Array:
-        """(4, n)"""
-        before, after = (self._pixels.count_before.take(index + step) for step in (0, 1))
-        return self.first.take(index) + self._changes.take(after * (after - before), axis=1)
+    def at(self, index: Array, slope: Array) -> Array:
+        """(4, n), given the (2, n) slopes there."""
+        slots = self._slots.take(index)
+        on_plane = (
+            self.first.take(index) + FROM_FIRST[:, :1] * slope[0] + FROM_FIRST[:, 1:] * slope[1]
+        )
+        return self._samples.take(slots, axis=1) + on_plane * (slots == 0)

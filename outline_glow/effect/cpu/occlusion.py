@@ -25,11 +25,12 @@ class Occluder:
     def __init__(self, group: GroupDraw, mask: Mask, pixel: Array) -> None:
         assert mask.occluders is not None
         shape = mask.cover.shape
-        self.view, self.samples = group.view, mask.occluders.at(pixel)
+        self.view, first = group.view, mask.occluders.first.take(pixel)
         row, column = rows_and_columns(pixel, shape[1])
         self.x, self.y = (place.astype(np.float32) + 0.5 for place in (column, row))
         sides = mask.occluders.first.take(flat_index(shape, row + SIDE_Y, column + SIDE_X))
-        self.slope = gentler(self.samples[0] - sides[:2], sides[2:] - self.samples[0])
+        self.slope = gentler(first - sides[:2], sides[2:] - first)
+        self.samples = mask.occluders.at(pixel, self.slope)
         # Where the subject fills the pixel, all that is not visible of it is under the occluder.
         is_under = (mask.cover.take(pixel) == 1) & (mask.visible.take(pixel) < 1)
         highest = np.maximum(self.samples, sides).max(axis=0)

@@ -18,6 +18,7 @@ STEPS = np.array([-1, 0, 1], np.int32)
 AROUND_X, AROUND_Y = np.tile(STEPS, 3), np.repeat(STEPS, 3)
 CENTRE, SIDES = 4, [1, 3, 5, 7]
 BINOMIAL = (2 - abs(AROUND_X)) * (2 - abs(AROUND_Y)) / 16
+OFFSET_STEPS = 2046  # in a pixel, as seed.glsl stores them
 KERNELS = np.array(
     [BINOMIAL, 2 * BINOMIAL * AROUND_X, 2 * BINOMIAL * AROUND_Y, np.ones(9), AROUND_X, AROUND_Y],
     np.float32,
@@ -127,7 +128,7 @@ def _place(
         near = samples.take(neighbours(samples.shape, row[thin], column[thin]))
         moment += moments(near.ravel()).reshape(2, *near.shape).sum(axis=1)
     offset[:, thin] = moment / total[thin]
-    offset.clip(-SEED_OFFSET, SEED_OFFSET, out=offset)
+    offset = np.rint(offset.clip(-SEED_OFFSET, SEED_OFFSET) * OFFSET_STEPS) / OFFSET_STEPS
 
     is_along_x = np.abs(slope_x) >= np.abs(slope_y)
     step_x = (1 - 2 * (slope_x < 0).view(np.int8)) * is_along_x

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array
 from ..group_draw import GroupDraw
 from ..rect import Rect
-from ..tuning import SEED_OFFSET
+from ..tuning import ASIDE_X, ASIDE_Y, SEED_OFFSET
 from .seeds import Seeds
 
 # Beyond this reach, or with more pixels for each seed, `nearest` is faster.
@@ -42,8 +42,8 @@ def sweep(
     )
     near = np.flatnonzero(is_near & (handicap < reach**2))
     row, column = row.take(near), column.take(near)
-    x = seeds.x.take(near) - column.astype(np.float32) - 0.5
-    y = seeds.y.take(near) - row.astype(np.float32) - 0.5
+    x = seeds.x.take(near) - column.astype(np.float32) - (0.5 + ASIDE_X)
+    y = seeds.y.take(near) - row.astype(np.float32) - (0.5 + ASIDE_Y)
     # One integer holds a cost and, below it, whose that is, so the lowest tells the winner too.
     id_bits = len(near).bit_length()
     unit, ids = (NO_SEED >> id_bits) // (3 * (steps + 1) ** 2), (1 << id_bits) - 1

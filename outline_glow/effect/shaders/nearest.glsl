@@ -22,7 +22,7 @@ struct Search {
 Search start_search(vec2 point, float reach, float weight, float lift, uint wanted)
 {
   Search search;
-  search.point = point + vec2(seed_shift);
+  search.point = point + vec2(seed_shift) + vec2(ASIDE_X, ASIDE_Y);
   search.weight = weight;
   search.lift = lift;
   search.wanted = wanted;
