@@ -1,10 +1,15 @@
 """Procedural alpha that is cut from triangles, against the alpha that Cycles renders."""
 
+from contextlib import suppress
+
 import bpy
 import numpy as np
 import pytest
 
+from outline_glow.render.procedural import NeedsRender, evaluator
+from outline_glow.render.procedural.pattern import Pattern
 from outline_glow.render.procedural.tracing import TOLERANCE, Tracer
+from outline_glow.scene.materials.links import Origin, Scope
 
 from . import kit, stage, subjects, truth
 from .subjects import node
@@ -92,6 +97,46 @@ def test_random_nodes(seed):
     subjects.cut_out(card, lambda tree: math(tree, "LESS_THAN", *random_pattern(tree, rng)))
     truth.group(card)
     assert_cut()
+
+
+def random_node(tree, kind, rng):
+    """An output of a node with any settings, and any mix of values and links for its inputs."""
+    uv, made = coordinates(tree, "UV"), tree.nodes.new(kind)
+    sources = [uv, *noise(tree, uv)]
+    for name in evaluator.own_settings(made):
+        items = getattr(made.bl_rna.properties[name], "enum_items", None)
+        with suppress(TypeError):  # Shaders cannot mix rotations.
+            setattr(made, name, rng.choice(items.keys()) if items else int(rng.integers(2)))
+    for index, socket in enumerate(each for each in made.inputs if each.enabled):
+        if index == 0 or rng.random() < 0.25:
+            tree.links.new(sources[rng.integers(3)], socket)
+        else:
+            socket.default_value = rng.uniform(0.1, 2, np.shape(socket.default_value)).tolist()
+    outputs = [each for each in made.outputs if each.enabled]
+    return outputs[rng.integers(len(outputs))]
+
+
+@pytest.mark.main_path
+def test_geometry_nodes_compute_what_cycles_does():
+    kit.pixel_camera((16, 16))
+    tree = kit.card((8, 8, 0), (16, 16)).data.materials[0].node_tree
+    y, x = (np.indices((16, 16), np.float32) + 0.5) / 16
+    kinds = {*evaluator.TEXTURES, *evaluator.ARITHMETIC, *evaluator.RENAMED}
+    kinds |= {"ShaderNodeMapping", "ShaderNodeInvert", "ShaderNodeRGBToBW"}
+    kinds = sorted(kind for kind in kinds if hasattr(bpy.types, kind))
+    computer, compared = evaluator.Evaluator(), set()
+    for seed, kind in enumerate(kinds * 4):
+        output = math(tree, "ADD", random_node(tree, kind, np.random.default_rng(seed)), 8)
+        tree.links.new(output, tree.nodes["Emission"].inputs[0])
+        with suppress(NeedsRender):
+            computer.load(Pattern(Origin(output, output.node, Scope()), is_difference=False))
+            values = computer.evaluate(np.dstack([x, y, 0 * x]).reshape(-1, 1, 3))
+            shown = kit.render()[..., 0].ravel()
+            # A point may lie on a step.
+            assert np.isclose(values.clip(0), shown, 5e-4).mean() > 0.95, (kind, seed)
+            compared.add(kind)
+        tree.nodes.remove(output.node)
+    assert compared == set(kinds)
 
 
 @pytest.mark.main_path
@@ -269,7 +314,7 @@ def test_a_cut_blurs_like_the_same_shape_as_a_mesh(scene):
     assert np.abs(lines[0] - lines[1]).max() < 0.15
 
 
-@pytest.mark.parametrize("reason", ["steps", "sidebar", "asked"])
+@pytest.mark.parametrize("reason", ["steps", "sidebar", "asked", "edit mode"])
 def test_what_is_in_doubt_is_rendered(reason):
     card = dissolved(kit.card(size=(3.5, 3)))
     tree = card.data.materials[0].node_tree
@@ -280,6 +325,9 @@ def test_what_is_in_doubt_is_rendered(reason):
         tree.links.new(snap.outputs[0], texture.inputs[0])
     elif reason == "sidebar":
         texture.texture_mapping.translation.x = 0.3
+    elif reason == "edit mode":
+        kit.select(card)
+        bpy.ops.object.mode_set(mode="EDIT")
     truth.group(card, mask="RENDERED" if reason == "asked" else "AUTO")
     assert_cut(is_rendered=True)
 

@@ -96,10 +96,15 @@ class NodeCopy:
             settings = {"data_type": "RGBA", "blend_type": "EXCLUSION", "clamp_factor": False}
             return self._add("ShaderNodeMix", inputs, **settings)[2:]
         if node.type == "RGBTOBW":
-            return [self._as("VALUE", self._input(node.inputs[0], scope))]
+            return [self._as("VALUE", self._as("RGBA", self._input(node.inputs[0], scope)))]
         if kind not in {*TEXTURES, *ARITHMETIC, *RENAMED.values()}:
             raise NeedsRender
         inputs = {s.identifier: self._input(s, scope) for s in node.inputs if s.enabled}
+        if node.type == "MAP_RANGE" and node.data_type != "FLOAT":
+            raise NeedsRender  # Cycles clamps vectors in its own way.
+        if node.type == "TEX_VORONOI":  # The engines clamp these, and Geometry Nodes do not.
+            for name in inputs.keys() & {"Roughness", "Randomness", "Smoothness"}:
+                inputs[name] = self._add("ShaderNodeClamp", {0: inputs[name]})[0]
         if kind in TEXTURES and "Vector" in inputs:
             source = self._links.origin(node.inputs["Vector"], scope)
             # Versions differ in what a group's open input gives a texture.

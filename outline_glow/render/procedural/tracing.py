@@ -28,6 +28,7 @@ MAX_CHANGE = 0.5
 # Faint surfaces add up behind one another, which only a render shows.
 FAINT, MAX_FAINT_SHARE = 0.1, 0.1
 SAMPLES_PER_STEP = 1.5  # along a bent cut, as found for noise and cells
+MAX_THRESHOLDS = 32
 LEVELS = 1 << 15
 MIXED = -1
 
@@ -107,12 +108,14 @@ class Tracer:
         if is_faint[np.searchsorted(levels, taken)].mean() > MAX_FAINT_SHARE:
             raise NeedsRender
         thresholds = levels[:-1][np.diff(is_solid)]  # the highest level of each band
+        if len(thresholds) > MAX_THRESHOLDS:
+            raise NeedsRender
 
         self._refine(pieces, thresholds)
         triangles = self._joined(thresholds)
         for threshold in thresholds:
             triangles = self._divided(triangles, threshold)
-        bands = np.searchsorted(thresholds, self._values[triangles].max(axis=0))
+        bands = bands_of(self._values[triangles].max(axis=0), thresholds)
         kept = triangles[:, bands % 2 != is_solid[0]].T
         vertices, kept = compacted(kept) if len(kept) else (np.zeros(0, int), kept)
         return Cut(kept, peak, self._insertions, vertices)
@@ -142,8 +145,7 @@ class Tracer:
             values, sides = self._values[pieces.vertices], np.sqrt(pieces.squares.max(axis=0))
             low, high, errors = values.min(axis=0), values.max(axis=0), pieces.errors
             is_cut, is_close, is_suspect = (
-                np.searchsorted(thresholds, low - reach)
-                != np.searchsorted(thresholds, high + reach)
+                bands_of(low - reach, thresholds) != bands_of(high + reach, thresholds)
                 for reach in (0, errors, bend * sides)
             )
             is_straight = is_cut & (errors * sides <= 2 * TOLERANCE * (high - low))
@@ -177,8 +179,8 @@ class Tracer:
         median = np.maximum((after + before) / 2 - half, 0)
         first = sum(each.shape[1] for each in self._made)
         self._halved.append(pieces.numbers)
-        self._made.append(np.block([[start, middle], [middle, end], [apex, apex]]))
-        squares = np.block([[half, half], [median, after], [before, median]])
+        self._made.append(np.concatenate([start, middle, middle, end, apex, apex]).reshape(3, -1))
+        squares = np.concatenate([half, half, median, after, before, median]).reshape(3, -1)
         errors = np.tile(pieces.errors / 2, 2)
         return Pieces(np.arange(first, first + 2 * count), self._made[-1], squares, errors)
 
@@ -194,7 +196,7 @@ class Tracer:
     def _joined(self, thresholds: Array) -> Array:
         """The largest triangles that no threshold crosses, and the smallest that one does."""
         made = np.concatenate(self._made, axis=1)
-        first, second, third = np.searchsorted(thresholds, self._values).astype(np.int16)[made]
+        first, second, third = bands_of(self._values, thresholds)[made]
         bands = np.where((first == second) & (first == third), first, MIXED)
         is_kept, end = np.ones(len(bands), bool), len(bands)
         for halved in reversed(self._halved):
@@ -229,3 +231,11 @@ class Tracer:
     def _afford(self, samples: float) -> None:
         if not self.count + samples <= self._budget:  # nor anything that is no number
             raise NeedsRender
+
+
+def bands_of(values: Array, thresholds: Array) -> Array:
+    """How many thresholds lie below each value. For so few, this is faster than a search."""
+    bands = np.zeros(values.shape, np.int8)
+    for threshold in thresholds:
+        bands += values > threshold
+    return bands
