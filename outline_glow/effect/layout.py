@@ -26,6 +26,7 @@ from .view import FrameGeometry, View
 FAR_AWAY = 1e6
 # Up to this many vertices, exact bounds cost less than the pixels that they save.
 MAX_EXACT_VERTICES = 2_000_000
+FEW_PARTS = 12
 # `WORLD` lengths have no bound as the camera comes near; they stop at this share of the frame.
 MAX_WORLD_REACH = 0.5
 # An orthographic far plane is moved to this many pixel widths behind the subjects, if it was this
@@ -266,8 +267,11 @@ def shapes_within(
 
 
 def _hull_bounds(view: View, cast: Cast) -> dict[Shape, Bounds]:
-    """As `_project` has them. For so few points, that would spend its time getting started."""
     parts, hulls = cast.hulls
+    if len(parts) > FEW_PARTS:
+        rows = _project(view, hulls[:, :3].transpose(0, 2, 1)).tolist()
+        return dict(zip(parts, rows, strict=True))
+    # The same without most of numpy's calls, which are slow to start after Blender's own redraw.
     bounds: dict[Shape, Bounds] = dict.fromkeys(parts, NOWHERE)
     with np.errstate(all="ignore"):
         rasters = (view.world_to_raster @ hulls).tolist()

@@ -88,6 +88,7 @@ class Rect(NamedTuple):
         )
 
 
+NO_RECT = Rect(0, 0, 0, 0)
 EVERYWHERE = Rect(-1 << 30, -1 << 30, 1 << 30, 1 << 30)
 _NOWHERE = Rect(*EVERYWHERE[2:], *EVERYWHERE[:2])
 

@@ -1,7 +1,7 @@
 """The GLSL device's backend on Blender's `gpu` module."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -130,8 +130,11 @@ class BlenderBackend:
         blend, test, mask = state.blend_get(), state.depth_test_get(), state.depth_mask_get()
         # A framebuffer belongs to one window's context, so it is not kept.
         framebuffer: Any = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colors)
+        cleared = framebuffer
+        if len(colors) > 1:
+            cleared = gpu.types.GPUFrameBuffer(depth_slot=depth, color_slots=colors[:1])
         try:
-            with framebuffer.bind():
+            with cleared.bind():
                 state.blend_set("ADDITIVE_PREMULT" if adds else "NONE")
                 state.face_culling_set("NONE")
                 state.depth_test_set("GREATER" if depth else "NONE")
@@ -139,9 +142,10 @@ class BlenderBackend:
                 state.color_mask_set(True, True, True, True)  # EEVEE may have left it off.
                 state.scissor_set(0, 0, *size)
                 state.scissor_test_set(True)
-                framebuffer.clear(color=(0, 0, 0, 0), depth=0.0 if depth else None)
+                cleared.clear(color=(0, 0, 0, 0), depth=0.0 if depth else None)
                 state.scissor_test_set(False)
-                yield
+                with nullcontext() if cleared is framebuffer else framebuffer.bind():
+                    yield
         finally:
             state.blend_set(blend)
             state.depth_test_set(test)

@@ -47,7 +47,9 @@ class Backend(Protocol):
     def drawing_into(
         self, depth: Handle | None, colors: Sequence[Handle], size: Size, adds: bool = False
     ) -> AbstractContextManager[None]:
-        """Clear `size` texels to 0 and let greater depths win; then restore the state.
+        """Let greater depths win; then restore the state.
+
+        First `size` texels of the depth and of the first colour are cleared to 0.
 
         Fragments replace what is there, unless it `adds` them.
         None of the textures may ever have been bound as an image.

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..looks.bloom import Level
-from ..rect import Rect
+from ..rect import NO_RECT, Rect
 from .backend import Handle
 from .pages import Point, Shelves
 from .programs import Program, source
@@ -45,8 +45,7 @@ class Light:
     def finest(self) -> list[tuple[float, ...]]:
         """Each bloom's first texel, its cell's size, and its rectangle in `texture`."""
         firsts = (
-            grids[0] if grids else (Level((1, 1), Rect(0, 0, 0, 0), 0), (0, 0))
-            for grids in self._grids
+            grids[0] if grids else (Level((1, 1), NO_RECT, 0), (0, 0)) for grids in self._grids
         )
         return [(*rect[:2], *cell, *origin, *rect.size) for (cell, rect, _), origin in firsts]
 

@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 
 from ..group_draw import GroupDraw
 from ..palette import FIRST_OBJECT_ROW, Palette
-from ..rect import Rect, spanning
+from ..rect import NO_RECT, Rect, spanning
 from .backend import Handle
 from .fields import BUFFER_ROWS
 from .pages import Page, Point, recipe_texels
 from .parameters import PLACE, SHARED
 from .programs import Program
 from .resources import Resources
-
-NO_RECT = Rect(0, 0, 0, 0)
 
 
 @dataclass(slots=True)
@@ -56,7 +54,7 @@ def pack(page: Page, canvas: Canvas, samples: int, more: bytes = b"") -> bytes:
         left, bottom = region[0] - x, region[1] - y
         width, height = region[2] - region[0], region[3] - region[1]
         (step_x, step_y), (shift_x, shift_y) = metrics.node_step, shifts.get(group.key, (0, 0))
-        seeds = (x, y, width, height, 0, 0)
+        covered, seeds = slot.covered, (x, y, width, height, 0, 0)
         if window:
             seeds = (0, 0, *seeded.size, left - seeded[0], bottom - seeded[1])
         recipe: tuple[float, ...] = (0, 0, 0, 0)
@@ -75,7 +73,9 @@ def pack(page: Page, canvas: Canvas, samples: int, more: bytes = b"") -> bytes:
             canvas_x - shift_x - left, canvas_y - shift_y - bottom,
             left - scene[0], bottom - scene[1],
             node_x, node_y, nodes[2] - nodes[0], nodes[3] - nodes[1],
-            *seeds, *group.clearances, columns[group.key], first_size, size_count,
+            covered[0] - left, covered[1] - bottom, *covered.size,
+            *slot.first_sample, *seeds,
+            *group.clearances, columns[group.key], first_size, size_count,
             0 if palette.object_rows is None else len(palette.object_rows),
             *recipe, *slot.first_recipe_texel,
         ))

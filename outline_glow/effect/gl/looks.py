@@ -11,11 +11,11 @@ from ..group_draw import GroupDraw
 from ..looks import noise, plan
 from ..looks.dashes import DrawTile
 from ..looks.plan import Looks, Numbers
-from ..rect import Rect
+from ..rect import NO_RECT, Rect
 from .backend import Handle
 from .bloom import Light
 from .budget import WIDE_BLOOM, Budget
-from .canvas import NO_RECT, Canvas, pack, paint
+from .canvas import Canvas, pack, paint
 from .fields import BUFFER_ROWS, Fields
 from .kinds import kind_of
 from .pages import Page, Shelves

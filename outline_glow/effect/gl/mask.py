@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array
 from ..cast import Cast
 from ..geometry import Mesh, Part, RenderedMask, Shape
-from ..rect import Rect
+from ..rect import NO_RECT, Rect
 from ..samples import DRAFT_SAMPLES, SAMPLE_OFFSETS, SAMPLES_PER_ROUND
 from . import programs
 from .backend import Constants, Draw, Handle, Size, Viewport
@@ -50,22 +50,27 @@ class Drawing(NamedTuple):
 
 
 def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
-    slots, size, occluded = page.slots, page.regions.size, page.occluded
-    resources.reserve("mask", size)
-    resources.reserve("surface", size)
-    subjects = [Drawing(s.group.subjects, s.group.region, s.origin, s.group.nearest) for s in slots]
+    slots, occluded = page.slots, page.occluded
+    size = max(page.samples.size[0], 1), max(page.samples.size[1], 1)
+    resources.reserve("mask", page.regions.size)
+    resources.reserve("surface", page.regions.size)
+    subjects = [
+        Drawing(slot.group.subjects, slot.covered, slot.first_sample, slot.group.nearest)
+        for slot in slots
+        if slot.covered is not NO_RECT
+    ]
     names = ATLASES[: 1 + any(slot.kind.needs_ids for slot in slots)]
     scene, column_count, tables = [], 0, {}
     scene_size = occluded.size if occluded else size
     resources.reserve("depth", (2 * max(size[0], scene_size[0]), 2 * max(size[1], scene_size[1])))
     if occluded:
-        resources.reserve("occluders", size)
+        resources.reserve("occluders", page.regions.size)
         # One group's subject is another's occluder, so each writes a number for its set of owners.
         owners: Mapping[frozenset[int], int] = defaultdict(int)
         if not all(page.keys.isdisjoint(shape.groups) for shape in page.occluders):
             cast = slots[0].group.placement.shot.cast
             owners, tables["is_owner"] = resources.uploaded(
-                cast, "owners", partial(_owners, resources, cast)
+                cast, "owners", _owners, resources, cast
             )
             column_count = len(cast.key_numbers)
         scene = [Drawing(list(page.occluders), occluded, (0, 0), owners=owners)]
@@ -126,9 +131,7 @@ def _draw_atlases(
                 if not isinstance(shape, Part):
                     if not shape.rect.overlap(drawing.rect).is_empty:
                         rendered_masks.append((shape, drawing))
-                elif found := resources.uploaded(
-                    shape, "draw", partial(_draw_of, resources, shape)
-                ):
+                elif found := resources.uploaded(shape, "draw", _draw_of, resources, shape):
                     program, draw = found
                     if drawing.owners is not None:
                         draw = *draw[:3], {**draw[3], "owners": drawing.owners[shape.groups]}

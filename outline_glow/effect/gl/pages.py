@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..geometry import Shape
 from ..group_draw import GroupDraw
-from ..rect import Rect
+from ..rect import NO_RECT, Rect
 from .kinds import Kind, kind_of
 
 # Their parameters must fit the uniform buffer.
@@ -27,24 +27,24 @@ Point = tuple[int, int]
 class Shelves:
     """Places boxes from left to right, in rows."""
 
-    def __init__(self, side: int) -> None:
-        self._side = side
+    def __init__(self, side: int, alignment: int = SLOT_ALIGNMENT) -> None:
+        self._side, self._alignment = side, alignment
         self.size = self.largest = self._next = (0, 0)
 
     def has_room_for(self, box: Rect) -> bool:
         (x, y), (used_x, used_y), side = self._next, self.size, self._side
         width, height = box[2] - box[0], box[3] - box[1]
         if x + width > side:
-            y = used_y + -used_y % SLOT_ALIGNMENT
+            y = used_y + -used_y % self._alignment
         return width <= side and y + height <= side and used_x <= side and used_y <= side
 
     def add(self, box: Rect) -> Point:
         (x, y), (used_x, used_y), (widest, tallest) = self._next, self.size, self.largest
         width, height = box[2] - box[0], box[3] - box[1]
         if x + width > self._side:
-            x, y = 0, used_y + -used_y % SLOT_ALIGNMENT
+            x, y = 0, used_y + -used_y % self._alignment
         right, top = x + width, y + height
-        self._next = right + -right % SLOT_ALIGNMENT, y
+        self._next = right + -right % self._alignment, y
         # Spelt out, since a redraw does this hundreds of times.
         self.size = right if right > used_x else used_x, top if top > used_y else used_y
         self.largest = width if width > widest else widest, height if height > tallest else tallest
@@ -59,6 +59,8 @@ class Slot:
     nodes: Rect
     first_node: Point  # the same for the coarse field
     first_recipe_texel: Point
+    covered: Rect  # the part of the region that its subjects can be in; it may be empty
+    first_sample: Point  # of that in their atlas, in pixels
 
 
 class Window(NamedTuple):
@@ -78,6 +80,7 @@ class Page:
         self.side, self.window = side, window
         self.slots: list[Slot] = []
         self.regions, self.nodes, self.recipes = Shelves(side), Shelves(side), Shelves(side)
+        self.samples = Shelves(side, 1)
         self.occluders: dict[Shape, None] = {}  # a set that keeps its order
         self.occluded: Rect | None = None  # the pixels of the frame where they matter
         self.depth_scale = self._highest_scale = 1.0
@@ -120,7 +123,12 @@ class Page:
         """Give it a slot, whatever the room, and leave out its occluders."""
         origin, nodes = self.regions.add(group.region), group.nodes
         texel = self.recipes.add(recipe_texels(group, self.window)) if kind.recipe else (0, 0)
-        self.slots.append(Slot(group, kind, origin, nodes, self.nodes.add(nodes), texel))
+        # The card rounds positions, so it may draw a little beyond the silhouette.
+        covered = group.silhouette.grown(2).overlap(group.region)
+        if covered.is_empty:
+            covered = NO_RECT
+        places = self.nodes.add(nodes), texel, covered, self.samples.add(covered)
+        self.slots.append(Slot(group, kind, origin, nodes, *places))
 
 
 def recipe_texels(group: GroupDraw, window: Window | None) -> Rect:

@@ -13,7 +13,8 @@ SHARED = Fields(
 PLACE = Fields(
     "vec2 frame_corner node_origin,"
     "ivec2 region_origin region_size target_origin target_size canvas_origin scene_shift "
-    "first_node node_count seeds_origin seeds_size seed_shift,"
+    "first_node node_count covered_origin covered_size atlas_origin "
+    "seeds_origin seeds_size seed_shift,"
     "float line_clearance glow_clearance, int owner_column first_size size_count object_count,"
     "vec2 recipe_origin, ivec2 recipe_size first_recipe_texel"
 )

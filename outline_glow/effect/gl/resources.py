@@ -68,8 +68,7 @@ class Resources:
         self.textures: dict[str, Handle] = {}  # by the names that shaders use
         self._parameters = backend.parameters(bytes(16 * BUFFER_ROWS))
         self._sizes: dict[str, Size] = {}
-        # Each program's shader, and its scratch textures.
-        self._bindings: dict[Program, tuple[Handle, dict[str, Handle]]] = {}
+        self._bindings: dict[Program, dict[str, Handle]] = {}  # each one's scratch textures
         self._uploads: dict[tuple[int, str], tuple[weakref.ref[Any], Handle]] = {}
         self._orphans: list[tuple[int, str]] = []
         self.release_scratch()
@@ -104,13 +103,13 @@ class Resources:
         self.free_unused()
         self._parameters = self.backend.parameters(values)
 
-    def uploaded(self, owner: object, kind: str, upload: Callable[[], Handle]) -> Any:
-        """What `upload` makes, kept for as long as `owner` lives."""
+    def uploaded(self, owner: object, kind: str, upload: Callable[..., Handle], *of: Any) -> Any:
+        """What `upload` makes `of` these, kept for as long as `owner` lives."""
         key = id(owner), kind
         entry = self._uploads.get(key)
         if entry is None or entry[0]() is not owner:
             orphans = self._orphans
-            entry = weakref.ref(owner, lambda _: orphans.append(key)), upload()
+            entry = weakref.ref(owner, lambda _: orphans.append(key)), upload(*of)
             self._uploads[key] = entry
         return entry[1]
 
@@ -133,9 +132,8 @@ class Resources:
     def bind(self, program: Program, **textures: Handle) -> Handle:
         """`textures` are those of the program's that are not the scratch ones."""
         if program not in self._bindings:
-            scratch = {name: self.textures.get(name) for name in program.textures}
-            self._bindings[program] = self.backend.compile(program), scratch
-        shader, scratch = self._bindings[program]
+            self._bindings[program] = {name: self.textures.get(name) for name in program.textures}
+        shader, scratch = self.backend.compile(program), self._bindings[program]
         self.backend.bind(shader, self._parameters, scratch | textures if textures else scratch)
         return shader
 

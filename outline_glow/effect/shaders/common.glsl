@@ -29,6 +29,17 @@ ivec2 atlas_texel(ivec2 pixel, int index, vec3 steps)
   return pixel * int(steps.z) + ivec2(index & 1, index >> 1) * ivec2(steps.xy);
 }
 
+/* Whether the subjects' atlas has this pixel. Elsewhere there is nothing of them. */
+bool may_be_covered(ivec2 pixel)
+{
+  return is_within(pixel - covered_origin, covered_size);
+}
+
+ivec2 subject_texel(ivec2 pixel, int index, vec3 steps)
+{
+  return atlas_texel(pixel - covered_origin + atlas_origin, index, steps);
+}
+
 /* The change of nearness over one pixel's width. */
 float pixel_depth(float nearness)
 {

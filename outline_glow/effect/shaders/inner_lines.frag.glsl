@@ -6,7 +6,8 @@
 
 float nearness_at(ivec2 pixel)
 {
-  return texelFetch(subjects, atlas_texel(in_region(pixel), 0, atlas_layout), 0).r;
+  pixel = in_region(pixel);
+  return may_be_covered(pixel) ? texelFetch(subjects, subject_texel(pixel, 0, atlas_layout), 0).r : 0.0;
 }
 
 float cover_at(vec2 point)

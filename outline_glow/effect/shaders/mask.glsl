@@ -29,8 +29,8 @@ void main()
     front = shares.x > 0.0 ? imageLoad(surface_image, pixel) : front;
   }
   for (int i = 0; i < 4; i++) {
-    ivec2 texel = atlas_texel(pixel, i, atlas_layout);
-    float own = texelFetch(subjects, texel, 0).r;
+    ivec2 texel = subject_texel(pixel, i, atlas_layout);
+    float own = may_be_covered(pixel) ? texelFetch(subjects, texel, 0).r : 0.0;
     float other = has_occluders && own + is_last > 0.0 ? occluder_sample(pixel, i) : 0.0;
     others[i] = other;
     if (own > 0.0) {
@@ -45,7 +45,7 @@ void main()
   }
   /* Within one surface, numpy knows only the first sample; both devices then use that. */
   if (shares.z == 1.0 && fract(shares.y) == 0.0) {
-    front.x = texelFetch(subjects, atlas_texel(pixel, 0, atlas_layout), 0).r;
+    front.x = texelFetch(subjects, subject_texel(pixel, 0, atlas_layout), 0).r;
   }
   imageStore(mask_image, pixel, shares);
   if (has_occluders && is_last > 0.0) {
