@@ -12,7 +12,7 @@ import gpu
 import outline_glow
 from outline_glow.host.gpu_backend import BlenderBackend
 from outline_glow.viewport import pictures, views
-from tests.blender import kit, offscreen
+from tests.blender import kit, offscreen, subjects
 from tests.video_memory import VideoMemory
 
 from .report import QUICK
@@ -43,6 +43,10 @@ def ball_in_floor(**style):
     return scene, kit.group(kit.sphere(radius=3), **style).style
 
 
+def fading_bar(height):
+    subjects.principled(kit.card((0, 0, height), (0.5, 30)), Alpha=0.5)
+
+
 def viewport():
     _, style = ball_in_floor()
     size, real_view = (3000 // SHRINK, 1800 // SHRINK), views.region_view
@@ -62,16 +66,23 @@ def viewport():
                 on_card() - before,
                 "200 MB",
             )
+            memory.peak, other = 0, kit.group(kit.sphere((1, 0, 2), 1.5)).style
+            fading_bar(3.6)
+            offscreen.redraw(at_rest=False)
+            work = "The same with a group that overlaps it, behind an occluder that fades"
+            row(work, memory.peak, on_card() - before, "200 MB")
             offscreen.redraw()
             row("At rest", memory.in_use(), on_card() - before)
-            style.enabled = False
+            style.enabled = other.enabled = False
             offscreen.redraw()
             row("Once nothing is outlined", memory.in_use(), on_card() - before)
 
 
-def render():
+def render(work, size):
     scene, _ = ball_in_floor(glow_radius=2000 / SHRINK)
     kit.camera((0, -12, 12))
+    scene.objects["Sphere"].scale = size, size, 1
+    fading_bar(4)
     scene.cycles.samples, scene.cycles.max_bounces, scene.outline_glow.device = 1, 0, "GPU"
     backend = BlenderBackend()
     memory, read, readings = VideoMemory(backend.texture), backend.read, [on_card()]
@@ -83,7 +94,7 @@ def render():
     with mock.patch.multiple(BlenderBackend, texture=memory, read=read_and_look):
         bpy.ops.render.render()
     assert len(readings) > 1, "GLSL did not draw"
-    row("A 4K render with a 2000 px glow", memory.peak, max(readings) - readings[0], "500 MB")
+    row(work, memory.peak, max(readings) - readings[0], "500 MB")
     row("After each frame", memory.in_use(), on_card() - readings[0])
 
 
@@ -94,7 +105,8 @@ def main():
     print("\n### Video memory\n")
     print("| Work | Our textures | Added on the card | Goal |\n|---|---|---|---|")
     viewport()
-    render()
+    render("A 4K render with a 2000 px glow, behind an occluder that fades", 1)
+    render("The same, of an object that extends far beyond the frame", 6)
 
 
 if __name__ == "__main__":
