@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from outline_glow.effect import Style
+from outline_glow.effect.cpu import NumpyDevice
 from outline_glow.effect.gl import looks, pages, parameters
 from outline_glow.effect.samples import DRAFT_SAMPLES
 
@@ -25,6 +26,7 @@ from .scenes import (
     shot,
 )
 from .scenes import sphere as ball
+from .test_properties import random_shot
 
 
 def crowd(seed, count=7):
@@ -88,8 +90,8 @@ def test_sharing_leaves_no_trace(glsl, seed, calls, monkeypatch):
     [
         [{"glow_falloff": "BLOOM", "glow_radius": radius} for radius in (5, 20, 60)],
         [{"reveal_end": 0.6}, {"reveal_end": 0.8, "noise_amount": 3}, {"dash_length": 8}],
-        [{"method": "BOX", "box_width": width} for width in (2, 2.5, 9)],
-        [{"method": "BLUR", "blur_spread": spread} for spread in (0.5, 3)],
+        [{"method": "BOX", "occlusion": "XRAY", "box_width": width} for width in (2, 2.5, 9)],
+        [{"method": "BLUR", "occlusion": "XRAY", "blur_spread": spread} for spread in (0.5, 3)],
     ],
 )
 def test_looks_and_recipes_share_passes_without_a_trace(glsl, settings, calls, monkeypatch):
@@ -141,3 +143,9 @@ def test_a_draft_takes_one_draw_and_is_within_a_quarter_pixel(glsl, calls):
     errors = outer_radii(alpha, 80.3, 60.6, 33, 38) - 36
     assert abs(errors.mean()) < 0.06
     assert np.abs(errors).max() < 0.26
+
+
+@pytest.mark.parametrize("seed", [257, 263])
+def test_recipes_that_hide_one_another_keep_their_edges(glsl, seed):
+    scene = random_shot(seed, "BOX")
+    assert np.abs(picture(glsl, scene) - picture(NumpyDevice(), scene)).max() < 0.15

@@ -50,6 +50,7 @@ class Kind:
             has_field=has_field,
             has_wide_line=is_world or metrics.line_reach > CLOSE_REACH,
             has_inner_lines=group.has_inner_lines,
+            has_interior=group.has_fill or metrics.glows[1] > 0,
             keeps_distance=group.keeps_distance,
             is_box=style.method == "BOX",
             thins_seeds=thins_seeds,

@@ -95,6 +95,10 @@ class Page:
         if group.nearest < LEAST_DEPTH and group.view.is_perspective:
             low = high = LEAST_DEPTH / max(group.nearest, 1e-20)
         ignoring = [key for shape in occluders for key in shape.ignored_by]
+        if (
+            kind.recipe
+        ):  # Its hard edge would show that a shared picture lacks what its subjects cover.
+            ignoring += [key for shape in occluders for key in shape.groups]
         occluded = self.occluded
         if occluders:
             occluded = region.union(occluded) if occluded else region

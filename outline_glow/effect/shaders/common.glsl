@@ -1,5 +1,8 @@
 /* Shared by all passes. The host declares the resources, parameters, switches and constants. */
 
+/* A count that the compiler cannot know. Unrolled, a large loop takes long to compile. */
+#define ROLLED(count) (count + int(min(sample_weight, 0.0)))
+
 /* Long lists are stored in textures, row after row. */
 ivec2 table_texel(int index)
 {

@@ -80,7 +80,7 @@ Search search_block(Search search, ivec2 block)
   while (rest != 0u) {
     /* Four reads at once; the last seed is read again if there are fewer. */
     uint bit = 0u;
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; i < ROLLED(4); i++) {
       bit = rest != 0u ? uint(findLSB(rest)) : bit;
       rest &= rest - 1u;
       search = consider(search, corner + (bit & 7u) + (bit >> 3 << 16));

@@ -17,7 +17,8 @@ Ink draw_outline(Spot spot, float strength)
   }
 #endif
 #if IS_CLASSIC
-  return glow_ink(spot, strength * glow_showing(spot));
+  uvec4 names = seeds_around(spot);
+  return glow_ink(spot, names.x, strength * glow_showing(spot, names));
 #else
   Ink ink = draw_stroke(spot);
 #  if SEPARATES
@@ -84,8 +85,8 @@ Stored draw_on(Stored stored, ivec2 pixel)
       ink = topped_up(tint_surface(LINE, lines, spot), ink);
     }
 #endif
-#if !IS_CLASSIC
-    if (coverage > 0.0 && (has_fill || inner_fade.y > 0.0)) {
+#if HAS_INTERIOR
+    if (coverage > 0.0) {
       ink = over(ink, draw_interior(spot, is_near_edge));
     }
 #endif

@@ -108,16 +108,15 @@ uvec4 seeds_around(Spot spot)
   return names;
 }
 
-float glow_showing(Spot spot)
+float glow_showing(Spot spot, uvec4 names)
 {
 #if TESTS_DEPTH
   if (!has_occluders) {
     return 1.0;
   }
-  uvec4 names = seeds_around(spot);
   vec4 weights = linear_weights(fract(spot.node));
   float shown = 0.0;
-  for (int i = names.x == NO_SEED ? 4 : 0; i < 4; i++) {
+  for (int i = names.x == NO_SEED ? 4 : 0; i < ROLLED(4); i++) {
     shown += weights[i] * showing(load_seed(names[i]), spot, glow_clearance);
   }
   return shown;
@@ -127,10 +126,9 @@ float glow_showing(Spot spot)
 }
 
 /* The glow's ink, coloured as the seeds of the nodes around the pixel say. */
-Ink glow_ink(Spot spot, float strength)
+Ink glow_ink(Spot spot, uint lead, float strength)
 {
 #if VARIES_COLOR || IS_ORDERED
-  uint lead = seeds_around(spot).x;
   if (lead == NO_SEED) {
     return no_ink();
   }
@@ -141,7 +139,7 @@ Ink glow_ink(Spot spot, float strength)
   vec4 up = cubic_weights(fract(spot.node.y));
   ink.color = vec4(0.0);
   ink.light_alpha = 0.0;
-  for (int i = 0; i < 16; i++) {
+  for (int i = 0; i < ROLLED(16); i++) {
     uint name = texelFetch(nodes, ivec2(spot.node) + ivec2(i & 3, i >> 2) - 1, 0).x;
     Ink part = tint_of(GLOW, strength, load_seed(name == NO_SEED ? lead : name));
     float weight = across[i & 3] * up[i >> 2];
@@ -183,13 +181,14 @@ uint line_seed(Spot spot)
   }
 #  endif
   /* Left out where it is never needed, the far search cannot slow the first redraw's compiling. */
-  if (HAS_WIDE_LINE == 1 && reach > CLOSE_REACH) {
-    for (int i = 0; i < 4; i++) {
+#  if HAS_WIDE_LINE
+  if (reach > CLOSE_REACH) {
+    for (int i = 0; i < ROLLED(4); i++) {
       if (names[i] != NO_SEED) {
         search = consider(search, names[i]);
       }
     }
-#  if !IS_WORLD && !VARIES_COLOR && !IS_ORDERED
+#    if !IS_WORLD && !VARIES_COLOR && !IS_ORDERED
     /* Well within the line, or so far out that no other seed can be 1/8 pixel nearer. That will
      * not do where the seed also gives the colour, or the order among groups. */
     bool is_clear = sqrt(search.cost) < line_outer * max_unit - edge_reach;
@@ -198,11 +197,12 @@ uint line_seed(Spot spot)
     {
       return search.best;
     }
-#  endif
+#    endif
     if (search.cost > CLOSE_REACH * CLOSE_REACH) {
       return search_far(search).best;
     }
   }
+#  endif
 #endif
   return search_close(search).best;
 }
@@ -229,9 +229,10 @@ Ink draw_stroke(Spot spot)
   float strength = is_lit ? falloff(smooth_square(spot), outer_fade) : 0.0;
   if (strength > 0.0) {
     /* The glow is hidden later than the line, and fills the band that the line leaves. */
-    float shown = glow_showing(spot);
+    uvec4 names = seeds_around(spot);
+    float shown = glow_showing(spot, names);
     strength *= beyond * shown + faded.x * max(shown - faded.y, 0.0);
-    ink = beside(ink, glow_ink(spot, strength));
+    ink = beside(ink, glow_ink(spot, names.x, strength));
   }
 #endif
   return ink;
