@@ -8,7 +8,7 @@ import pytest
 
 from outline_glow.render.procedural import NeedsRender, evaluator
 from outline_glow.render.procedural.pattern import Pattern
-from outline_glow.render.procedural.tracing import TOLERANCE, Tracer
+from outline_glow.render.procedural.tracing import TOLERANCE, Budget, Tracer
 from outline_glow.scene.materials.links import Origin, Scope
 
 from . import kit, stage, subjects, truth
@@ -129,8 +129,8 @@ def test_geometry_nodes_compute_what_cycles_does():
         output = math(tree, "ADD", random_node(tree, kind, np.random.default_rng(seed)), 8)
         tree.links.new(output, tree.nodes["Emission"].inputs[0])
         with suppress(NeedsRender):
-            computer.load(Pattern(Origin(output, output.node, Scope()), is_difference=False))
-            values = computer.evaluate(np.dstack([x, y, 0 * x]).reshape(-1, 1, 3))
+            pattern = Pattern(Origin(output, output.node, Scope()), is_difference=False)
+            values = computer.evaluate(pattern, np.dstack([x, y, 0 * x]).reshape(-1, 1, 3))
             shown = kit.render()[..., 0].ravel()
             # A point may lie on a step.
             assert np.isclose(values.clip(0), shown, 5e-4).mean() > 0.95, (kind, seed)
@@ -341,8 +341,10 @@ def test_faint_layers_that_add_up_are_rendered():
 
 def traced_area(corners, pattern, alpha_at):
     points = np.pad(np.array(corners, np.float32), ((0, 0), (0, 1)))
-    tracer = Tracer(points[:, None], lambda rows: pattern(*rows[:, 0, :2].T), 10**6)
-    cut = tracer.trace(np.array([(0, 1, 2), (0, 2, 3)]), points, alpha_at)
+    triangles, budget = np.array([(0, 1, 2), (0, 2, 3)]), Budget(10**6)
+    tracer = Tracer(triangles, points, points, lambda rows: pattern(*rows[:, :2].T), budget)
+    tracer.survey(alpha_at)
+    cut = tracer.cut()
     a, b, c = cut.carry(points)[cut.triangles.T].astype(float)
     areas = np.cross(b - a, c - a)[:, 2] / 2
     assert areas.min() > -1e-3  # No piece is turned over.

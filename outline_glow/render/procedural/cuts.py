@@ -3,12 +3,13 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from bpy.types import Depsgraph
 
 from ...effect.arrays import Array
-from ...effect.geometry import Part
+from ...effect.geometry import Mesh, Part
 from ...effect.layout import boxes_within, screen_boxes
 from ...effect.view import View
 from ...scene.geometry.extract import Geometry
@@ -20,11 +21,11 @@ from . import NeedsRender
 from .coordinates import read_coordinates
 from .evaluator import Evaluator
 from .pattern import Alpha
-from .tracing import Cut, Tracer
+from .tracing import Budget, Cut, Tracer
 
-# Beyond so many samples, a rendered mask of so many pixels may be the faster.
-CYCLES_BUDGET, EEVEE_BUDGET, BUDGET_PIXELS = 800_000, 400_000, 1920 * 1080
-SAMPLES_PER_PART = 5000  # that could be taken in the time that any part costs
+# Beyond so many samples, rendering a mask of so many pixels may be faster, on either device.
+PROCESSOR_BUDGET, CARD_BUDGET, BUDGET_PIXELS = 1_500_000, 500_000, 1920 * 1080
+SAMPLES_PER_PART = 5000  # that could be taken while a part is read, and one for two triangles
 
 
 class FrameCuts:
@@ -43,30 +44,37 @@ class FrameCuts:
     ) -> bool:
         """Main thread. Cut all of these parts of the geometry, or none. Returns which."""
         rules = VisibilityRules(depsgraph.scene_eval, depsgraph.view_layer_eval)
-        size = max(math.prod(views[0].size) / BUDGET_PIXELS, 1)
-        budget, found = size * (CYCLES_BUDGET if rules.engine == "CYCLES" else EEVEE_BUDGET), {}
+        is_slow = rules.engine == "CYCLES" and rules.scene.cycles.device == "CPU"
+        size = max(math.prod(views[0].size) / BUDGET_PIXELS, 1) ** 0.5
+        budget = Budget(size * (PROCESSOR_BUDGET if is_slow else CARD_BUDGET))
+        alpha_of = cache(lambda material: Alpha(material.evaluated_get(depsgraph), rules))
+
+        def begin(row: int) -> tuple[Array, Alpha, Tracer]:
+            part, (source, surface) = geometry.parts[row], geometry.origins[row]
+            data = (source.made or source.obj.evaluated_get(depsgraph)).data
+            alpha = alpha_of(surface.visibility.material)
+            inputs = evaluator.load(alpha.pattern)
+            by_corner = np.stack([read_coordinates(i, data, part.matrices) for i in inputs], axis=1)
+            vertices, triangles, coordinates = welded(part.mesh, by_corner.take(surface.corners, 0))
+            pixels = part.mesh.positions[vertices] * pixel_scale(part, views)
+            sample = partial(evaluator.evaluate, alpha.pattern)
+            return vertices, alpha, Tracer(triangles, pixels, coordinates, sample, budget)
+
         try:
-            wanted = [row for row in rows if is_procedural(*geometry.origins[row], rules)]
-            budget -= SAMPLES_PER_PART * len(wanted)
-            for row in wanted:
-                part, (source, surface) = geometry.parts[row], geometry.origins[row]
-                data = (source.made or source.obj.evaluated_get(depsgraph)).data
-                alpha = Alpha(surface.visibility.material.evaluated_get(depsgraph), rules)
-                inputs = evaluator.load(alpha.pattern)
-                by_corner = [read_coordinates(each, data, part.matrices) for each in inputs]
-                coordinates = np.stack(by_corner, axis=1).take(surface.corners, 0)
-                vertices, triangles, coordinates = welded(part.mesh.triangles, coordinates)
-                tracer = Tracer(coordinates, evaluator.evaluate, budget)
-                pixels = part.mesh.positions[vertices] * pixel_scale(part, views)
-                found[geometry.keys[row]] = (
-                    part,
-                    vertices,
-                    tracer.trace(triangles, pixels, alpha.at),
-                )
-                budget -= tracer.count
+            rows = [row for row in rows if is_procedural(*geometry.origins[row], rules)]
+            sizes = [len(geometry.parts[row].mesh.triangles) for row in rows]
+            budget.claim(self, sum(SAMPLES_PER_PART + size / 2 for size in sizes))
+            begun = {row: begin(row) for row in rows}
+            for _, alpha, tracer in begun.values():
+                tracer.survey(alpha.at)
+            self._cuts |= {
+                geometry.keys[row]: (geometry.parts[row], vertices, tracer.cut())
+                for row, (vertices, _, tracer) in begun.items()
+            }
         except NeedsRender:
             return False
-        self._cuts |= found
+        finally:
+            evaluator.unload()
         return True
 
     def applied(self, key: Hashable, part: Part) -> list[Part]:
@@ -97,13 +105,13 @@ def is_procedural(source: Source, surface: Surface, rules: VisibilityRules) -> b
     return True
 
 
-def welded(triangles: Array, coordinates: Array) -> tuple[Array, Array, Array]:
+def welded(mesh: Mesh, coordinates: Array) -> tuple[Array, Array, Array]:
     """Vertices, triangles and coordinates, with a vertex more for each corner on a seam."""
-    shared = np.zeros((triangles.max() + 1, *coordinates.shape[2:]), np.float32)
+    triangles = mesh.triangles.copy()
+    shared = np.zeros((len(mesh.positions), *coordinates.shape[2:]), np.float32)
     shared[triangles] = coordinates
     is_apart = (shared[triangles] != coordinates).any(axis=(2, 3))
     vertices = np.concatenate([np.arange(len(shared)), triangles[is_apart]])
-    triangles = triangles.copy()
     triangles[is_apart] = np.arange(len(shared), len(vertices))
     return vertices, triangles, np.concatenate([shared, coordinates[is_apart]])
 

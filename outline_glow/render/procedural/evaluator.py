@@ -35,11 +35,15 @@ class Evaluator:
         self._points = own(bpy.data.objects.new(NAME, self._mesh))
         self.scene.collection.objects.link(self._points)
         self._nodes = GeometryNodes(self._points)
+        self._pattern: Pattern | None = None
+        self._coordinates: list[Coordinates] = []
         len(self.scene.view_layers[0].objects)  # See `build_mask_scene`.
 
     def load(self, pattern: Pattern) -> list[Coordinates]:
         """Returns what the pattern reads of a surface."""
-        nodes = self._nodes
+        if pattern is self._pattern:
+            return self._coordinates
+        nodes, self._pattern = self._nodes, None
         nodes.tree.nodes.clear()
         copy = NodeCopy(nodes)
         settings = {"operation": "SUBTRACT", "use_clamp": False} if pattern.is_difference else {}
@@ -48,10 +52,17 @@ class Evaluator:
         nodes.add("NodeGroupOutput", {0: nodes.add("GeometryNodeStoreNamedAttribute", inputs)[0]})
         if pattern.origin.socket.type == "VECTOR" or not copy.coordinates:
             raise NeedsRender
+        self._pattern, self._coordinates = pattern, copy.coordinates
         return copy.coordinates
 
-    def evaluate(self, points: Array) -> Array:
-        """The pattern at (points, coordinates, 3)."""
+    def unload(self) -> None:
+        """Let go of the points, and of what the next evaluation of the user's scene frees."""
+        self._pattern, self._coordinates = None, []
+        self._mesh.clear_geometry()
+
+    def evaluate(self, pattern: Pattern, points: Array) -> Array:
+        """At (points, coordinates, 3)."""
+        self.load(pattern)
         mesh, layer = self._mesh, self.scene.view_layers[0]
         mesh.clear_geometry()
         mesh.vertices.add(len(points))

@@ -27,7 +27,9 @@ TOLERANCE = 0.1  # how far from the pattern's own cut a straight one may be
 MAX_CHANGE = 0.5
 # Faint surfaces add up behind one another, which only a render shows.
 FAINT, MAX_FAINT_SHARE = 0.1, 0.1
-SAMPLES_PER_STEP = 1.5  # along a bent cut, as found for noise and cells
+# What tracing is likely to take, as found for noise and cells: for each coarse square of the
+# surface, and for each step along a bent cut. Giving up late is dear, so a guess may be overrun.
+SAMPLES_PER_SQUARE, SAMPLES_PER_STEP, OVERRUN = 10, 1.3, 2
 MAX_THRESHOLDS = 32
 LEVELS = 1 << 15
 MIXED = -1
@@ -80,85 +82,109 @@ class Pieces(NamedTuple):
         return Pieces(*(each.compress(is_chosen, axis=-1) for each in self))
 
 
+class Budget:
+    """The samples that some tracers may take between them."""
+
+    def __init__(self, samples: float) -> None:
+        self._left, self._claims = samples, dict[object, float]()
+
+    def claim(self, owner: object, samples: float) -> None:
+        """Its latest guess of what it takes in all."""
+        self._left -= samples - self._claims.get(owner, 0)
+        self._claims[owner] = samples
+        if not self._left >= 0:  # nor anything that is no number
+            raise NeedsRender
+
+
 class Tracer:
-    def __init__(self, coordinates: Array, sample: Callable[[Array], Array], budget: float) -> None:
-        """`sample` gives the pattern for rows of `coordinates`, at most `budget` in all."""
+    """Works in three ever dearer steps, so that little is lost if one of several gives up."""
+
+    def __init__(
+        self,
+        triangles: Array,
+        pixels: Array,
+        coordinates: Array,
+        sample: Callable[[Array], Array],
+        budget: Budget,
+    ) -> None:
+        """`pixels` are the vertices, at the size that they are seen at.
+
+        `sample` gives the pattern for rows of `coordinates`.
+        """
         self._coordinates, self._sample, self._budget = coordinates, sample, budget
-        self.count = len(coordinates)  # of vertices
+        self._count = len(coordinates)  # of vertices
         self._values = np.zeros(0, np.float32)
         self._insertions: list[Insertion] = []
         self._pending: list[Insertion] = []  # not sampled yet
-        self._made: list[Array] = []  # the triangles given, then the halves of each round
+        vertices = np.ascontiguousarray(triangles.T, np.intp)
+        self._made = [vertices]  # then the halves of each round
         self._halved: list[Array] = []  # by number, in each round
 
-    def trace(self, triangles: Array, pixels: Array, alpha_at: Callable[[Array], Array]) -> Cut:
-        """`pixels` are the positions of the vertices, at the size that they are seen at."""
-        pieces = self._sampled_halves(self._coarse(triangles, pixels))
-        values = self._values[pieces.vertices]
-        low, high, beyond = float(values.min()), float(values.max()), float(pieces.errors.max())
-        if not np.ptp(values, axis=0).max() < MAX_CHANGE * (high - low):
-            raise NeedsRender
-        # A clamped pattern may rest exactly on a threshold, so its own values are among the levels.
-        taken = self._values[:: len(self._values) // 1000 + 1]
-        levels = np.linspace(low - beyond, high + beyond, LEVELS, dtype=np.float32)
-        levels = np.sort(np.concatenate([levels, taken, np.array([low, high], np.float32)]))
-        alphas = alpha_at(levels)
-        peak, is_solid = float(alphas.max()), alphas > alphas.max() / 2
-        is_faint = ~is_solid & (alphas > FAINT * peak)
-        if is_faint[np.searchsorted(levels, taken)].mean() > MAX_FAINT_SHARE:
-            raise NeedsRender
-        thresholds = levels[:-1][np.diff(is_solid)]  # the highest level of each band
-        if len(thresholds) > MAX_THRESHOLDS:
-            raise NeedsRender
-
-        self._refine(pieces, thresholds)
-        triangles = self._joined(thresholds)
-        for threshold in thresholds:
-            triangles = self._divided(triangles, threshold)
-        bands = bands_of(self._values[triangles].max(axis=0), thresholds)
-        kept = triangles[:, bands % 2 != is_solid[0]].T
-        vertices, kept = compacted(kept) if len(kept) else (np.zeros(0, int), kept)
-        return Cut(kept, peak, self._insertions, vertices)
-
-    def _coarse(self, triangles: Array, pixels: Array) -> Pieces:
-        self._made.append(vertices := np.ascontiguousarray(triangles.T, np.intp))
-        corners = pixels.take(vertices, 0)
+        corners, count = pixels.take(vertices, 0), len(triangles)
         sides = np.roll(corners, -1, axis=0) - corners
         squares = np.einsum("ijk,ijk->ij", sides, sides)
-        limit = np.clip(np.ptp(finite_box(pixels), axis=0).max() / LEAST_STEPS, 1e-3, COARSE)
-        count, small = len(triangles), []
-        pieces = Pieces(np.arange(count), vertices, squares, np.zeros(count, np.float32))
-        # No piece has more than half a square, and about two share each sample.
+        self._pieces = Pieces(np.arange(count), vertices, squares, np.zeros(count, np.float32))
+        size = np.ptp(finite_box(pixels), axis=0).max()
+        self._coarse = np.clip(size / LEAST_STEPS, 1e-3, COARSE)
         areas = np.linalg.norm(np.cross(sides[0], sides[1]), axis=1) / 2
-        self._afford(np.maximum(areas * 4 / limit**2, 1).sum())
-        while (is_large := pieces.squares.max(axis=0) > limit**2).any():
+        self._expect(SAMPLES_PER_SQUARE * areas.sum() / self._coarse**2 + count)
+
+    def survey(self, alpha_at: Callable[[Array], Array]) -> None:
+        """Sample the whole surface coarsely, and find the thresholds."""
+        pieces, small = self._pieces, []
+        while (is_large := pieces.squares.max(axis=0) > self._coarse**2).any():
             small.append(pieces.where(~is_large))
             pieces = self._halves(pieces.where(is_large))
-        return Pieces(*(np.concatenate(each, axis=-1) for each in zip(*small, pieces, strict=True)))
-
-    def _refine(self, pieces: Pieces, thresholds: Array) -> None:
+        pieces = Pieces(*(np.concatenate(each, -1) for each in zip(*small, pieces, strict=True)))
+        self._pieces = pieces = self._sampled_halves(pieces)
+        values = self._values[pieces.vertices]
+        self._range = low, high = values.min(), values.max()
+        if not np.ptp(values, axis=0).max() < MAX_CHANGE * (high - low):
+            raise NeedsRender
         # The most that the pattern strays from even, for each pixel of a side.
-        bend = (pieces.errors / (2 * np.sqrt(pieces.squares[0]) + 1e-3)).max()
-        lowest, highest = self._values.min(), self._values.max()
-        is_first = True  # One round has told of one direction only.
-        while True:
-            values, sides = self._values[pieces.vertices], np.sqrt(pieces.squares.max(axis=0))
-            low, high, errors = values.min(axis=0), values.max(axis=0), pieces.errors
-            is_cut, is_close, is_suspect = (
-                bands_of(low - reach, thresholds) != bands_of(high + reach, thresholds)
-                for reach in (0, errors, bend * sides)
-            )
-            is_straight = is_cut & (errors * sides <= 2 * TOLERANCE * (high - low))
-            has_fold = (2 * errors > high - low) | (low == lowest) | (high == highest)
-            limits = np.where(is_close, np.where(has_fold, FINEST, FINE), SUSPECT)
-            is_open = is_suspect & (sides > limits)
-            if is_first:  # Giving up later would waste more.
-                self._afford(SAMPLES_PER_STEP * (sides / limits)[is_close & ~is_straight].sum())
-            else:
-                is_open &= ~is_straight
-            if not is_open.any():
-                return
-            pieces, is_first = self._sampled_halves(pieces.where(is_open)), False
+        self._bend = (pieces.errors / (2 * np.sqrt(pieces.squares[0]) + 1e-3)).max()
+
+        # A clamped pattern may rest exactly on a threshold, so its own values are among the levels.
+        taken, beyond = values[2, :: values.shape[1] // 1000 + 1], pieces.errors.max()
+        levels = np.linspace(low - beyond, high + beyond, LEVELS, dtype=np.float32)
+        levels = np.sort(np.concatenate([levels, taken, self._range]))
+        alphas = alpha_at(levels)
+        self._peak, is_solid = float(alphas.max()), alphas > alphas.max() / 2
+        self._thresholds = levels[:-1][np.diff(is_solid)]  # the highest level of each band
+        self._starts_solid = is_solid[0]
+        is_faint = (~is_solid & (alphas > FAINT * self._peak))[np.searchsorted(levels, taken)]
+        if is_faint.mean() > MAX_FAINT_SHARE or len(self._thresholds) > MAX_THRESHOLDS:
+            raise NeedsRender
+        excess, is_straight = self._excess(pieces)
+        self._expect(SAMPLES_PER_STEP * excess[~is_straight].sum())
+
+    def cut(self) -> Cut:
+        # One round has told of one direction only, so no cut counts as straight yet.
+        pieces = self._pieces.where(self._excess(self._pieces)[0] > 1)
+        while len(pieces.numbers):
+            pieces = self._sampled_halves(pieces)
+            excess, is_straight = self._excess(pieces)
+            pieces = pieces.where((excess > 1) & ~is_straight)
+        triangles = self._joined()
+        for threshold in self._thresholds:
+            triangles = self._divided(triangles, threshold)
+        bands = self._bands(self._values[triangles].max(axis=0))
+        kept = triangles[:, bands % 2 != self._starts_solid].T
+        vertices, kept = compacted(kept) if len(kept) else (np.zeros(0, int), kept)
+        return Cut(kept, self._peak, self._insertions, vertices)
+
+    def _excess(self, pieces: Pieces) -> tuple[Array, Array]:
+        """How many times too long each piece is, and whether a cut runs straight through it."""
+        values, sides = self._values[pieces.vertices], np.sqrt(pieces.squares.max(axis=0))
+        low, high, errors = values.min(axis=0), values.max(axis=0), pieces.errors
+        is_cut, is_close, is_suspect = (
+            self._bands(low - reach) != self._bands(high + reach)
+            for reach in (0, errors, self._bend * sides)
+        )
+        has_fold = (2 * errors > high - low) | (low == self._range[0]) | (high == self._range[1])
+        limits = np.where(is_close, np.where(has_fold, FINEST, FINE), SUSPECT)
+        is_straight = is_cut & (errors * sides <= 2 * TOLERANCE * (high - low))
+        return is_suspect * sides / limits, is_straight
 
     def _halves(self, pieces: Pieces) -> Pieces:
         """All first halves, then all second ones. The side after vertex 0 is half the longest."""
@@ -172,7 +198,8 @@ class Tracer:
         sides, shared = np.unique(
             np.minimum(start, end) << 32 | np.maximum(start, end), return_inverse=True
         )
-        self._afford(len(sides))
+        if self._count + len(sides) > OVERRUN * self._expected:
+            self._expect(len(sides))
         middle = self._insert(Insertion(sides >> 32, sides & 0xFFFFFFFF))[shared]
         self._pending.append(self._insertions[-1])
         half = base / 4
@@ -193,10 +220,10 @@ class Tracer:
         errors = np.maximum(halves.errors, np.tile(np.abs(middle - (start + end) / 2), 2))
         return halves._replace(errors=errors)
 
-    def _joined(self, thresholds: Array) -> Array:
+    def _joined(self) -> Array:
         """The largest triangles that no threshold crosses, and the smallest that one does."""
         made = np.concatenate(self._made, axis=1)
-        first, second, third = bands_of(self._values, thresholds)[made]
+        first, second, third = self._bands(self._values)[made]
         bands = np.where((first == second) & (first == third), first, MIXED)
         is_kept, end = np.ones(len(bands), bool), len(bands)
         for halved in reversed(self._halved):
@@ -225,17 +252,16 @@ class Tracer:
 
     def _insert(self, insertion: Insertion) -> Array:
         self._insertions.append(insertion)
-        self.count += len(insertion.starts)
-        return np.arange(self.count - len(insertion.starts), self.count)
+        self._count += len(insertion.starts)
+        return np.arange(self._count - len(insertion.starts), self._count)
 
-    def _afford(self, samples: float) -> None:
-        if not self.count + samples <= self._budget:  # nor anything that is no number
-            raise NeedsRender
+    def _bands(self, values: Array) -> Array:
+        """How many thresholds lie below each value. For so few, this is faster than a search."""
+        bands = np.zeros(values.shape, np.int8)
+        for threshold in self._thresholds:
+            bands += values > threshold
+        return bands
 
-
-def bands_of(values: Array, thresholds: Array) -> Array:
-    """How many thresholds lie below each value. For so few, this is faster than a search."""
-    bands = np.zeros(values.shape, np.int8)
-    for threshold in thresholds:
-        bands += values > threshold
-    return bands
+    def _expect(self, more_samples: float) -> None:
+        self._expected = self._count + more_samples
+        self._budget.claim(self, self._expected)
