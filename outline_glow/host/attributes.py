@@ -8,12 +8,12 @@ from ..effect.arrays import Array
 
 DTYPES = {"FLOAT": np.float32, "INT": np.int32, "INT8": np.int8, "BOOLEAN": np.bool_}
 # On Windows np.int32 and np.uint32 are C's long, which Blender does not take for its own int.
-C_TYPES = {"int32": np.intc, "uint32": np.uintc}
+C_TYPES = {np.int32: np.intc, np.uint32: np.uintc}
 
 
 def read(items: Any, name: str, dtype: Any, width: int = 1) -> Array:
     """One property of every item in a collection."""
-    values = np.empty(len(items) * width, C_TYPES.get(np.dtype(dtype).name, dtype))
+    values = np.empty(len(items) * width, C_TYPES.get(dtype, dtype))
     items.foreach_get(name, values)
     return values if width == 1 else values.reshape(-1, width)
 

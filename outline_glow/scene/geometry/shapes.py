@@ -74,7 +74,10 @@ class Reader:
         if key not in self._shapes:
             slots = [self._slot(material, detail) for material in materials]
             if source.kind == "MESH":
-                surfaces = self._read_mesh(source, obj, slots, detail, earlier)
+                reading = source, obj, slots, detail, earlier
+                surfaces = (is_subdivided and self._from_cage(*reading)) or self._read_mesh(
+                    *reading
+                )
             else:
                 slots = [slot._replace(left_out=slot.left_out | by_vertices) for slot in slots]
                 surfaces = self._read_other(source, obj, slots)
@@ -99,8 +102,6 @@ class Reader:
         earlier: Sequence[Surface],
     ) -> Iterable[Surface]:
         faces, with_marks = detail
-        if surfaces := self._from_cage(source, obj, slots, detail, earlier):
-            return surfaces
         with self._mesh_of(source, obj) as data:
             if self._is_multires_sculpt(source, data):
                 if earlier:
