@@ -78,8 +78,10 @@ class LayerOutline:
         if self.frame is None:
             capture = Capture(frame_format, self.mask_scenes)
             self.frame = Frame(scene.frame_current, scene.frame_float, frame_format, capture)
-        self.frame.evaluations.append(scene.frame_float - self.frame.time)
-        self._attempt(lambda: self._record(depsgraph))
+        # Grease Pencil then steps through the shutter once more, in many small steps.
+        if not has_all_steps(self.frame.evaluations, depsgraph):
+            self.frame.evaluations.append(scene.frame_float - self.frame.time)
+            self._attempt(lambda: self._record(depsgraph))
         return may_be_last(self.frame.evaluations, depsgraph)
 
     def draw(self, with_glsl: bool) -> None:
@@ -186,4 +188,18 @@ def may_be_last(evaluations: list[float], depsgraph: Depsgraph) -> bool:
         return True
     if engine == "CYCLES":  # It goes no further than what moves needs.
         return len(evaluations) > 1
+    return _spans(evaluations, shutter)
+
+
+def has_all_steps(evaluations: list[float], depsgraph: Depsgraph) -> bool:
+    """Whether the engine has been through the shutter, and is back at the frame's own time."""
+    scene = depsgraph.scene_eval
+    steps = scene.eevee.motion_blur_steps if scene.render.engine == compat.EEVEE else 1
+    if len({round(time, 4) for time in evaluations}) <= 2 * steps:
+        return False
+    shutter = shutter_times(scene, depsgraph.view_layer_eval)
+    return abs(evaluations[-1]) <= SAME_TIME and bool(shutter) and _spans(evaluations, shutter)
+
+
+def _spans(evaluations: list[float], shutter: list[float]) -> bool:
     return max(evaluations) - min(evaluations) > 0.75 * (shutter[-1] - shutter[0])

@@ -9,9 +9,9 @@ import pytest
 from scipy import ndimage
 
 from outline_glow.host import compat
-from outline_glow.render import layer_outline
+from outline_glow.render import capture, layer_outline
 
-from . import kit, stage, truth
+from . import kit, stage, subjects, truth
 from .truth import RIM, WIDTH
 
 MASKS = ["GEOMETRY", "RENDERED"]
@@ -104,6 +104,25 @@ def test_a_rolling_shutter(scene, duration):
     animate(disc, "location", (50, 34, 0), (100, 0, 0))
     kit.assign(scene.cycles, rolling_shutter_type="TOP", rolling_shutter_duration=duration)
     assert_blurs_like(ring, within=0.1)
+
+
+def test_grease_pencil_does_not_have_the_frame_drawn_again(drawn_shots):
+    disc, ring = ringed_disc((50, 30, 0))
+    animate(disc, "location", (50, 30, 0), (40, 12, 0))
+    animate(subjects.grease_pencil(), "location", (-50, 0, 0), (1, 0, 0))
+    assert_blurs_like(ring)
+    assert sum(map(bool, drawn_shots)) == 1
+
+
+@pytest.mark.parametrize("position", ["START", "CENTER", "END"])
+def test_every_step_of_eevee_is_followed(scene, monkeypatch, position):
+    timelines = []
+    monkeypatch.setattr(capture, "expose", lambda _shot, each, *_: timelines.append(each) or [])
+    animate(ringed_disc((50, 30, 0))[0], "location", (50, 30, 0), (40, 12, 0))
+    kit.assign(scene.render, engine=compat.EEVEE, motion_blur_position=position)
+    kit.assign(scene.eevee, motion_blur_steps=2, taa_render_samples=2)
+    kit.render()
+    assert np.diff(timelines[-1].times) == pytest.approx([0.125] * 4, abs=1e-3)
 
 
 def test_the_shutter_curve(scene):

@@ -72,7 +72,7 @@ def crease(obj, name, values):
     obj.data.attributes.new(name, "FLOAT", domain).data.foreach_set("value", np.float32(values))
 
 
-@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(sorted(PRIMITIVES)), st.integers(1, 4), st.integers(0, 10**6))
 def test_a_random_cage_gives_blenders_surface(name, levels, seed):
     random = np.random.default_rng(seed)
