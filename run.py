@@ -28,6 +28,7 @@ WHOLE_SUITE = ("4.5", "5.2")
 DEFAULT_BLENDER = "4.5" if sys.version_info[:2] == (3, 11) else "5.2"
 BENCHMARKS = (
     "render",
+    "window_render",
     "scaling",
     "rendered_mask",
     "inner_lines",

@@ -27,6 +27,7 @@ from . import cryptomatte, shots
 from .report import QUICK, row, table
 
 SIZE = (480, 270) if QUICK else (1920, 1080)
+SIDES = ("plain", "stock", "ours")
 RED = (1, 0, 0, 1)
 # Less than this share of the plain frame is lost in its noise, and counts as this much.
 NOISE = 0.03
@@ -108,9 +109,9 @@ def last_picture(is_bake, folder):
 
 
 def measure(shot, options):
-    best, pictures = dict.fromkeys(("plain", "stock", "ours"), np.inf), {}
+    best, pictures = dict.fromkeys(SIDES, np.inf), {}
     with tempfile.TemporaryDirectory() as name:
-        for side in list(best) * options.rounds:
+        for side in SIDES * options.rounds:
             set_up(shot, side, options)
             if options.again:
                 bpy.ops.render.render()
@@ -124,6 +125,10 @@ def measure(shot, options):
         assert (change[..., 0] - change[..., 1] > 0.2).sum() > 200, f"{side} drew no outline"
     # All of a bake's time is added, since it renders no picture.
     best["ours"] += shot.is_baked * best["plain"]
+    report(shot, best)
+
+
+def report(shot, best):
     stock, ours = (max(best[s] - best["plain"], NOISE * best["plain"]) for s in ("stock", "ours"))
     row(f"{shot.title} (a frame of {best['plain']:.0f} ms)", ours, ("Cryptomatte", stock), "4x")
 
@@ -138,20 +143,25 @@ def profile(shot, options):
     pstats.Stats(profiler).sort_stats("cumulative").print_stats("outline_glow", options.profile)
 
 
+def add_options(parser):
+    add = parser.add_argument
+    add("--card", action="store_true", help="EEVEE, the GPU compositor and GLSL")
+    add("--levels", type=int, default=DEFAULT_LEVELS, help="of Cryptomatte; 2 is the cheapest")
+    add("--frames", type=int, default=1, help="time an animation, by the frame")
+    add("--agx", action="store_true", help="give every shot Blender's default view transform")
+    add("--rounds", type=int, default=1 if QUICK else 3)
+    add("--quick", action="store_true", help="with tiny sizes")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("shots", nargs="*", help=f".blend or glTF files, or some of: {', '.join(SHOTS)}")
-    add("--card", action="store_true", help="EEVEE, the GPU compositor and GLSL")
     add("--tick", action="append", metavar="OBJECT", help="what to outline in a file")
     add("--blur", action="store_true", help="give a file depth of field and a camera move")
-    add("--levels", type=int, default=DEFAULT_LEVELS, help="of Cryptomatte; 2 is the cheapest")
     add("--again", action="store_true", help="time the second render of each file")
-    add("--frames", type=int, default=1, help="time an animation, by the frame")
-    add("--agx", action="store_true", help="give every shot Blender's default view transform")
-    add("--rounds", type=int, default=1 if QUICK else 3)
     add("--profile", type=int, metavar="LINES", help="show where our time goes")
-    add("--quick", action="store_true", help="with tiny sizes")
+    add_options(parser)
     options = parser.parse_args()
     chosen = []
     for name in options.shots or SHOTS:

@@ -19,7 +19,7 @@ def steps(script, arguments):
     kit.new_file()
     yield from screen.redraw()
     module, function = script.rsplit(".", 1)
-    is_brought = (screen.FOLDER / f"{module}.py").exists()
+    is_brought = (screen.FOLDER / f"{module.replace('.', '/')}.py").exists()
     module = importlib.import_module(module if is_brought else f"{__package__}.scripts.{module}")
     return (yield from getattr(module, function)(*arguments))
 

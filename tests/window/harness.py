@@ -84,7 +84,8 @@ def run_in_window(
         shutil.copytree(TESTS, folder / "tests", ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(zip_path, folder / "outline_glow.zip")
         for path in files:
-            shutil.copy(path, folder)
+            copy = shutil.copytree if Path(path).is_dir() else shutil.copy
+            copy(path, folder / Path(path).name)
         (folder / "profile").mkdir()
         env = {
             "DISPLAY": stack.enter_context(virtual_screen(folder, size)),
