@@ -119,10 +119,10 @@ class Session:
         self.wired[scene.session_uid] = wired
         grading.prepare()
         kind = ImagesOnDisk if self.is_job else ImagesInMemory
-        asks_for_gpu = scene.render.compositor_device == "GPU"
-        may_use_gpu = asks_for_gpu and (survey.runs_nodes or devices.engine_needs_driver(scene))
+        # Nodes that are all ours run on the CPU, which spares the uploads.
+        on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
         for source in sources:
-            is_packed = maps_uv_exactly(may_use_gpu) and grading.is_mixed(source)
+            is_packed = maps_uv_exactly(on_gpu) and grading.is_mixed(source)
             channels = channels_for(source, survey.by_hand, is_packed)
             self.images.append(images := kind(channels, wired.format))
             wired.add_outline(source, images)
@@ -130,7 +130,7 @@ class Session:
         if may_switch:
             wired.layer_choice = kind([Channel.OVERLAY], ONE_PIXEL)
             self.images.append(wired.layer_choice)
-        if asks_for_gpu and survey.runs_nodes and not devices.has_driver(scene):
+        if on_gpu and not devices.has_driver(scene):
             messages.report_once("no graphics driver was found, so the compositor uses the CPU")
             overrides.borrow(scene, "render.compositor_device", "CPU")
         wired.connect()

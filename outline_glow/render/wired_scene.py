@@ -26,8 +26,6 @@ from .overlay_images import ImagesInMemory, ImagesOnDisk
 from .sequences import SequenceSource
 
 SKIPPED = "Blender renders no masks along with a single layer, so triangles stand in"
-# The GPU compositor gives up on a frame that is too large for the card.
-MAX_GPU_COMPOSITOR_SIDE = 4096
 
 
 class WiredScene:
@@ -67,8 +65,6 @@ class WiredScene:
         choice = SequenceSource(self.scene, self.layer_choice.images) if self.layer_choice else None
         splice.connect(self.scene, self.shown, self.sources, self.grading, bypass, choice)
         self._pull_in(self.hidden_scenes)
-        if not (self.runs_nodes or bypass) and self._mixes_on_gpu():
-            overrides.give_back(self.scene, "render.compositor_device")
 
     def prepare_route(self) -> None:
         """On the main thread, once connected."""
@@ -148,18 +144,6 @@ class WiredScene:
         self.overlay_scene = None
         for outline in self.outlines:
             outline.mask_scenes = []
-
-    def _mixes_on_gpu(self) -> bool:
-        """Whether nodes that are all ours may follow the scene's Compositor Device.
-
-        Only colour management repays the uploads. The answer must be the same in every process.
-        """
-        return (
-            devices.engine_needs_driver(self.scene)
-            and max(self.format.size) <= MAX_GPU_COMPOSITOR_SIDE
-            and all(outline.device != "CPU" for outline in self.outlines)
-            and bool(self.grading and any(map(self.grading.is_mixed, self.sources)))
-        )
 
     def _begin_evaluating(self, layer: str) -> None:
         self.first_layer = layer

@@ -356,14 +356,10 @@ def small_outline(scene):
 
 
 @pytest.mark.parametrize(
-    ("engine", "view", "expected"),
-    [
-        ("BLENDER_WORKBENCH", "AgX", "GPU"),
-        ("BLENDER_WORKBENCH", "Standard", "CPU"),
-        ("CYCLES", "AgX", "CPU"),
-    ],
+    ("engine", "view"),
+    [("BLENDER_WORKBENCH", "AgX"), ("BLENDER_WORKBENCH", "Standard"), ("CYCLES", "AgX")],
 )
-def test_mixing_uses_the_gpu_only_where_the_engine_has_started_it(scene, engine, view, expected):
+def test_a_compositor_that_is_all_ours_runs_on_the_cpu(scene, engine, view):
     small_outline(scene)
     scene.view_settings.view_transform, scene.display.render_aa = view, "OFF"
     scene.render.engine, scene.outline_glow.device = engine, "AUTO"
@@ -376,7 +372,7 @@ def test_mixing_uses_the_gpu_only_where_the_engine_has_started_it(scene, engine,
         picture = kit.render_png()
     finally:
         bpy.app.handlers.render_post.remove(note)
-    assert (used, scene.render.compositor_device) == ([expected], "GPU")
+    assert (used, scene.render.compositor_device) == (["CPU"], "GPU")
     assert np.abs(picture - on_cpu).max() <= 3
     outlined, plain = kit.render(), plain_render(kit.render)
     is_changed = (outlined != plain).any(axis=2)
