@@ -125,7 +125,7 @@ class FrameMasks:
         cameras: Mapping[str, Camera],
     ) -> bool:
         """Whether the set's triangles could be cut to what the engine would show."""
-        if mask_scene.mask_set.displaces or any(each.is_panoramic for each in cameras.values()):
+        if not mask_scene.mask_set.may_be_cut or any(c.is_panoramic for c in cameras.values()):
             return False
         views = [camera.view for camera in cameras.values()]
         rows = share.rows(self._geometry)

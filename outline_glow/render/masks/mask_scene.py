@@ -158,7 +158,7 @@ def build_mask_scenes(main: Scene, layer: ViewLayer, frame_format: FrameFormat) 
     if not sets:
         return []
     eyes, properties = frame_format.eyes, find_scene_properties()
-    evaluator = None if all(each.displaces for each in sets) else Evaluator()
+    evaluator = Evaluator() if any(each.may_be_cut for each in sets) else None
     built = [
         build_mask_scene(main, layer, eye, each, properties, evaluator)
         for each in sets

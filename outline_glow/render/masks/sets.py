@@ -43,10 +43,16 @@ class MaskSet:
     faces: tuple[Material | None, str] | None = None
     objects: list[Object] = field(default_factory=list)
     holdouts: set[Object] = field(default_factory=set)  # on some frame
+    is_inexact: bool = False  # its triangles may not be what the engine shows
     displaces: bool = False  # its geometry does not say where it will be in the picture
     uses_window: bool = False  # its alpha may depend on the place in the frame
     is_glassy: bool = False  # its alpha may depend on the angle of view
     needs_ids: bool = False  # its objects, or their instances, must be told apart
+
+    @property
+    def may_be_cut(self) -> bool:
+        """See `procedural`."""
+        return self.is_inexact and not self.displaces
 
 
 def find_mask_sets(scene: Scene, layer: ViewLayer) -> list[MaskSet]:
@@ -122,6 +128,7 @@ class SetFinder:
         keyed, users = self._rules.keyed, self._users
         found.objects += family
         found.holdouts.update(obj for obj in family if keyed.may_differ(obj, "is_holdout", False))
+        found.is_inexact |= is_inexact
         found.displaces |= not users.displacing.isdisjoint(family)
         found.is_glassy |= not users.glassy.isdisjoint(family)
         found.uses_window |= not users.using_window.isdisjoint(family)

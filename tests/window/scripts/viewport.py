@@ -331,7 +331,7 @@ def coming_to_rest():
     """Nothing here asks for a redraw but the changes themselves."""
 
     def is_at_rest():
-        return any(each.canvas and not each.is_draft for each in pictures._pictures.values())
+        return any(each.screen.rect and not each.is_draft for each in pictures._pictures.values())
 
     clean_viewport()
     kit.group(kit.sphere(), **RED_LINE)
