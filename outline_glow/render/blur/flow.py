@@ -74,10 +74,11 @@ class Flow:
     def __init__(self, paths: Paths, window: Rect, draws_inside: bool) -> None:
         self.moment, self.knots, self.view = paths.moment, paths.knots, paths.view
         kept = paths.reaching(window)
-        self.travel = float(np.abs(paths.blur[:-1, kept]).max(initial=0))
-        far = window.grown(2 * MAX_TRAVEL)
-        pixels = paths.pixels[:, kept].clip(np.array(far[:2])[:, None], np.array(far[2:])[:, None])
-        blur, depths = paths.blur[:, kept].clip(-MAX_TRAVEL, MAX_TRAVEL), paths.depths[kept]
+        # Unlike indexing, `take` leaves each row in one piece, which all that follows is faster on.
+        pixels, blur, depths = (v.take(kept, -1) for v in (paths.pixels, paths.blur, paths.depths))
+        self.travel = float(np.abs(blur[:-1]).max(initial=0))
+        pixels = pixels.clip(*np.reshape(window.grown(2 * MAX_TRAVEL), (2, 2, 1)))
+        blur = blur.clip(-MAX_TRAVEL, MAX_TRAVEL)
         if not len(kept):
             pixels, blur, depths = np.zeros((2, 1)), np.zeros((len(blur), 1)), np.ones(1)
         low, high = pixels.min(axis=1), pixels.max(axis=1)
@@ -101,14 +102,14 @@ class Flow:
         self._cells = np.where(is_held, np.cumsum(is_held) - 1, -1)
         self.is_edge = is_edge.ravel()[self.places]
         kept = np.flatnonzero(is_held[places])
-        cell, blur, depths = self._cells[places[kept]], blur[:, kept], depths[kept]
+        cell, blur, depths = self._cells[places[kept]], blur.take(kept, 1), depths[kept]
         self.depths = fronts.ravel()[self.places]
         # A silhouette moves between what is before and behind it; elsewhere the front shows.
         counted = self.is_edge[cell] | (depths == self.depths[cell])
-        cell, blur = cell[counted], blur[:, counted]
+        cell, blur = cell[counted], blur.compress(counted, 1)
         counts = np.bincount(cell)
         self.blur = np.array([np.bincount(cell, row) for row in blur]) / counts
-        squares = self.squares(blur - self.blur[:, cell])
+        squares = self.squares(blur - self.blur.take(cell, 1))
         self._spread = np.array([np.bincount(cell, row) for row in squares]) / counts
 
     @cached_property
@@ -145,16 +146,16 @@ class Flow:
         paths = Paths(occluders, self.moment, len(self.knots))
         seen = np.flatnonzero(paths.is_seen)
         # They may meet the subjects at any time, or only as seen from the rim of the lens.
-        moves = paths.blur[:, seen] - self.blur.mean(axis=1, keepdims=True)
+        moves = paths.blur.take(seen, 1) - self.blur.mean(axis=1, keepdims=True)
         shifts = [*moves[:-1].reshape(len(self.knots), 2, -1)]
         shifts += [way * moves[-1] for way in LENS_RIM] if self.moment.aperture else []
-        pixels = np.hstack([paths.pixels[:, seen] + shift for shift in shifts])
+        pixels = (paths.pixels.take(seen, 1)[:, None] + np.stack(shifts, 1)).reshape(2, -1)
         cell = self._cells[self._places(pixels)]
         index, cell = np.tile(seen, len(shifts))[cell >= 0], cell[cell >= 0]
         is_ahead = self._cells_ahead(paths.depths[index], self.depths[cell]) > STEP_CELLS
         index, cell = index[is_ahead], cell[is_ahead]
-        blur = paths.blur[:, index].clip(-MAX_TRAVEL, MAX_TRAVEL)
-        for row, squares in zip(error, self.squares(blur - self.blur[:, cell]), strict=True):
+        blur = paths.blur.take(index, 1).clip(-MAX_TRAVEL, MAX_TRAVEL) - self.blur.take(cell, 1)
+        for row, squares in zip(error, self.squares(blur), strict=True):
             np.maximum.at(row, cell, squares)
         return error
 
@@ -162,11 +163,12 @@ class Flow:
     def nearest(self) -> Array:
         """For each place of the grid, the index of a held cell that is about the nearest."""
         cells = self._cells.reshape(self.shape).copy()
-        while cells.min() < 0:
-            before = cells.copy()
-            for new, old in ((cells, before), (cells.T, before.T)):
-                np.copyto(new[1:], old[:-1], where=new[1:] < 0)
-                np.copyto(new[:-1], old[1:], where=new[:-1] < 0)
+        while (is_empty := cells < 0).any():
+            around = cells.copy()
+            for new, old in ((around, cells), (around.T, cells.T)):
+                np.maximum(new[1:], old[:-1], out=new[1:])
+                np.maximum(new[:-1], old[1:], out=new[:-1])
+            cells += (around + 1) * is_empty
         return cells
 
     def _cells_ahead(self, nearer: Array, depths: Array) -> Array:

@@ -20,6 +20,7 @@ ALIKE_SHARE = 0.06
 DISC_TEXELS = 6
 MAX_TAPS = 1200
 MAX_LENS_ROUNDS = 5
+SUBTEXELS = 256  # Moves are rounded to these, so that rounding errors do not widen a kernel.
 
 
 class Kinds:
@@ -49,11 +50,12 @@ class Kinds:
         self, shutter: Shutter, span: tuple[float, float], lens: Array, weight: float | Array
     ) -> Iterator[Smear]:
         """`span` is shares of the exposure. `lens` is (n, 2) moves for one pixel of defocus."""
-        flow = self.flow
-        for blur, shares in zip(self.blur.T, self.shares, strict=True):
-            path, spread = blur[:-1].reshape(-1, 2), lens * blur[-1]
-            length = float(np.hypot(*np.diff(path, axis=0).T).sum())
-            radius = 2 * float(spread.std(axis=0).min())
+        flow, paths = self.flow, self.blur[:-1].T.reshape(len(self.shares), -1, 2)
+        lengths = np.linalg.norm(np.diff(paths, axis=1), axis=2).sum(axis=1).tolist()
+        grids = self.shares.take(flow.nearest, 1) if len(paths) > 1 else self.shares[:, None, :1]
+        lens_radius = 2 * float(lens.std(axis=0).min())
+        for path, length, defocus, grid in zip(paths, lengths, self.blur[-1], grids, strict=True):
+            spread, radius = lens.T * defocus, lens_radius * abs(float(defocus))
             taps = (length + 2 * radius + 1) * (2 * radius + 2)
             scale = max(int(radius / DISC_TEXELS), math.ceil(math.sqrt(taps / MAX_TAPS)))
             if radius:
@@ -63,9 +65,8 @@ class Kinds:
             count = len(lens) * min(count, MAX_LENS_ROUNDS) if len(lens) > 1 else count
             times = shutter.times(span[0] + (np.arange(count) + 0.5) / count * (span[1] - span[0]))
             moves = np.array([np.interp(times, flow.knots, way) for way in path.T])
-            moves += np.tile(spread.T, count // len(lens))
+            moves += spread if len(lens) == 1 else np.tile(spread, count // len(lens))
             kernel, shift = _binned(moves / scale)
-            grid = shares[flow.nearest] if len(self.shares) > 1 else shares[None, :1]
             yield Smear(weight, kernel, shift, scale, grid, flow.origin, flow.cell)
 
 
@@ -78,21 +79,24 @@ def _shares(squares: Array, slack: Array) -> Array:
 
 
 def _overdraw(shares: Array, flow: Flow) -> float:
-    places = np.array(np.divmod(flow.places, flow.shape[1]))
-    areas = [(np.ptp(places[:, row > 0], axis=1) + 1).prod() for row in shares]
-    return float(sum(areas) / math.prod(flow.shape))
+    kind, cell = np.nonzero(shares)
+    places, starts = (
+        np.divmod(flow.places[cell], flow.shape[1]),
+        np.diff(kind, prepend=-1).nonzero()[0],
+    )
+    sides = np.maximum.reduceat(places, starts, 1) - np.minimum.reduceat(places, starts, 1) + 1
+    return float(sides.prod(axis=0).sum() / math.prod(flow.shape))
 
 
 def _binned(moves: Array) -> tuple[Array, tuple[int, int]]:
     """A kernel that makes each of the (2, n) moves equally often, and its first entry's move."""
-    moves = np.round(moves * 256) / 256
-    low = np.floor(moves.min(axis=1)).astype(int)
-    width, height = np.ceil(moves.max(axis=1)).astype(int) - low + 1
-    (x, y), (right, up) = np.divmod(moves - low[:, None], 1)
-    first, size = (y * (width + 1) + x).astype(np.intp), (width + 1) * (height + 1)
-    kernel = np.zeros(size)
-    for row, share in ((first, 1 - up), (first + width + 1, up)):
-        kernel += np.bincount(row, share * (1 - right), size)
-        kernel += np.bincount(row + 1, share * right, size)
-    kernel = kernel.reshape(height + 1, width + 1)[:-1, :-1] / len(first)
-    return kernel.astype(np.float32), (int(low[0]), int(low[1]))
+    steps = np.rint(moves * SUBTEXELS).astype(np.intp)
+    (left, bottom), (right, top) = steps.min(axis=1).tolist(), steps.max(axis=1).tolist()
+    left, bottom = left // SUBTEXELS, bottom // SUBTEXELS
+    width, height = -(-right // SUBTEXELS) - left + 1, -(-top // SUBTEXELS) - bottom + 1
+    (x, y), (across, up) = np.divmod(steps, SUBTEXELS)
+    corners = (y - bottom) * (width + 1) + (x - left) + [[0], [1], [width + 1], [width + 2]]
+    weights = np.array([SUBTEXELS - up, up])[:, None] * [SUBTEXELS - across, across]
+    kernel = np.bincount(corners.ravel(), weights.ravel(), (width + 1) * (height + 1))
+    kernel = kernel.reshape(height + 1, width + 1)[:-1, :-1] / (len(x) * SUBTEXELS**2)
+    return kernel.astype(np.float32), (left, bottom)

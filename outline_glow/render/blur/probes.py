@@ -56,8 +56,10 @@ def within(tracks: Sequence[Track], view: View, area: Rect) -> list[Track]:
 
 
 def _through(rows: Array, part: Part) -> Array:
-    matrices = (rows @ part.matrices).swapaxes(0, 1).reshape(-1, 4)
-    return (matrices[:, :3] @ part.mesh.positions.T + matrices[:, 3:]).reshape(4, -1)
+    points = np.ones((4, len(part.mesh.positions)))
+    points[:3] = part.mesh.positions.T
+    placed = part.matrices.swapaxes(0, 1).reshape(-1, 4) @ points
+    return rows @ placed.reshape(4, -1)
 
 
 def _thinned(track: Track, count: int) -> Track:
@@ -68,7 +70,8 @@ def _thinned(track: Track, count: int) -> Track:
 
     def points(positions: Array) -> Array:
         with np.errstate(all="ignore"):
-            return np.einsum("cn,cni->ni", weights, positions.take(corners, axis=0))
+            # Stored by axis, as `locate` wants them.
+            return np.array([(axis.take(corners) * weights).sum(axis=0) for axis in positions.T]).T
 
     part = replace(track.part, mesh=Mesh(points(mesh.positions), mesh.triangles[:0]))
     return replace(track, part=part, positions=track.positions and [*map(points, track.positions)])
@@ -86,6 +89,7 @@ def _spots(mesh: Mesh, count: int) -> tuple[Array, Array]:
     ends, index = np.cumsum(squares, dtype=np.float64), np.arange(count)
     edge = np.searchsorted(ends, (index + 0.5) * (ends[-1] / count)).clip(max=len(ends) - 1)
     first, triangle = np.divmod(edge, triangles.shape[1])
-    along, inward = index * GOLDEN_RATIO % 1, (index * math.sqrt(2) % 1 - 0.5).clip(0)
+    along, inward = index * GOLDEN_RATIO, index * math.sqrt(2)
+    along, inward = along - np.floor(along), (inward - np.floor(inward) - 0.5).clip(0)
     weights = np.array([(1 - along) * (1 - inward), along * (1 - inward), inward], np.float32)
     return triangles[(first + np.arange(3)[:, None]) % 3, triangle], weights
