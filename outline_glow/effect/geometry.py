@@ -34,12 +34,13 @@ class Stencil:
     alpha: Array  # (height, width) float32, bottom row first
     cutoff: float = 0.5
     extension: Literal["REPEAT", "EXTEND", "CLIP", "MIRROR"] = "REPEAT"
+    is_crisp: bool = False  # the closest texel counts, in place of the bilinear alpha
 
     def is_solid(self, u: Array, v: Array) -> Array:
         height, width = self.alpha.shape
 
         def taps(position: Array, size: int) -> tuple[Array, Array, Array]:
-            position = position * size - 0.5
+            position = np.floor(position * size) if self.is_crisp else position * size - 0.5
             low = np.floor(position)
             return wrap(low, size), wrap(low + 1, size), position - low
 

@@ -19,6 +19,7 @@ from ..scene.geometry.shapes import Reader
 from ..scene.geometry.ticks import Ticks
 from ..scene.groups import Group
 from ..scene.materials.stencils import Stencils
+from ..scene.materials.values import Needs
 from ..scene.materials.visibility import Visibility
 from .batches import Batch, Entry, join_light, make_batches
 
@@ -156,7 +157,7 @@ class PartCache:
                 restyled.add(uid)
             elif isinstance(each, bpy.types.Image) and self._stencils.holds(uid):
                 self._stencils.clear()
-                restyled.update(key for key, seen in self._materials.items() if seen.cutout)
+                restyled.update(k for k, s in self._materials.items() if Needs.IMAGE in s.needs)
         for uid in restyled:
             del self._materials[uid]
         return restyled

@@ -83,8 +83,14 @@ def second_uv_map(tree):
     return texture(tree, node(tree, "ShaderNodeUVMap", uv_map='Other "one"').outputs[0])["Alpha"]
 
 
+def pixel_art(tree):
+    """Texels of 9 px, whose square corners a filter would round off."""
+    image = node(tree, "ShaderNodeTexImage", image=subjects.ring_image(8), interpolation="Closest")
+    return math(tree, "GREATER_THAN", image.outputs["Alpha"], 0.5)
+
+
 CUT_OUTS = [colour, alpha_clip, inverted_and_clipped, mapped_twice, through_a_group]
-CUT_OUTS += [remapped_channel, second_uv_map]
+CUT_OUTS += [remapped_channel, second_uv_map, pixel_art]
 
 
 @pytest.mark.parametrize("build", [pytest.param(alpha, marks=pytest.mark.main_path), *CUT_OUTS])
@@ -99,10 +105,10 @@ def test_line_follows_an_image_cut_out_without_the_engine(scene, build):
         truth.assert_fills(shape)
 
 
-def test_stencil_comes_close_for_generated_coordinates_and_unfiltered_images():
+def test_stencil_comes_close_for_generated_coordinates_and_cubic_filters():
     def build(tree):
         generated = node(tree, "ShaderNodeTexCoord").outputs["Generated"]
-        return texture(tree, generated, interpolation="Closest")["Alpha"]
+        return texture(tree, generated, interpolation="Cubic")["Alpha"]
 
     card = kit.card(size=(3.4, 3.4))
     subjects.cut_out(card, build)

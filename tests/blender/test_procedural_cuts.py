@@ -56,6 +56,32 @@ def assert_cut(*only, is_rendered=False):
     assert has_rendered == is_rendered
 
 
+@pytest.mark.main_path
+@pytest.mark.parametrize(
+    ("kind", "name", "alphas", "is_rendered"),
+    [
+        ("BYTE_COLOR", "Tint", (1, 1, 1, 1), False),
+        ("FLOAT_COLOR", "", (1, 1, 1, 1), False),
+        ("BYTE_COLOR", "Tint", (1, 1, 1, 0), True),
+    ],
+)
+def test_an_image_times_opaque_colours_needs_no_render(kind, name, alphas, is_rendered):
+    """As the glTF importer builds it for a mesh that has colours."""
+
+    def build(tree):
+        image = node(tree, "ShaderNodeTexImage", image=subjects.ring_image()).outputs["Alpha"]
+        tint = node(tree, "ShaderNodeVertexColor", layer_name=name).outputs["Alpha"]
+        return math(tree, "GREATER_THAN", math(tree, "MULTIPLY", image, tint), 0.5)
+
+    card = kit.card(size=(3.4, 3.4))
+    colors = card.data.color_attributes.new("Tint", kind, "CORNER")
+    colors.data.foreach_set("color", [v for alpha in alphas for v in (0.2, 0.5, 0.1, alpha)])
+    card.data.color_attributes.default_color_name = "Tint"
+    subjects.cut_out(card, build)
+    truth.group(card)
+    assert_cut(is_rendered=is_rendered)
+
+
 def random_pattern(tree, rng):
     """A texture on mapped coordinates, through one more node."""
     empty = kit.link("Empty", None, rng.uniform(-1, 1, 3))

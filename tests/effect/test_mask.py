@@ -166,6 +166,15 @@ def test_a_stencil_cuts_the_surface(device, extension, solid_eighths):
     assert row == pytest.approx(np.isin(np.arange(120) // 5, solid_eighths) * 1.0, abs=0.07)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crisp_stencil_has_square_texels(device, seed):
+    alpha = np.random.default_rng(seed).random((8, 12), np.float32)
+    uvs = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+    shape = card(20, 20, 140, 100, uvs=uvs, stencil=Stencil(alpha, 0.3, is_crisp=True))
+    wanted = np.kron(alpha > 0.3, np.ones((10, 10)))
+    assert np.array_equal(mask(device, pixel_view(), [shape])[20:100, 20:140], wanted)
+
+
 def test_a_line_shows_through_the_hole_of_a_stencil(device):
     shapes = [card(30, 40, 130, 80), cut_out("EXTEND", z=50, groups=(), id=2)]
     overlay = draw(device, pixel_view(), line(), shapes)

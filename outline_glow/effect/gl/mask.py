@@ -188,7 +188,7 @@ def _draw_of(resources: Resources, part: Part) -> tuple[Program, Draw] | None:
         textures["stencil"] = resources.uploaded(
             stencil.alpha, "stencil", lambda: _stencil_texture(resources, stencil.alpha)
         )
-        rule = stencil.cutoff, programs.EXTENSIONS.index(stencil.extension)
+        rule = stencil.cutoff, programs.EXTENSIONS.index(stencil.extension), stencil.is_crisp
         constants = {**constants, "stencil_rule": rule}
     program = programs.mesh(mesh.id_offsets is not None, bool(stencil), mesh.backface_culling)
     return program, (_batch(resources, mesh), len(part.matrices), textures, constants)

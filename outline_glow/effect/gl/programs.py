@@ -171,7 +171,7 @@ def mesh(has_id_offsets: bool, has_stencil: bool, culls: bool) -> Program:
             ("vec4", "placement"),
             ("float", "owners"),
             ("float", "subject_scale"),
-            *[("vec2", "stencil_rule")] * has_stencil,
+            *[("vec3", "stencil_rule")] * has_stencil,
         ),
         vertex=source("mesh.vert", "0", **switches),
         attributes=(

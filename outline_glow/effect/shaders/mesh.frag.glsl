@@ -21,7 +21,8 @@ float stencil_alpha(ivec2 texel, ivec2 size)
 bool is_solid(vec2 place)
 {
   ivec2 size = textureSize(stencil, 0);
-  vec2 between = place * vec2(size) - 0.5;
+  bool is_crisp = stencil_rule.z > 0.0;
+  vec2 between = is_crisp ? floor(place * vec2(size)) : place * vec2(size) - 0.5;
   ivec2 low = ivec2(floor(between));
   vec2 f = between - floor(between);
   float below = mix(stencil_alpha(low, size), stencil_alpha(low + ivec2(1, 0), size), f.x);

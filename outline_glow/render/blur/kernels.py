@@ -97,6 +97,6 @@ def _binned(moves: Array) -> tuple[Array, tuple[int, int]]:
     (x, y), (across, up) = np.divmod(steps, SUBTEXELS)
     corners = (y - bottom) * (width + 1) + (x - left) + [[0], [1], [width + 1], [width + 2]]
     weights = np.array([SUBTEXELS - up, up])[:, None] * [SUBTEXELS - across, across]
-    kernel = np.bincount(corners.ravel(), weights.ravel(), (width + 1) * (height + 1))
-    kernel = kernel.reshape(height + 1, width + 1)[:-1, :-1] / (len(x) * SUBTEXELS**2)
+    sums = np.bincount(corners.ravel(), weights.ravel(), (width + 1) * (height + 1))
+    kernel = sums.reshape(height + 1, width + 1)[:-1, :-1] / (len(x) * SUBTEXELS**2)
     return kernel.astype(np.float32), (left, bottom)

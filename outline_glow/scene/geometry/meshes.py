@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from .marks import triangle_marks
 
 LEAST_GUESSED_TRIANGLES = 50_000
 CHECKED_TRIANGLES = 48
+OPAQUE = 0.9999  # Modifiers round what they interpolate.
 
 
 class FaceKind(NamedTuple):
@@ -107,6 +108,27 @@ def corner_vertices(data: Any) -> Array:
     if data.is_editmode:  # Its attributes are those of the mesh that is being edited.
         return attributes.read(data.loops, "vertex_index", np.uintc).view(np.int32)
     return attributes.read(data.attributes[".corner_vert"].data, "value", np.intc)
+
+
+def settled(data: Any, slots: Sequence[FaceKind]) -> list[FaceKind]:
+    """Exact in place of those that hang only on colours that are opaque on this mesh."""
+
+    @cache
+    def is_opaque(name: str) -> bool:
+        # The engines differ on a missing attribute.
+        found = data.color_attributes.get(name or data.color_attributes.default_color_name)
+        return bool(
+            found
+            and attributes.read(found.data, "color", np.float32, 4)[:, 3].min(initial=1) > OPAQUE
+        )
+
+    def exact(seen: Visibility) -> Visibility:
+        if data.is_editmode or not seen.if_opaque or not all(map(is_opaque, seen.if_opaque[0])):
+            return seen
+        opaque = seen.if_opaque[1]
+        return opaque._replace(backface_culling=opaque.backface_culling or seen.backface_culling)
+
+    return [slot._replace(visibility=exact(slot.visibility)) for slot in slots]
 
 
 def velocities(data: Any) -> Array | None:

@@ -14,7 +14,7 @@ from ..materials.visibility import UNSEEN, Visibility, VisibilityRules, slot_mat
 from . import solids, strands
 from .instances import Source
 from .kept_meshes import KeptMeshes
-from .meshes import FaceKind, Surface, mesh_surfaces
+from .meshes import FaceKind, Surface, mesh_surfaces, settled
 from .subdivision import subdivided
 from .ticks import Detail
 from .vertex_groups import group_vertices
@@ -107,6 +107,8 @@ class Reader:
                 if earlier:
                     return earlier
                 data = source.obj.data
+            if any(slot.visibility.if_opaque for slot in slots):
+                slots = settled(data, slots)
             names = {key: choice.vertex_group for key, choice in faces if choice.vertex_group}
             inside = {
                 name: group_vertices(self.depsgraph, obj, data, name)

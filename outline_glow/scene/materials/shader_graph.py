@@ -85,9 +85,12 @@ class Graph:
     With `by_angle`, a value's two sides are not front and back, but face on and edge on.
     """
 
-    def __init__(self, keyed: Keyed, by_angle: bool = False) -> None:
+    def __init__(
+        self, keyed: Keyed, by_angle: bool = False, has_opaque_colors: bool = False
+    ) -> None:
         self.keyed = keyed
-        self.by_angle = by_angle
+        self.by_angle, self.has_opaque_colors = by_angle, has_opaque_colors
+        self.color_layers: set[str] = set()  # the colour attributes whose alpha was read
         self.links = Links()
         self._known: dict[Origin, Any] = {}
 
@@ -178,6 +181,9 @@ class Graph:
                 return BY_SIDE
             case "OBJECT_INFO" if output.identifier == "Alpha":
                 return Value(LEVELS, Needs.SETTING | Needs.KEYS, OBJECT_ALPHA)
+            case "VERTEX_COLOR" if output.identifier == "Alpha":
+                self.color_layers.add(node.layer_name)
+                return Value(1.0, Needs.SETTING) if self.has_opaque_colors else unknown()
             case "SEPARATE_COLOR" if node.mode == "RGB":
                 color, image, inner = self.links.origin(node.inputs[0], scope)
                 if (

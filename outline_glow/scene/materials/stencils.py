@@ -12,8 +12,6 @@ from .values import LEVELS, LUMINANCE, Cutout, Sampler
 from .visibility import FAINTEST
 
 CHANNELS = {"Red": 0, "Green": 1, "Blue": 2}
-# Repeating the texels of a small "Closest" image makes bilinear sampling give its square corners.
-CRISP_SIDE = 1024
 PROBED_TRIANGLES = 200
 PROBES = np.array([(1, 1, 1), (4, 1, 1), (1, 4, 1), (1, 1, 4)]) / np.array([[3], [6], [6], [6]])
 
@@ -55,7 +53,7 @@ class Stencils:
 
     def get(self, cutout: Cutout) -> Cut:
         sampler = cutout.sampler
-        key = (sampler.image.session_uid, sampler.channel, sampler.interpolation)
+        key = (sampler.image.session_uid, sampler.channel)
         if key not in self._store:
             texels = read_texels(sampler)
             levels = (texels.min(), texels.max()) if texels is not None else (0, 1)
@@ -84,9 +82,6 @@ def read_texels(sampler: Sampler) -> Array | None:
         texels = np.asarray(sum(share * linear(index) for index, share in enumerate(LUMINANCE)))
     else:
         texels = linear(CHANNELS[sampler.channel])
-    if sampler.interpolation == "Closest":
-        repeats = max(1, CRISP_SIDE // max(width, height))
-        texels = texels.repeat(repeats, axis=0).repeat(repeats, axis=1)
     return np.ascontiguousarray(texels, np.float32)
 
 
@@ -94,25 +89,26 @@ def make_cut(texels: Array | None, levels: tuple[float, float], cutout: Cutout) 
     """`levels` are those of the darkest and the brightest texel."""
     if texels is None:
         return Cut()
-    extension = cutout.sampler.extension
-    met = LEVELS.clip(0 if extension == "CLIP" else levels[0], levels[1])
+    sampler = cutout.sampler
+    met = LEVELS.clip(0 if sampler.extension == "CLIP" else levels[0], levels[1])
     shares = np.interp(met, LEVELS, cutout.table)
     peak = float(shares.max())
     if shares.min() >= peak / 2:
         return Cut(alpha=peak)
-    return Cut(make_stencil(texels, cutout.table / peak, extension), peak, texels, cutout.table)
+    return Cut(make_stencil(texels, cutout.table / peak, sampler), peak, texels, cutout.table)
 
 
-def make_stencil(texels: Array, table: Array, extension: Any) -> Stencil:
+def make_stencil(texels: Array, table: Array, sampler: Sampler) -> Stencil:
+    reading: tuple[Any, bool] = sampler.extension, sampler.interpolation == "Closest"
     is_there = table > 0.5
     steps = np.flatnonzero(np.diff(is_there))
     if len(steps) != 1:
         # A stencil reads 0 beyond a clipped image, which must mean what a black texel does.
         shift = float(table[0])
         shares = np.interp(texels, LEVELS, table - shift).astype(np.float32)
-        return Stencil(shares, 0.5 - shift, extension)
+        return Stencil(shares, 0.5 - shift, *reading)
     # The engine interpolates before it compares, so a single threshold must stay a threshold.
     cutoff = float(LEVELS[steps[0] : steps[0] + 2].mean())
     if is_there[-1]:
-        return Stencil(texels, cutoff, extension)
-    return Stencil(-texels, -cutoff, extension)
+        return Stencil(texels, cutoff, *reading)
+    return Stencil(-texels, -cutoff, *reading)

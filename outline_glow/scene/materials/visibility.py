@@ -14,12 +14,13 @@ from .values import OBJECT_ALPHA, ONE, ZERO, Cutout, Needs, Sampler, combine
 
 # A surface fainter than this is not there at all.
 FAINTEST = 0.01
+EXACT_INTERPOLATIONS = {"Linear", "Closest"}
 # The view layer's Include switch for each type of geometry. Point clouds have none.
 INCLUDE_FILTERS = {"MESH": "use_solid", "CURVES": "use_strand", "VOLUME": "use_volumes"}
 
 
 class Visibility(NamedTuple):
-    """On the current frame. The last five fields hold for every frame."""
+    """On the current frame. The fields from `is_exact` to `material` hold for every frame."""
 
     shows: bool = True  # the camera sees it, so it has an outline when ticked
     occludes: bool = True  # False for glass and fog
@@ -36,6 +37,9 @@ class Visibility(NamedTuple):
     displaces: bool = False
     needs: Needs = Needs.NOTHING
     material: bpy.types.Material | None = None  # the original, unless `is_exact`
+    # The glTF importer multiplies an alpha by that of the mesh's colours, which is seldom below 1.
+    # These are the colour attributes, and the exact result on a mesh where they are opaque.
+    if_opaque: "tuple[frozenset[str], Visibility] | None" = None
 
     def alpha_on(self, obj: "Visibility") -> float:
         """Of this material on that object."""
@@ -121,14 +125,19 @@ class VisibilityRules:
         if material is None:
             return Visibility()
         output = material_output(material, self.engine)
-        seen = self._read_nodes(material, output) if output else Visibility()
+        graph = Graph(self.keyed)
+        seen = self._read_nodes(material, output, graph) if output else Visibility()
+        if graph.color_layers and not seen.is_exact:
+            opaque = self._read_nodes(material, output, Graph(self.keyed, has_opaque_colors=True))
+            if opaque.is_exact:
+                seen = seen._replace(if_opaque=(frozenset(graph.color_layers), opaque))
         seen = seen if seen.is_exact else seen._replace(material=material.original)
         if self.engine == compat.EEVEE and material.use_backface_culling:
             return seen._replace(backface_culling=True)
         return seen
 
-    def _read_nodes(self, material: bpy.types.Material, output: Any) -> Visibility:
-        graph, is_eevee = Graph(self.keyed), self.engine == compat.EEVEE
+    def _read_nodes(self, material: bpy.types.Material, output: Any, graph: Graph) -> Visibility:
+        is_eevee = self.engine == compat.EEVEE
         surface, volume, displacement = (
             graph.links.origin(socket, Scope()).node for socket in output.inputs[:3]
         )
@@ -187,7 +196,9 @@ def side_visibility(shares: Shares) -> Visibility:
     if not has_alpha or (shown.is_constant and clear.is_constant):
         return seen._replace(has_alpha=has_alpha)
     if isinstance(sampler := clear.variable, Sampler) and Needs.ENGINE not in shown.needs:
-        is_exact = sampler.coordinates != "Generated" and sampler.interpolation == "Linear"
+        is_exact = (
+            sampler.coordinates != "Generated" and sampler.interpolation in EXACT_INTERPOLATIONS
+        )
         cutout = Cutout(sampler, (1 - clear.table) / opacity) if opacity > FAINTEST else None
         return seen._replace(cutout=cutout, is_exact=is_exact)
     if clear.variable == OBJECT_ALPHA and Needs.ENGINE not in shown.needs:
