@@ -65,6 +65,12 @@ def assert_is_blenders(obj, surface):
     second = np.hstack([corners.min(axis=1), corners.max(axis=1), areas])
     assert len(first) == len(second)
     assert KDTree(first).query(second)[0].max() < 1e-4
+    # Split the same way, except where Blender avoids a fold.
+    wanted = theirs[attributes.read(data.loop_triangles, "vertices", np.uintc, 3)].mean(axis=1)
+    is_alike = KDTree(wanted).query(mesh.positions[mesh.triangles].mean(axis=1))[0] < 1e-5
+    a, b, c, d = quads.swapaxes(0, 1)
+    is_folded = (np.cross(b - a, c - a) * np.cross(c - a, d - a)).sum(axis=1) < 0
+    assert (~is_alike).sum() <= 2 * is_folded.sum()
 
 
 def crease(obj, name, values):

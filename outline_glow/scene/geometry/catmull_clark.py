@@ -22,6 +22,7 @@ class Topology:
     edges: Array | None  # the one that leaves each corner; the last level needs none
     borders: Array  # (3, n) the edges of one face only, with their lower and higher vertices
     pinned: Array  # the vertices that stay in place
+    is_turned: Array | bool = False  # for each quad, whether its diagonal is from corner 1 to 3
 
     def limit(self, cage: Array) -> Array:
         """(n, 3) float32 vertices of `triangles`."""
@@ -33,6 +34,7 @@ class Topology:
         if self.levels:
             return self._finer.triangles
         quads = self.vertices.astype(np.int32).reshape(-1, 4)
+        quads[self.is_turned] = np.roll(quads[self.is_turned], -1, axis=1)
         return quads.take((0, 1, 2, 0, 2, 3), axis=1).reshape(-1, 3)
 
     @cached_property
@@ -96,7 +98,12 @@ class Topology:
         split, *ends = self.borders
         borders = np.hstack([(2 * split + i, ends[i], split + self.vertex_count) for i in (0, 1)])
         count, sizes = first_centre + len(self.sizes), np.full(len(own), 4, np.int8)
-        return Topology(self.levels - 1, count, sizes, vertices, edges, borders, self.pinned)
+        # Blender splits all quads that come from one quad the same way, and a bent one shows that.
+        places = np.arange(len(own)) - (np.cumsum(self.sizes) - self.sizes).repeat(self._size)
+        is_turned = np.repeat(self.sizes == 4, self._size) & (places & 1 == 1)
+        is_turned ^= np.broadcast_to(self.is_turned, len(self.sizes)).repeat(self._size)
+        finer = count, sizes, vertices, edges, borders, self.pinned, is_turned
+        return Topology(self.levels - 1, *finer)
 
     @cached_property
     def _size(self) -> int | Array:
