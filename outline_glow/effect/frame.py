@@ -155,7 +155,7 @@ def _combined(total: Tile | None, new: tuple[Tile | None, bool]) -> Tile | None:
 def _limit(tile: Tile) -> None:
     """Where parts cross, their smears can add up to more than all of a pixel."""
     alpha = tile.overlay[..., 3]
-    over = np.nonzero(alpha > 1)
+    over = np.divmod(np.flatnonzero(alpha > 1), tile.rect.width)  # `nonzero` is slow in 2D.
     tile.overlay[over] /= alpha[over][:, None]
     for plane in tile.planes[1:]:
         np.minimum(plane, 1, out=plane)

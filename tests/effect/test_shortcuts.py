@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
-from outline_glow.effect.cpu import NumpyDevice, stroke
+from outline_glow.effect.cpu import NumpyDevice, raster, stroke
 from outline_glow.effect.cpu.cells import Peaks
 from outline_glow.effect.cpu.mask import draw_mask
 from outline_glow.effect.cpu.seeds import find_seeds
+from outline_glow.effect.cpu.shapes import Shapes
 from outline_glow.effect.cpu.solids import outer_side
 from outline_glow.effect.cpu.sweep import sweep
 from outline_glow.effect.geometry import ALPHA_STEPS, merge, merge_small
@@ -149,3 +150,17 @@ def test_small_parts_merge_however_many_alphas_they_have():
     for part in merged:
         ids = part.ids if part.mesh.id_offsets is None else part.mesh.id_offsets.astype(int)
         assert np.abs(alphas[ids] - part.alpha).max() <= 0.5 / ALPHA_STEPS + 1e-9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_large_triangles_get_the_depth_that_their_fragments_would(monkeypatch, seed):
+    places = np.random.default_rng(seed).uniform(-2, 2, (6, 3))
+    scene = shot(look_at((3, -6, 2)), SEEN, [box((0, 0, 0), (3, 2, 1), matrices=moved(places))])
+    (group,) = cut_groups(place_groups(scene), scene.view.rect)
+    depths = []
+    for pixels in (1, 10**9):
+        monkeypatch.setattr(raster, "LARGE_BAND", pixels)
+        with np.errstate(all="ignore"):
+            depths.append(Shapes(group, group.subjects).first.nearness)
+    assert np.count_nonzero(depths[0]) > 1000
+    assert np.array_equal(*depths)

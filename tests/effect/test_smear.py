@@ -72,6 +72,19 @@ def test_shares_and_row_weights_pick_their_part(device):
     np.testing.assert_allclose(picture(device, replace(sharp, smears=[smear])), wanted, atol=2e-4)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_numpy_smears_in_pieces_as_in_one(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    shares = rng.random((9, 12), np.float32) * (rng.random((9, 12)) < 0.4)
+    smear = random_smear(seed, scale=1 + seed % 3, shares=shares, origin=(5, -3), cell=9)
+    smeared = shot(VIEW, LOOK, [disc(25, 45, 15), disc(95, 30, 12, id=2)], smears=[smear])
+    whole = picture(NumpyDevice(), smeared)
+    monkeypatch.setattr("outline_glow.effect.cpu.smear.PIECE_SIDE", 8)
+    monkeypatch.setattr("outline_glow.effect.cpu.smear.PIECE_KERNELS", 0)
+    assert whole.max() > 0.1
+    np.testing.assert_allclose(picture(NumpyDevice(), smeared), whole, atol=1e-4)
+
+
 @pytest.mark.parametrize("method", ["DISTANCE", "BLUR", "BOX"])
 def test_what_lies_beyond_the_frame_is_smeared_into_it(device, method):
     style = Style(method=method, color=RED)

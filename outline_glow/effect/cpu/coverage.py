@@ -19,13 +19,17 @@ def packed(samples: Array) -> Array:
 
 def shares(words: Array) -> Array:
     """The part of each pixel that is covered."""
+    is_full = words == ALL_SAMPLES
+    result, partial = is_full.astype(np.float32), np.flatnonzero((words != 0) ^ is_full)
+    words = words.take(partial)
     counts = words - (words >> 1 & 0x5555)
     counts = (counts & 0x3333) + (counts >> 2 & 0x3333)
     counts += counts >> 4
     counts &= 0x0F0F
     counts *= 0x0101
     counts >>= 8
-    return np.multiply(counts, np.float32(1 / SAMPLES), dtype=np.float32)
+    result.ravel()[partial] = counts * np.float32(1 / SAMPLES)
+    return result
 
 
 def moments(words: Array) -> Array:

@@ -19,6 +19,7 @@ from .triangles import Triangles
 SPANS_AT_ONCE = 16_000
 FRAGMENTS_AT_ONCE = 32_000
 PIXELS_AT_ONCE = 3000
+BAND_ROWS, LARGE_BAND = 64, 3000  # the latter in pixels
 FIRST_X, FIRST_Y = SAMPLE_OFFSETS[0].tolist()
 
 Fragments = tuple[Array, Sequence[Array], Array]  # slots in a buffer, values, and their triangles
@@ -61,7 +62,7 @@ class DepthBuffer:
         if self.pixels:
             fragments = _all_samples(triangles, self.pixels, with_owners, *limits)
         else:
-            fragments = _first_samples(triangles, self.region, with_owners)
+            fragments = _first_samples(triangles, self.nearness, with_owners)
         buffer = self.nearness.ravel()
         footprints = _footprints(triangles) if stencil and not self.pixels else None
         ids = triangles.vertex_ids.take(triangles.corners[0])
@@ -118,7 +119,8 @@ class DepthBuffer:
             self.ids[window][hit] = rendered.ids.take(texels[won])
 
 
-def _first_samples(triangles: Triangles, region: Rect, with_owners: bool) -> Iterator[Fragments]:
+def _first_samples(triangles: Triangles, image: Array, with_owners: bool) -> Iterator[Fragments]:
+    """Without owners, what is large goes straight into the `image` of nearness."""
     corners = triangles.vertices.take(triangles.corners, axis=1)
     planes = _value_planes(corners)
     edges = _edge_planes(corners, triangles.sides)
@@ -126,7 +128,15 @@ def _first_samples(triangles: Triangles, region: Rect, with_owners: bool) -> Ite
         along_x, along_y, base = planes.take(owner, axis=-1).swapaxes(0, 1)
         firsts = (base + along_x * (start + FIRST_X) + along_y * (row + FIRST_Y)).astype(np.float32)
         slopes = along_x.clip(-1e30, 1e30).astype(np.float32)
-        counts, start = stop - start, start + row * region.width
+        counts = stop - start
+        if not with_owners and counts.max(initial=0) * BAND_ROWS > LARGE_BAND:
+            for band in _large_bands(owner, row, counts):
+                window = image[row[band.start] : row[band.stop - 1] + 1]
+                _draw_band(
+                    window, start[band], counts[band], firsts[0, band], slopes[0, band.start]
+                )
+                counts[band] = 0
+        start = start + row * image.shape[1]
         for chunk in chunks(counts, FRAGMENTS_AT_ONCE):
             span, steps = expand(0, counts[chunk])
             values = slopes[:, chunk].take(span, axis=1)
@@ -134,6 +144,24 @@ def _first_samples(triangles: Triangles, region: Rect, with_owners: bool) -> Ite
             values += firsts[:, chunk].take(span, axis=1)
             steps += start[chunk].take(span)
             yield steps, list(values), owner[chunk].take(span) if with_owners else owner
+
+
+def _large_bands(owner: Array, row: Array, counts: Array) -> Iterator[slice]:
+    """Runs of one triangle's spans that are quicker to draw as a rectangle, as on a floor."""
+    firsts = np.flatnonzero(np.diff(owner << 16 | row // BAND_ROWS, prepend=-1))
+    is_large = np.add.reduceat(counts, firsts) > LARGE_BAND
+    ends = np.append(firsts[1:], len(counts))
+    return map(slice, firsts[is_large].tolist(), ends[is_large].tolist())
+
+
+def _draw_band(rows: Array, start: Array, counts: Array, firsts: Array, slope: float) -> None:
+    left, right = start.min(), (start + counts).max()
+    values = np.arange(left, right, dtype=np.float32) - start[:, None].astype(np.float32)
+    is_inside = (values >= 0) & (values < counts[:, None].astype(np.float32))
+    values *= slope
+    values += firsts[:, None]
+    values *= is_inside
+    np.maximum(rows[:, left:right], values, out=rows[:, left:right])
 
 
 def _all_samples(

@@ -1,6 +1,6 @@
 """Adds a smeared picture to a sum. Fourier transforms make the kernel's size nearly free."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from ..smear import Smear
 NEGLIGIBLE_ENERGY = 1e-5
 NEGLIGIBLE_VALUE = 2e-6
 ROWS_AT_ONCE = 32
+# A piece of a picture repays its margins from this many pixels, and this many kernels, a side.
+PIECE_SIDE, PIECE_KERNELS = 160, 4
 FAST_LENGTHS = np.unique([2**a * 3**b * 5**c for a, b, c in np.ndindex(16, 4, 3)])
 
 
@@ -30,7 +32,9 @@ def add_smeared(total: Tile, picture: Tile, smears: Sequence[Smear]) -> None:
         return
     sums = np.zeros((len(planes), changed.height, changed.width), np.float32)
     for smear in smears:
-        _add_one(sums, changed, planes, picture.rect, smear)
+        if not (rect := smear.needs(changed).overlap(picture.rect)).is_empty:
+            for piece in _pieces(planes, picture.rect, rect, smear):
+                _add_one(sums, changed, planes[:, *piece.within(picture.rect)], piece, smear)
     window = changed.within(total.rect)
     targets = [*np.moveaxis(total.overlay[window], 2, 0), *(p[window] for p in total.planes[1:])]
     for first in range(0, changed.height, ROWS_AT_ONCE):
@@ -55,20 +59,44 @@ def _factorised(channels: Array) -> tuple[Array, Array]:
     return planes.swapaxes(0, 1), (axes * norms).astype(np.float32)
 
 
-def _add_one(sums: Array, target: Rect, planes: Array, picture: Rect, smear: Smear) -> None:
-    rect = smear.needs(target).overlap(picture)
-    if rect.is_empty:
-        return
-    taken = planes[:, *rect.within(picture)]
+def _pieces(planes: Array, picture: Rect, rect: Rect, smear: Smear) -> Iterator[Rect]:
+    """Rectangles around the ink that the smear takes. An outline is mostly a ring."""
+    is_inked = (planes[:, *rect.within(picture)] != 0).any(axis=0)
     if smear.shares.size > 1:
-        taken = taken * _shares_at(smear, rect)
-    is_inked = (taken != 0).any(axis=0)
-    columns, rows = (np.flatnonzero(is_inked.any(axis=axis)).tolist() for axis in (0, 1))
-    if not rows:
-        return
-    x, y = rect[:2]
-    inked = Rect(x + columns[0], y + rows[0], x + columns[-1] + 1, y + rows[-1] + 1)
-    taken, scale = taken[:, *inked.within(rect)], smear.scale
+        is_inked &= _is_taken(smear, rect)
+    height, width = (max(n * smear.scale * PIECE_KERNELS, PIECE_SIDE) for n in smear.kernel.shape)
+    for band in np.array_split(np.arange(rect.height), max(rect.height // height, 1)):
+        rows = is_inked[band[0] : band[-1] + 1]
+        columns = np.flatnonzero(rows.any(axis=0))
+        for run in np.split(columns, np.flatnonzero(np.diff(columns) > width // 2) + 1):
+            if len(run):
+                left, right = int(run[0]), int(run[-1]) + 1
+                used = band[rows[:, left:right].any(axis=1)]
+                yield Rect(left, int(used[0]), right, int(used[-1]) + 1).moved(*rect[:2])
+
+
+def _is_taken(smear: Smear, rect: Rect) -> Array:
+    """Where `_shares_at` may be above 0."""
+    is_taken = smear.shares != 0
+    is_taken[:-1] |= is_taken[1:]
+    is_taken[:, :-1] |= is_taken[:, 1:]
+    for axis in (0, 1):
+        cells = _places(smear, rect, axis).astype(np.intp)
+        is_taken = is_taken.take(cells, 1 - axis)
+    return is_taken
+
+
+def _places(smear: Smear, rect: Rect, axis: int) -> Array:
+    """Of the pixels along one axis, in cells."""
+    pixels = np.arange(rect[axis], rect[axis + 2], dtype=np.float32)
+    places = (pixels + 0.5 - smear.origin[axis]) / smear.cell - 0.5
+    return places.clip(0, smear.shares.shape[1 - axis] - 1)
+
+
+def _add_one(sums: Array, target: Rect, taken: Array, inked: Rect, smear: Smear) -> None:
+    scale = smear.scale
+    if smear.shares.size > 1:
+        taken = taken * _shares_at(smear, inked)
     if scale > 1:
         taken = _shrunk(_shrunk(taken, inked.bottom, scale), inked.left, scale)
     spread = _convolved(taken, smear.kernel)
@@ -85,8 +113,7 @@ def _shares_at(smear: Smear, rect: Rect) -> Array:
     shares = smear.shares
     for axis in (0, 1):
         shares = np.ascontiguousarray(shares.T)
-        pixels = np.arange(rect[axis], rect[axis + 2], dtype=np.float32)
-        place = ((pixels + 0.5 - smear.origin[axis]) / smear.cell - 0.5).clip(0, len(shares) - 1)
+        place = _places(smear, rect, axis)
         low = place.astype(np.intp)
         steps = np.diff(shares, axis=0, append=shares[-1:])[low]
         steps *= (place % 1)[:, None]
