@@ -41,17 +41,8 @@ def dissolved(obj, pattern=lambda tree: noise(tree, scale=2.5)[0], threshold=0.5
     return obj
 
 
-def line_and_renders():
-    """The line, and whether a mask was rendered for it."""
-    scenes, handlers = set(), bpy.app.handlers.frame_change_post
-    handlers.append(note := lambda scene, _: scenes.add(scene.session_uid))
-    drawn = truth.line()
-    handlers.remove(note)
-    return drawn, len(scenes) > 1
-
-
 def assert_cut(*only, is_rendered=False):
-    drawn, has_rendered = line_and_renders()
+    drawn, has_rendered = truth.line_and_renders()
     truth.assert_line(drawn, truth.ring(truth.shape(*only)), crossings=True)
     assert has_rendered == is_rendered
 
@@ -312,7 +303,7 @@ def test_a_pattern_that_is_clamped_at_its_threshold(is_inverted):
 def test_a_cut_occluder():
     subject, hider = kit.disc((0.5, 0, 0), 1.4), dissolved(kit.card((-0.5, -0.3, 2), (2.5, 2.5)))
     truth.group(subject)
-    drawn, has_rendered = line_and_renders()
+    drawn, has_rendered = truth.line_and_renders()
     expected = truth.occluded_line("DEPTH", truth.shape(subject), truth.shape(hider))
     truth.assert_line(drawn, expected, crossings=True)
     assert not has_rendered
@@ -362,7 +353,7 @@ def test_faint_layers_that_add_up_are_rendered():
     ball = kit.sphere(radius=1.7, segments=16)
     subjects.cut_out(ball, lambda tree: noise(tree, scale=3)[0])
     truth.group(ball)
-    assert line_and_renders()[1]
+    assert truth.line_and_renders()[1]
 
 
 def traced_area(corners, pattern, alpha_at):

@@ -176,6 +176,20 @@ def test_a_displaced_occluder_whose_mesh_is_elsewhere():
     truth.assert_line(truth.line(), truth.occluded_line("DEPTH", *shapes), crossings=True)
 
 
+@pytest.mark.parametrize(
+    ("place", "is_rendered"),
+    [((0.6, 0, -3), False), ((0, 0, 14), False), ((12, 0, 2), False), ((0.9, 0, -0.7), True)],
+    ids=["behind", "behind the camera", "aside", "rising through it"],
+)
+def test_a_displaced_occluder_is_rendered_only_if_it_can_reach(place, is_rendered):
+    truth.group(kit.disc((0, 0, 0), 1.4), occlusion="VISIBLE")
+    alone = truth.line()
+    displaced(1.5).location = place
+    drawn, has_rendered = truth.line_and_renders()
+    assert has_rendered == is_rendered
+    assert np.allclose(drawn, alone, atol=0.1) != is_rendered
+
+
 def test_a_cut_out_holdout_hides_the_line():
     subject, hider = kit.disc((0.5, 0, 0), 1.4), hoop((-0.9, -0.3, 2))
     truth.group(subject)

@@ -24,6 +24,15 @@ def line(**options):
     return kit.render(**options)[..., 0]
 
 
+def line_and_renders():
+    """The line, and whether a mask was rendered for it."""
+    scenes, handlers = set(), bpy.app.handlers.frame_change_post
+    handlers.append(note := lambda scene, _: scenes.add(scene.session_uid))
+    drawn = line()
+    handlers.remove(note)
+    return drawn, len(scenes) > 1
+
+
 def filled_group(*objects, **style):
     """With a red fill too, for objects of any colour. Its shape comes from geometry."""
     return group(*objects, **{"fill_color": (1, 0, 0, 1), "mask": "GEOMETRY"} | style)

@@ -4,18 +4,21 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph
 
 from ...effect.geometry import CORNER_SIDES, Part, transformed_boxes
-from ...effect.layout import exact_bounds, screen_boxes
+from ...effect.layout import boxes_within, exact_bounds, screen_boxes
 from ...effect.rect import Rect
 from ...effect.view import View
 from ...scene.geometry.extract import Geometry
+from ...scene.geometry.instances import may_instance
+from ...scene.geometry.placements import object_box
 from ...scene.materials.displacement import displacement_reach
 from ...scene.materials.needs_render import has_inexact_shape
-from ...scene.materials.visibility import VisibilityRules
+from ...scene.materials.visibility import VisibilityRules, slot_materials
 
 # Pixels around a mask set's shapes, for the engine's filter and for the cleaning of soft alpha.
 PADDING = 3
@@ -36,12 +39,26 @@ class Extents:
         rects = (rect for part in parts for rect in self._rects(view, part))
         return reduce(Rect.union, rects, NOTHING)
 
+    def may_hide(self, view: View, obj: Any, subjects: Sequence[Part], near: Rect) -> bool:
+        """Whether displacement can bring an object into `near` and before the subjects."""
+        obj = obj.evaluated_get(self._depsgraph)
+        if obj.type != "MESH" or may_instance(obj):
+            return True
+        materials = [m for m in slot_materials(obj) if self._rules.of_material(m).displaces]
+        reach = max(map(self._reach, materials), default=0)
+        box = object_box(obj) + np.array([[-reach], [reach]])
+        boxes = transformed_boxes(box, np.array([obj.matrix_world]))
+        farthest = min((exact_bounds(view, part)[5] for part in subjects), default=1)
+        return reach > MAX_DISPLACEMENT or bool(boxes_within(view, boxes, near, farthest)[0])
+
+    def _reach(self, material: Any) -> float:
+        return displacement_reach(material.evaluated_get(self._depsgraph), self._rules)
+
     def _rects(self, view: View, part: Part) -> Iterator[Rect]:
         source, surface = self._origins.get(part.mesh, (None, None))
         shifted = [part]
         if surface and surface.visibility.displaces:
-            material = surface.visibility.material.evaluated_get(self._depsgraph)
-            if (reach := displacement_reach(material, self._rules)) > MAX_DISPLACEMENT:
+            if (reach := self._reach(surface.visibility.material)) > MAX_DISPLACEMENT:
                 yield EVERYTHING
                 return
             shifts = np.tile(np.eye(4, dtype=np.float32), (len(CORNER_SIDES), 1, 1))

@@ -67,7 +67,9 @@ class FrameMasks:
             wanted = extents.around(camera.view, [part for part in parts if part.groups])
             # Occluders were left out by their undisplaced boxes.
             is_whole = mask_scene.mask_set.groups & share.served
-            if mask_scene.mask_set.displaces and mask_scene.occludes and not is_whole:
+            is_unplaced = mask_scene.mask_set.displaces and mask_scene.occludes and not is_whole
+            objects = mask_scene.mask_set.objects if is_unplaced else ()
+            if any(extents.may_hide(camera.view, obj, hideable, near) for obj in objects):
                 wanted = wanted.union(near)
             hiding = extents.around(camera.view, [part for part in parts if part.occludes])
             if not hiding.overlap(near).is_empty:
