@@ -84,9 +84,12 @@ def blender(version):
 def run_side_by_side(jobs):
     """Run commands in the given order on all cores, and print each one's output in one piece."""
 
+    # Idle BLAS threads spin on the other jobs' cores, and the tests start Python dozens of times.
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
+
     def run(name):
         start = time.monotonic()
-        done = subprocess.run(jobs[name], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        done = subprocess.run(jobs[name], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=env)
         return name, done, time.monotonic() - start
 
     failed = []
