@@ -35,7 +35,7 @@ class Screen:
 
 
 class GlslDevice:
-    def __init__(self, backend: Backend, memory: float = 470e6, page_side: int = 1408) -> None:
+    def __init__(self, backend: Backend, memory: float = 400e6, page_side: int = 1408) -> None:
         """Its textures take at most `memory` bytes, besides meshes and images."""
         self.resources, self.memory, self.page_side = Resources(backend), memory, page_side
         self._budget = Budget(0, frozenset(), 0)
