@@ -13,7 +13,7 @@ from .fades import split_fades
 from .geometry import Part, merge_small
 from .group_draw import GroupDraw
 from .layout import Placement, cut_groups, place_groups
-from .rect import Rect, around, spanning
+from .rect import EVERYWHERE, Rect, around, spanning
 from .shot import Shot
 from .smear import Smear
 
@@ -34,6 +34,7 @@ class Tile:
     alpha: Array | None = None  # (height, width): the alpha with added light, for transparent film
     mask: Array | None = None  # (height, width): coverage of the outlined shapes
     progress: float = 1.0  # share of the frame that is done with this tile
+    bounds: Rect = EVERYWHERE  # of all the frame's tiles
 
     @classmethod
     def empty(cls, rect: Rect, extras: bool) -> "Tile":
@@ -78,7 +79,7 @@ def draw_frame(
                 _limit(tile)
             if shots[0].image_circle:
                 _clear_beyond(tile, *shots[0].image_circle)
-            tile.progress = done / len(rects)
+            tile.progress, tile.bounds = done / len(rects), bounds
             yield tile
 
 

@@ -80,6 +80,14 @@ class Rect(NamedTuple):
             return self._replace(right=x), self._replace(left=x)
         return self._replace(top=y), self._replace(bottom=y)
 
+    def middle(self, held: Rect) -> Rect:
+        """The least of it that has the same centre, holds `held` and is two pixels a side."""
+        x, y = (
+            max(min(held[i] - self[i], self[i + 2] - held[i + 2], self.size[i] // 2 - 1), 0)
+            for i in (0, 1)
+        )
+        return Rect(self.left + x, self.bottom + y, self.right - x, self.top - y)
+
     def within(self, outer: Rect) -> tuple[slice, slice]:
         """The index of this rectangle in an array that holds `outer`."""
         return (

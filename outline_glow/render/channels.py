@@ -19,18 +19,20 @@ class Channel(StrEnum):
     # the alpha of transparent film and changes no colour.
     BACKING = "Backing"
     MASK = "Mask"
+    MIDDLE = "Middle"  # the overlay, less a clear margin. The compositor centres a smaller picture.
     PACKED = "Packed"  # the overlay's drawn pixels: see `packing`
     SOURCES = "Sources"  # for each of those, its place in the frame
-    PLACES = "Places"  # for each pixel of the frame, its place among those
+    PLACES = "Places"  # for each pixel of the middle, its place among those
     STANDALONE = "Standalone"  # the overlay with the alpha of its added light, for export
 
 
 PACKED_CHANNELS = (Channel.PACKED, Channel.SOURCES, Channel.PLACES)
+COLOR_CHANNELS = {Channel.OVERLAY, Channel.MIDDLE}
 
 
 def pixels_of(tile: Tile, channel: Channel) -> Array:
     """(height, width, 4), or (height, width, 1) for the mask."""
-    if channel == Channel.OVERLAY:
+    if channel in COLOR_CHANNELS:
         return tile.overlay
     if channel == Channel.MASK:
         return tile.mask[..., None]
@@ -60,13 +62,17 @@ def may_match(source: LayerRef) -> bool:
 
 
 def channels_for(
-    source: LayerRef, by_hand: Iterable[LayerRef], is_packed: bool = False
+    source: LayerRef, by_hand: Iterable[LayerRef], may_shrink: bool = False, is_mixed: bool = False
 ) -> list[Channel]:
-    """The fewest that serve, since each costs the compositor a full-size picture."""
+    """The fewest that serve, since each costs the compositor a picture.
+
+    With `may_shrink`, the compositor can take the outline from a smaller picture than the frame.
+    """
     adds_light = any(map(_may_add_light, styles_of(source)))
-    channels = [Channel.OVERLAY] if source in by_hand or not is_packed else []
-    if is_packed:
+    channels = [Channel.OVERLAY] if source in by_hand or not may_shrink else []
+    if may_shrink and is_mixed:
         channels += PACKED_CHANNELS
+    channels = channels or [Channel.MIDDLE]
     if adds_light and source.scene.render.film_transparent:
         channels.append(Channel.BACKING)
     if source in by_hand:

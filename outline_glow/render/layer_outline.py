@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import chain, islice
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,13 +13,14 @@ from bpy.types import Depsgraph
 from ..effect.arrays import Array
 from ..effect.frame import draw_frame
 from ..effect.limits import OutlineError
+from ..effect.rect import around
 from ..effect.shot import Shot, plain_paint
 from ..host import compat, devices, main_thread, messages
 from ..scene.camera import FrameFormat
 from ..scene.color.paint import RenderPaint
 from .blur.shutter import shutter_times
 from .capture import Capture
-from .channels import PACKED_CHANNELS, Channel, pixels_of, styles_of
+from .channels import COLOR_CHANNELS, PACKED_CHANNELS, Channel, pixels_of, styles_of
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading
 from .masks.mask_scene import MaskScene
@@ -155,18 +157,21 @@ class LayerOutline:
     def _pictures(self, shots: list[Shot], kind: str) -> dict[Channel, Array]:
         whole, dtype = self.frame.format.picture, self.target.dtype
         wanted, paint = self.target.channels, self.frame.paint
-        packer = Packer(whole) if Channel.PACKED in wanted else None
-        # Untouched zeros take no memory.
-        shape, channels = (whole.height, whole.width, 4), {*wanted} - {*PACKED_CHANNELS}
-        pictures = {each: np.zeros(shape, dtype) for each in channels}
-        extras = bool(channels - {Channel.OVERLAY})
-        for tile in draw_frame(shots, devices.get(kind), self.frame.format.window, extras):
+        channels = {*wanted} - {*PACKED_CHANNELS}
+        extras = bool(channels - COLOR_CHANNELS)
+        tiles = draw_frame(shots, devices.get(kind), self.frame.format.window, extras)
+        first = list(islice(tiles, 1))
+        middle = whole.middle(around(tile.bounds for tile in first))
+        packer = Packer(whole, middle) if Channel.PACKED in wanted else None
+        rects = {each: middle if each == Channel.MIDDLE else whole for each in channels}
+        pictures = {each: np.zeros((*rect.size[::-1], 4), dtype) for each, rect in rects.items()}
+        for tile in chain(first, tiles):
             if packer:
                 packer.add(tile)
             if paint and (Channel.OVERLAY in channels or not packer):
                 paint.finish(tile.overlay)
             for channel, picture in pictures.items():
-                place = picture[tile.rect.within(whole)]
+                place = picture[tile.rect.within(rects[channel])]
                 np.minimum(pixels_of(tile, channel), np.finfo(dtype).max, out=place)
         if packer:
             pictures |= packer.pictures(dtype)

@@ -12,7 +12,7 @@ from ..data.tags import Role, tag
 from ..effect.arrays import Array
 from ..scene.camera import FrameFormat
 from . import image_files
-from .channels import Channel
+from .channels import PACKED_CHANNELS, Channel
 from .sequences import SequenceWriter, new_image
 
 
@@ -23,8 +23,9 @@ class ImagesInMemory:
 
     def __init__(self, channels: list[Channel], frame_format: FrameFormat) -> None:
         self.channels, size = channels, (frame_format.picture.width, frame_format.picture.height)
-        # Blender fills an image as it is set up, and how many pixels are packed is not yet known.
-        sizes = dict.fromkeys(channels, size) | {Channel.PACKED: (2, 2), Channel.SOURCES: (2, 2)}
+        # Blender fills an image as it is set up, and the size of these is not yet known.
+        sizes = dict.fromkeys(channels, size)
+        sizes |= dict.fromkeys((Channel.MIDDLE, *PACKED_CHANNELS), (2, 2))
         self.images = {
             channel.value: {
                 eye: tag(new_image(".Outline Glow", sizes[channel]), Role.TEMPORARY)

@@ -18,8 +18,9 @@ HALF_FLOAT_SIDE = 2048
 
 
 class Packer:
-    def __init__(self, picture: Rect) -> None:
-        self._picture = picture
+    def __init__(self, picture: Rect, middle: Rect) -> None:
+        """All tiles lie within `middle`."""
+        self._picture, self._middle = picture, middle
         # The first texel stays clear, for all the pixels that were not drawn.
         self._colors, self._places = [np.zeros((1, 4), np.float32)], [np.zeros(1, np.intp)]
 
@@ -27,27 +28,31 @@ class Packer:
         colors = tile.overlay.reshape(-1, 4)
         halves = colors.view(np.uint64)
         drawn = np.flatnonzero((halves[:, 0] | halves[:, 1]) != 0)
-        rect, whole = tile.rect, self._picture
-        corner = (rect.bottom - whole.bottom) * whole.width + rect.left - whole.left
         self._colors.append(colors.take(drawn, axis=0))
-        self._places.append(drawn + drawn // rect.width * (whole.width - rect.width) + corner)
+        self._places.append(_moved(drawn, tile.rect, self._middle))
 
     def pictures(self, dtype: type) -> dict[Channel, Array]:
         """All are float32, but `Channel.PLACES` is `dtype` where that is precise enough."""
-        places, whole = np.concatenate(self._places), self._picture
+        places, whole, middle = np.concatenate(self._places), self._picture, self._middle
         count, side = len(places), math.isqrt(len(places)) + 2
         packed = np.zeros((side * side, 4), np.float32)
         np.concatenate(self._colors, out=packed[:count])
-        sources = _coordinates(np.resize(places, side * side), whole.size)
+        sources = _coordinates(np.resize(_moved(places, middle, whole), side * side), whole.size)
         kind = dtype if side < HALF_FLOAT_SIDE else np.float32
         texels: Array = _coordinates(np.arange(1, count), (side, side)).astype(kind, copy=False)
-        scattered: Array = np.zeros((whole.height, whole.width, 4), kind)
+        scattered: Array = np.zeros((middle.height, middle.width, 4), kind)
         _as_items(scattered)[places[1:]] = _as_items(texels)
         return {
             Channel.PACKED: packed.reshape(side, side, 4),
             Channel.SOURCES: sources.reshape(side, side, 4),
             Channel.PLACES: scattered,
         }
+
+
+def _moved(indices: Array, inner: Rect, outer: Rect) -> Array:
+    """From flat indices in one rectangle to those in another around it."""
+    corner = (inner.bottom - outer.bottom) * outer.width + inner.left - outer.left
+    return indices + indices // inner.width * (outer.width - inner.width) + corner
 
 
 def _coordinates(indices: Array, size: tuple[int, int]) -> Array:

@@ -18,7 +18,7 @@ from . import hidden_scenes, local_camera, strips
 from .channels import Channel, channels_for, has_outline
 from .compositor import analysis, exact_output, splice
 from .compositor.analysis import LayerRef
-from .compositor.editing import maps_uv_exactly
+from .compositor.editing import resamples_exactly
 from .compositor.grading import Grading, grading_of, in_the_way
 from .compositor.layer_switch import shown_first
 from .overlay_images import ImagesInMemory, ImagesOnDisk, all_images
@@ -122,8 +122,8 @@ class Session:
         # Nodes that are all ours run on the CPU, which spares the uploads.
         on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
         for source in sources:
-            is_packed = maps_uv_exactly(on_gpu) and grading.is_mixed(source)
-            channels = channels_for(source, survey.by_hand, is_packed)
+            may_shrink, is_mixed = resamples_exactly(on_gpu), grading.is_mixed(source)
+            channels = channels_for(source, survey.by_hand, may_shrink, is_mixed)
             self.images.append(images := kind(channels, wired.format))
             wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)

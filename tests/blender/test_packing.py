@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from outline_glow.effect.frame import Tile
 from outline_glow.effect.rect import Rect
-from outline_glow.render import image_files
+from outline_glow.render import image_files, session
 from outline_glow.render.channels import Channel
 from outline_glow.render.packing import Packer
 
@@ -21,11 +21,18 @@ def map_uv(picture, coordinates):
 
 
 def assert_round_trip(overlay, whole, tile_side, dtype):
-    packer = Packer(whole)
-    for rect in whole.split(tile_side):
+    rows, columns = np.nonzero(overlay.any(axis=2))
+    drawn = Rect(*whole[:2] * 2)
+    if len(rows):
+        drawn = Rect(columns.min(), rows.min(), columns.max() + 1, rows.max() + 1).moved(*whole[:2])
+    packer = Packer(whole, whole.middle(drawn))
+    for rect in drawn.split(tile_side) if len(rows) else ():
         packer.add(Tile(rect, overlay[rect.within(whole)]))
     pictures = packer.pictures(dtype)
     places = pictures[Channel.PLACES]
+    margins = np.subtract(overlay.shape, places.shape)
+    assert not (margins % 2).any()
+    places = np.pad(places, np.transpose([margins // 2] * 2))
     assert np.array_equal(map_uv(pictures[Channel.PACKED], places), overlay)
     numbers = np.arange(overlay[..., 0].size).reshape(whole.height, whole.width, 1)
     fetched = map_uv(map_uv(numbers, pictures[Channel.SOURCES]), places)
@@ -57,3 +64,18 @@ def test_blender_reads_full_floats_from_our_exr(tmp_path, is_temporary):
     pixels[:12, 5:9] = np.random.default_rng(0).random((12, 4, 4))
     image_files.write_exr(tmp_path / "full.exr", pixels, is_temporary)
     assert np.array_equal(kit.read_image(tmp_path / "full.exr"), pixels)
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("view", ["Standard", "AgX"])
+@pytest.mark.parametrize("size", [(64, 48), (63, 47), (64, 47)])
+def test_a_smaller_overlay_lands_where_a_whole_one_does(scene, monkeypatch, size, view):
+    kit.pixel_camera(size)
+    scene.view_settings.view_transform, scene.cycles.samples = view, 1
+    kit.card((32, 24, -50), (200, 200), color=(0.2, 0.3, 0.1))
+    kit.group(kit.disc((38.3, 20.6, 0), 5), width=2, glow_radius=3)
+    smaller = kit.render()
+    monkeypatch.setattr(session, "resamples_exactly", lambda on_gpu: False)
+    whole = kit.render()
+    assert np.ptp(whole[..., 2] - whole[..., 1]) > 0.1
+    np.testing.assert_allclose(smaller, whole, atol=1e-5)

@@ -69,11 +69,15 @@ class Builder:
 
     def over(self, below: NodeSocket, above: NodeSocket) -> Any:
         """Alpha Over, for premultiplied colours."""
-        if VERSION >= (5, 0):  # That node is slower there, and loses its links in Blender 4.
-            tops = self.channels(above)
-            rest = self.math("SUBTRACT", 1.0, tops[3])
-            pairs = zip(self.channels(below), tops, strict=True)
-            return self.combine(self.math("MULTIPLY_ADD", low, rest, top) for low, top in pairs)
+        if VERSION < (5, 0):
+            return self.alpha_over(below, above)
+        # Blender 5's node loses its links in Blender 4, where a bake must render too.
+        tops = self.channels(above)
+        rest = self.math("SUBTRACT", 1.0, tops[3])
+        pairs = zip(self.channels(below), tops, strict=True)
+        return self.combine(self.math("MULTIPLY_ADD", low, rest, top) for low, top in pairs)
+
+    def alpha_over(self, below: NodeSocket, above: NodeSocket) -> Any:
         node = self.add("CompositorNodeAlphaOver")
         self.set_inputs(alpha_over_inputs(node), below, above)
         if MISSING_IMAGE_IS_OPAQUE:

@@ -15,8 +15,8 @@ MATH_NODE = "ShaderNodeMath" if VERSION >= (5, 0) else "CompositorNodeMath"
 MISSING_IMAGE_IS_OPAQUE = VERSION < (4, 5)
 
 
-def maps_uv_exactly(on_gpu: bool) -> bool:
-    """Whether Map UV can read single pixels. In 5.3 the GPU gives other values."""
+def resamples_exactly(on_gpu: bool) -> bool:
+    """Whether nodes can move single pixels unchanged. In 5.3 the GPU gives other values."""
     return VERSION >= (4, 5) and not (on_gpu and VERSION >= (5, 3))
 
 

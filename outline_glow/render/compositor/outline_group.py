@@ -29,7 +29,7 @@ def build(grading: Grading, channels: Collection[Channel], is_mixed: bool) -> No
         nodes.add_socket("INPUT", str(name))
     nodes.add_socket("OUTPUT", "Image")
     given = dict(nodes.add("NodeGroupInput").outputs.items())
-    picture, overlay = given[PICTURE], given.get(Channel.OVERLAY)
+    picture, overlay = given[PICTURE], given.get(Channel.OVERLAY) or given.get(Channel.MIDDLE)
     backing = given.get(Channel.BACKING)
     if grading.is_exact:
         has_alpha = grading.scene.render.image_settings.color_mode == "RGBA"
@@ -43,12 +43,22 @@ def build(grading: Grading, channels: Collection[Channel], is_mixed: bool) -> No
         overlay = nodes.map_uv(packed, given[Channel.PLACES])
     elif overlay and is_mixed:
         overlay = _mixed(nodes, grading, picture, overlay, backing)
-    nodes.add("NodeGroupOutput", lay_over(nodes, picture, overlay, backing) if overlay else picture)
+    if overlay:
+        is_smaller = Channel.MIDDLE in given or Channel.PLACES in given
+        picture = lay_over(nodes, picture, overlay, backing, is_smaller)
+    nodes.add("NodeGroupOutput", picture)
     return nodes.tree
 
 
-def lay_over(nodes: Builder, picture: Any, overlay: NodeSocket, backing: NodeSocket | None) -> Any:
-    picture = nodes.over(picture, overlay)
+def lay_over(
+    nodes: Builder,
+    picture: Any,
+    overlay: NodeSocket,
+    backing: NodeSocket | None,
+    is_smaller: bool = False,
+) -> Any:
+    # Arithmetic would bring each channel of a smaller overlay to the frame's size on its own.
+    picture = (nodes.alpha_over if is_smaller else nodes.over)(picture, overlay)
     return nodes.over(backing, picture) if backing else picture
 
 
