@@ -120,7 +120,7 @@ class _Sum:
         if (rect := self.reach(window)).is_empty:
             return None
         exposures = [
-            Exposure(picture, [replace(smear, weight=smear.weight * share) for smear in smears])
+            Exposure(picture, [smear.times(share) for smear in smears])
             for placements, smears in self._placed
             if (groups := cut_groups(placements, around(smear.needs(rect) for smear in smears)))
             for picture, share in split_fades(groups)

@@ -1,6 +1,6 @@
 """Blur as a convolution of the finished picture, so that it serves for any look."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +33,7 @@ class Smear:
     def is_copy(self) -> bool:
         """Whether it only scales the whole picture by one weight."""
         is_in_place = self.shift == (0, 0) and self.scale == 1
-        is_even = np.array_equal(self.kernel, _one()) and np.array_equal(self.shares, _one())
+        is_even = all(each.size == 1 and each.item() == 1 for each in (self.kernel, self.shares))
         return is_in_place and is_even and np.ndim(self.weight) == 0
 
     @cached_property
@@ -49,6 +49,9 @@ class Smear:
                 (low, EVERYWHERE[axis + 2] if is_at_end else start + (last + 2) * self.cell)
             )
         return Rect(sides[0][0], sides[1][0], sides[0][1], sides[1][1])
+
+    def times(self, factor: float) -> "Smear":
+        return self if factor == 1 else replace(self, weight=self.weight * factor)
 
     def texels(self, pixels: Rect) -> Rect:
         """Those that these pixels lie between."""

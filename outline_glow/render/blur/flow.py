@@ -192,8 +192,10 @@ def _ways(
     for count in counts if moment.closes > moment.opens else [1]:
         knots = moment.opens + np.linspace(0, 1, count) * (moment.closes - moment.opens)
         for time in set(knots.tolist()) - set(found):
-            found[time] = locate(probes, time)[1].pixels
+            found[time] = now if probes.is_still else locate(probes, time)[1].pixels
         ways = np.array([found[time] for time in knots.tolist()]) - now
+        if count == counts[-1] or count == 1:
+            break
         bends = np.nan_to_num(np.abs(np.diff(ways[..., ::16], 2, axis=0)))
         if not bends.size or bends.clip(max=8).mean() / 4 < PATH_ERROR:
             break

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class Timeline:
     times: Sequence[float]  # rising
     views: Sequence[View]
     tracks: Sequence[Track]
+
+    @cached_property
+    def is_still(self) -> bool:
+        is_fixed = not any(view_changes(self.views[0], view) for view in self.views)
+        return is_fixed and not any(track.moves for track in self.tracks)
 
     def at(self, time: float) -> tuple[View, list[Part]]:
         parts = [track.part for track in self.tracks]
@@ -110,10 +116,13 @@ def blend(first: Array, second: Array, share: float) -> Array:
         return first + (second - first) * share
 
 
+def view_changes(first: View, second: View) -> bool:
+    pairs = (first.world_to_camera, second.world_to_camera), (first.projection, second.projection)
+    return any(each.tobytes() != other.tobytes() for each, other in pairs)
+
+
 def blend_views(first: View, second: View, share: float) -> View:
-    if not changes([first.world_to_camera, second.world_to_camera]) and not changes(
-        [first.projection, second.projection]
-    ):
+    if not view_changes(first, second):
         return first  # It keeps what it has worked out.
     placements = np.linalg.inv(np.array([first.world_to_camera, second.world_to_camera]))
     placement = blend_matrices(placements[:1], placements[1:], share)[0]

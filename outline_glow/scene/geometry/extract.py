@@ -72,14 +72,17 @@ def describe(
     depsgraph: bpy.types.Depsgraph, census: Census, taken: dict[Source, Copies]
 ) -> Geometry:
     """Number the copies from 1, and say what each is."""
-    numbers = np.unique(np.concatenate([[-1], *(copies.ids for copies in taken.values())]))
-    colors = np.zeros((len(numbers), 3), np.float32)
-    owners, copy_keys = np.zeros((2, len(numbers)), np.int64)
-    names = np.full(len(numbers), "", object)
+    is_taken = np.zeros(census.numbers.max(initial=0) + 1, bool)
+    for copies in taken.values():
+        is_taken[copies.ids] = True
+    new_ids, count = np.cumsum(is_taken, dtype=np.int32), np.count_nonzero(is_taken) + 1
+    colors = np.zeros((count, 3), np.float32)
+    owners, copy_keys = np.zeros((2, count), np.int64)
+    names = np.full(count, "", object)
     numbered = []
     first_uses: dict[Surface, tuple[Source, int]] = {}
     for source, copies in taken.items():
-        ids = np.searchsorted(numbers, copies.ids).astype(np.int32)
+        ids = new_ids[copies.ids]
         numbered.append(copies._replace(ids=ids))
         colors[ids], copy_keys[ids] = owner_color(source, depsgraph), census.paths(source.rows)
         owners[ids], names[ids] = source.key.owner, source.obj.name
