@@ -21,6 +21,8 @@ import numpy as np
 from mathutils import Vector
 
 import outline_glow
+from outline_glow.scene.color import measuring
+from outline_glow.scene.color.view_transform import read_grade
 from outline_glow.viewport import handler, pictures
 from tests.blender import kit, offscreen, subjects
 
@@ -213,12 +215,16 @@ def first_redraws() -> None:
     with offscreen.viewport(), offscreen.canvas():
         orbit(0)
         bpy.context.view_layer.update()
+        transform = read_grade(bpy.context.scene).transform
+        # In a window, a timer takes these two steps between redraws.
+        steps = [finished(partial(step, transform)) for step in (measuring.axes, measuring.measure)]
         times = [finished(handler.draw)]
         while offscreen.takes_request_to_redraw():
             times.append(finished(handler.draw))
         assert offscreen.redraw().any()
-    listed = ", ".join(f"{each:.0f}" for each in times)
-    print(f"The first redraws take {listed} ms; the goal is none over 300.\n")
+    redraws, steps = (", ".join(f"{each:.0f}" for each in some) for some in (times, steps))
+    print(f"The first redraws take {redraws} ms, and measuring AgX {steps} ms.")
+    print("The goal is none over 300.\n")
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,7 @@ SRGB = Transform("sRGB", "Standard", "None", (1, 0, 0), False)
 _tables: dict[Transform, Table | None] = {}
 _colors: dict[tuple[Transform, bytes], Array] = {}
 _asked: dict[Transform, dict[bytes, Array]] = {}
+_tried: set[Transform] = set()
 
 
 def is_measured(transform: Transform) -> bool:
@@ -76,8 +78,7 @@ def measure(transform: Transform) -> None:
     for each in (transform, transform.standard):
         if not each.is_srgb and each not in _tables:
             try:
-                axes = _axes(each)
-                _tables[each] = Table(_displayed(each, cube(axes)), axes)
+                _tables[each] = Table(_displayed(each, cube(axes(each))), axes(each))
             except TypeError:  # A studio's own OpenColorIO configuration may have no Standard.
                 _tables[each] = None
 
@@ -117,12 +118,18 @@ def _answer_at_rest() -> float | None:
     )
     if main_thread.is_render_job_running() or (is_playing and all(map(is_measured, _asked))):
         return REST_SECONDS
+    # Blender loads a transform on first use, and the window can be drawn between that and the rest.
+    if untried := _asked.keys() - _tried:
+        _tried.add(transform := untried.pop())
+        main_thread.with_write_access(partial(axes, transform))
+        return main_thread.TICK_SECONDS
     main_thread.with_write_access(answer)
     events.groups_changed()
     return None
 
 
-def _axes(transform: Transform) -> Array:
+@cache
+def axes(transform: Transform) -> Array:
     """Wide ones only if they reach further: where a transform clips, a table of it is coarse."""
     if transform.may_be_negative and not transform.is_standard:
         tries = _in_working_space(np.concatenate([BEYOND_REC_709, BEYOND_REC_709.clip(0)]))
