@@ -53,7 +53,7 @@ class _Queue:
 
 
 _queue = _Queue()
-_locked_out: list[Callable[[], None]] = []
+_locked_out: list[Callable[[], object]] = []
 
 
 def is_render_job_running() -> bool:
@@ -101,7 +101,7 @@ def refuse() -> None:
     _queue.is_open = False
 
 
-def with_write_access(work: Callable[[], None]) -> None:
+def with_write_access(work: Callable[[], object]) -> None:
     """Call from a timer or handler on the main thread, while no render engine runs."""
     _locked_out.append(work)
     # Blender lifts its write lock for as long as a property's getter runs.
