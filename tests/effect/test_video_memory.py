@@ -51,6 +51,13 @@ def test_an_object_beyond_the_frame_glows_into_it(glsl, monkeypatch):
     assert_alike(picture(glsl, scene), whole)
 
 
+def test_wide_inner_lines_keep_their_thin_outline(glsl, monkeypatch):
+    scene = shot(pixel_view(400, 300), line(3, inner_width=40), [lined(disc(200, 150, 120))])
+    whole = picture(glsl, scene)
+    monkeypatch.setattr(glsl, "page_side", 64)
+    assert_alike(picture(glsl, scene), whole)
+
+
 def test_no_texture_exceeds_the_drivers_limit(glsl, monkeypatch):
     """A rendered mask and an image that are too large, in a frame whose atlas would be too."""
     coverage = np.zeros((40, 9000), np.float32)

@@ -58,7 +58,7 @@ bool is_near_an_edge(ivec2 pixel)
 #if HAS_FIELD
   return texelFetch(nodes, ivec2(node_at(pixel) + 0.5), 0).x != NO_SEED;
 #else
-  return texelFetch(tiles, pixel / TILE_PIXELS, 0).y != 0u;
+  return texelFetch(tiles, in_seeds(pixel + seed_shift) / TILE_PIXELS, 0).y != 0u;
 #endif
 }
 
