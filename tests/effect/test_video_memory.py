@@ -164,3 +164,12 @@ def test_a_huge_frame_needs_no_texture_over_16384(style):
     scene = shot(pixel_view(32768, 400), style, [card(-9999, 100, 99999, 200)])
     assert list(draw_frame([scene], device, scene.view.rect))
     assert max(max(call.args[0]) for call in asked.call_args_list) <= 16384
+
+
+def test_many_blooms_far_from_their_lines_do_not_share_one_texture():
+    device, memory = dry_device(188e6)
+    style = Style(glow_radius=20, glow_falloff="BLOOM", glow_offset=(300, 0))
+    discs = [disc(200 + 100 * key, 700, 10, groups=[key]) for key in range(20)]
+    scene = shot(pixel_view(2560, 1400), [style] * len(discs), discs)
+    device.draw(place_groups(scene), scene.view.rect, Screen(), DRAFT_SAMPLES)
+    assert memory.peak < 188

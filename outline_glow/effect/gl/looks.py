@@ -97,19 +97,21 @@ def draw_with_looks(
 def _batches(groups: Sequence[GroupDraw], side: int) -> Iterator[list[list[Piece]]]:
     """Pieces that share a canvas of codes, in lists that share their light."""
     batch: list[Piece] = []
-    shelves = Shelves(side)
+    shelves, lights = Shelves(side), Shelves(SHEET_PAGES * side)
     for looks in (piece for group in groups for piece in _cut(Looks(group), side)):
         key, is_large = looks.group.key, not _fits(looks.lines, side)
-        is_full = len(batch) == MAX_SLOTS or not shelves.has_room_for(looks.lines)
-        if batch and (is_full or batch[-1].coded.key == key):
+        light = looks.levels[0].rect if looks.levels else NO_RECT
+        has_room = shelves.has_room_for(looks.lines) and lights.has_room_for(light)
+        if batch and (not has_room or len(batch) == MAX_SLOTS or batch[-1].coded.key == key):
             yield [batch]
-            batch, shelves = [], Shelves(side)
+            batch, shelves, lights = [], Shelves(side), Shelves(SHEET_PAGES * side)
         if is_large and looks.metrics.bloom_reach > WIDE_BLOOM:
             yield [[piece] for piece in _in_two_rounds(looks, side)]
         else:
             lines = looks.lines if looks.levels else None
             batch.append(Piece(looks, looks.coded, lines, looks.group.target))
             shelves.add(looks.lines)
+            lights.add(light)
     if batch:
         yield [batch]
 
