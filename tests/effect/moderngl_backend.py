@@ -116,7 +116,8 @@ class ModernglBackend:
         self.context.enable_only(moderngl.BLEND if adds else moderngl.DEPTH_TEST)
         self.context.blend_func = moderngl.ONE, moderngl.ONE
         self.context.depth_func = ">"
-        framebuffer.clear(77.0, viewport=size)  # Only the first can be relied on.
+        for texture in colors[1:]:  # Only the first can be relied on.
+            self.context.framebuffer([texture]).clear(77.0, viewport=size)
         self.context.framebuffer(colors[:1], depth).clear(depth=0.0, viewport=size)
         framebuffer.use()
         yield
