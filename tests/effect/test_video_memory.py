@@ -51,6 +51,13 @@ def test_an_object_beyond_the_frame_glows_into_it(glsl, monkeypatch):
     assert_alike(picture(glsl, scene), whole)
 
 
+def test_wide_inner_lines_keep_their_thin_outline(glsl, monkeypatch):
+    scene = shot(pixel_view(400, 300), line(3, inner_width=40), [lined(disc(200, 150, 120))])
+    whole = picture(glsl, scene)
+    monkeypatch.setattr(glsl, "page_side", 64)
+    assert_alike(picture(glsl, scene), whole)
+
+
 def test_no_texture_exceeds_the_drivers_limit(glsl, monkeypatch):
     """A rendered mask and an image that are too large, in a frame whose atlas would be too."""
     coverage = np.zeros((40, 9000), np.float32)
@@ -157,3 +164,12 @@ def test_a_huge_frame_needs_no_texture_over_16384(style):
     scene = shot(pixel_view(32768, 400), style, [card(-9999, 100, 99999, 200)])
     assert list(draw_frame([scene], device, scene.view.rect))
     assert max(max(call.args[0]) for call in asked.call_args_list) <= 16384
+
+
+def test_many_blooms_far_from_their_lines_do_not_share_one_texture():
+    device, memory = dry_device(188e6)
+    style = Style(glow_radius=20, glow_falloff="BLOOM", glow_offset=(300, 0))
+    discs = [disc(200 + 100 * key, 700, 10, groups=[key]) for key in range(20)]
+    scene = shot(pixel_view(2560, 1400), [style] * len(discs), discs)
+    device.draw(place_groups(scene), scene.view.rect, Screen(), DRAFT_SAMPLES)
+    assert memory.peak < 188
