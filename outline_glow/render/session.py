@@ -121,9 +121,10 @@ class Session:
         kind = ImagesOnDisk if self.is_job else ImagesInMemory
         # Nodes that are all ours run on the CPU, which spares the uploads.
         on_gpu = survey.runs_nodes and scene.render.compositor_device == "GPU"
+        # Switch View cuts every eye's picture to the size of the first.
+        may_shrink = resamples_exactly(on_gpu) and len(wired.format.eyes) == 1
         for source in sources:
-            may_shrink, is_mixed = resamples_exactly(on_gpu), grading.is_mixed(source)
-            channels = channels_for(source, survey.by_hand, may_shrink, is_mixed)
+            channels = channels_for(source, survey.by_hand, may_shrink, grading.is_mixed(source))
             self.images.append(images := kind(channels, wired.format))
             wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)

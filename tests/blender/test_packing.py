@@ -11,7 +11,7 @@ from outline_glow.render import image_files, session
 from outline_glow.render.channels import Channel
 from outline_glow.render.packing import Packer
 
-from . import kit
+from . import kit, truth
 
 
 def map_uv(picture, coordinates):
@@ -79,3 +79,14 @@ def test_a_smaller_overlay_lands_where_a_whole_one_does(scene, monkeypatch, size
     whole = kit.render()
     assert np.ptp(whole[..., 2] - whole[..., 1]) > 0.1
     np.testing.assert_allclose(smaller, whole, atol=1e-5)
+
+
+@pytest.mark.parametrize("view", ["Standard", "AgX"])
+def test_the_second_eye_keeps_a_line_that_is_further_from_the_middle(scene, view):
+    stereo = kit.pixel_camera((64, 48)).data.stereo
+    kit.assign(stereo, interocular_distance=10, convergence_mode="PARALLEL")
+    scene.view_settings.view_transform, scene.render.use_multiview = view, True
+    truth.group(kit.disc((24, 24, 0), 5))
+    left, right = truth.each_eye()
+    assert left[..., 0].max() > 0.3
+    np.testing.assert_allclose(right[:, :-10, 0], left[:, 10:, 0], atol=0.05)
