@@ -247,6 +247,26 @@ def test_attributes(kind, domain, reader, output):
     assert_cut(is_rendered=(kind, reader, output) == ("FLOAT_COLOR", "Attribute", 0))
 
 
+@pytest.mark.parametrize("is_image", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "domain"), [("FLOAT_VECTOR", "CORNER"), ("FLOAT_VECTOR", "POINT"), ("FLOAT2", "POINT")]
+)
+def test_a_uv_map_node_that_names_other_vectors(kind, domain, is_image):
+    def pattern(tree):
+        stored = node(tree, "ShaderNodeUVMap", uv_map="Stored").outputs[0]
+        if is_image:
+            settings = {"image": subjects.ring_image(12), "interpolation": "Closest"}
+            return node(tree, "ShaderNodeTexImage", {0: stored}, **settings).outputs["Alpha"]
+        return math(tree, "MULTIPLY_ADD", noise(tree, stored, 2.5)[0], 2, noise(tree)[0])
+
+    card = dissolved(kit.card(size=(3.5, 3)), pattern, 0.5 if is_image else 1.5)
+    vectors = np.array([(0, 1, 0), (0, 0, 0.2), (1, 0, 0.4), (1, 1, 0.2)], np.float32)
+    values = card.data.attributes.new("Stored", kind, domain).data
+    values.foreach_set("vector", vectors[:, : len(values[0].vector)].ravel())
+    truth.group(card)
+    assert_cut()
+
+
 @pytest.mark.parametrize("kind", ["Vector", "Float"])
 def test_a_group_with_a_socket_that_may_convert(kind):
     group = bpy.data.node_groups.new("Cells", "ShaderNodeTree")

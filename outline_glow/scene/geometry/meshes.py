@@ -19,6 +19,7 @@ from .marks import triangle_marks
 LEAST_GUESSED_TRIANGLES = 50_000
 CHECKED_TRIANGLES = 48
 OPAQUE = 0.9999  # Modifiers round what they interpolate.
+VECTOR_WIDTHS = {"FLOAT2": 2, "FLOAT_VECTOR": 3}
 
 
 class FaceKind(NamedTuple):
@@ -212,6 +213,11 @@ def uv_points(data: Any, name: str) -> Array:
     name = name or next((layer.name for layer in layers if layer.active_render), "")
     if name in layers:
         points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)
+    elif (found := data.attributes.get(name)) and found.domain in {"POINT", "CORNER"}:
+        # The engines take any vectors of this name, and Geometry Nodes mostly store UVs as such.
+        if width := VECTOR_WIDTHS.get(found.data_type):
+            values = attributes.read(found.data, "vector", np.float32, width)
+            points[:, :width] = values[corner_vertices(data)] if found.domain == "POINT" else values
     return points
 
 
