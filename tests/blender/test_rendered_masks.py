@@ -37,14 +37,21 @@ def hoop(location=(0, 0, 0), size=3, color=(0, 0, 1)):
     return card
 
 
-def displaced(distance):
-    ball = kit.sphere(radius=0.5, segments=32)
-    material = ball.data.materials[0]
+def pushed(obj, height, scale):
+    """`height(tree)` returns a value or an output."""
+    material = obj.data.materials[0]
     tree, material.displacement_method = material.node_tree, "DISPLACEMENT"
-    noise = node(tree, "ShaderNodeTexNoise", {"Scale": 1.5, "Detail": 0}).outputs[0]
-    push = node(tree, "ShaderNodeDisplacement", {"Height": noise, "Midlevel": 0, "Scale": distance})
+    inputs = {"Height": height(tree), "Midlevel": 0, "Scale": scale}
+    push = node(tree, "ShaderNodeDisplacement", inputs)
     tree.links.new(push.outputs[0], tree.nodes["Material Output"].inputs["Displacement"])
-    return ball
+    return obj
+
+
+def displaced(distance):
+    def noise(tree):
+        return node(tree, "ShaderNodeTexNoise", {"Scale": 1.5, "Detail": 0}).outputs[0]
+
+    return pushed(kit.sphere(radius=0.5, segments=32), noise, distance)
 
 
 def fog(obj, density):
@@ -188,6 +195,24 @@ def test_a_displaced_occluder_is_rendered_only_if_it_can_reach(place, is_rendere
     drawn, has_rendered = truth.line_and_renders()
     assert has_rendered == is_rendered
     assert np.allclose(drawn, alone, atol=0.1) != is_rendered
+
+
+def test_a_displaced_subject_sinks_behind_a_displaced_occluder():
+    subject = pushed(kit.card(size=(3, 3)), lambda tree: 1, -2)
+    hider = pushed(kit.card((1, 0, -1)), lambda tree: 1, 0.1)
+    truth.group(subject, occlusion="VISIBLE")
+    expected = truth.occluded_line("VISIBLE", truth.shape(subject), truth.shape(hider))
+    truth.assert_line(truth.line(), expected, crossings=True)
+
+
+def test_displacement_that_could_reach_past_a_wide_camera(from_above):
+    def low(tree):
+        place = node(tree, "ShaderNodeCombineXYZ", {0: 0.02}).outputs[0]
+        return node(tree, "ShaderNodeTexGradient", {0: place}).outputs[1]
+
+    from_above.data.lens = 8
+    truth.group(pushed(kit.card((2.3, -1, 7.6), (0.8, 0.8)), low, 3))
+    truth.assert_fits()
 
 
 def test_a_cut_out_holdout_hides_the_line():

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
 from bpy.types import Depsgraph
 
+from ...effect.arrays import Array
 from ...effect.geometry import CORNER_SIDES, Part, transformed_boxes
 from ...effect.layout import boxes_within, exact_bounds, screen_boxes
-from ...effect.rect import Rect
+from ...effect.rect import EVERYWHERE, Rect, around
 from ...effect.view import View
 from ...scene.geometry.extract import Geometry
 from ...scene.geometry.instances import may_instance
@@ -22,8 +22,6 @@ from ...scene.materials.visibility import VisibilityRules, slot_materials
 
 # Pixels around a mask set's shapes, for the engine's filter and for the cleaning of soft alpha.
 PADDING = 3
-NOTHING = Rect(1 << 30, 1 << 30, -1 << 30, -1 << 30)
-EVERYTHING = Rect(*NOTHING[2:], *NOTHING[:2])
 MAX_DISPLACEMENT = 1e4  # Anything above comes of a node that has no bounds.
 
 
@@ -36,8 +34,7 @@ class Extents:
         self._origins = {surface.mesh: (source, surface) for source, surface in geometry.origins}
 
     def around(self, view: View, parts: Sequence[Part]) -> Rect:
-        rects = (rect for part in parts for rect in self._rects(view, part))
-        return reduce(Rect.union, rects, NOTHING)
+        return around(rect for part in parts for rect in self._rects(view, part))
 
     def may_hide(self, view: View, obj: Any, subjects: Sequence[Part], near: Rect) -> bool:
         """Whether displacement can bring an object into `near` and before the subjects."""
@@ -45,11 +42,15 @@ class Extents:
         if obj.type != "MESH" or may_instance(obj):
             return True
         materials = [m for m in slot_materials(obj) if self._rules.of_material(m).displaces]
-        reach = max(map(self._reach, materials), default=0)
-        box = object_box(obj) + np.array([[-reach], [reach]])
-        boxes = transformed_boxes(box, np.array([obj.matrix_world]))
-        farthest = min((exact_bounds(view, part)[5] for part in subjects), default=1)
-        return reach > MAX_DISPLACEMENT or bool(boxes_within(view, boxes, near, farthest)[0])
+        if (reach := max(map(self._reach, materials), default=0)) > MAX_DISPLACEMENT:
+            return True
+        boxes = grown_boxes(object_box(obj), reach, np.array([obj.matrix_world]))
+        farthest = min((self._farthest(view, part) for part in subjects), default=1)
+        return bool(boxes_within(view, boxes, near, farthest)[0])
+
+    def _farthest(self, view: View, part: Part) -> float:
+        _, surface = self._origins.get(part.mesh, (None, None))
+        return 0.0 if surface and surface.visibility.displaces else exact_bounds(view, part)[5]
 
     def _reach(self, material: Any) -> float:
         return displacement_reach(material.evaluated_get(self._depsgraph), self._rules)
@@ -58,8 +59,9 @@ class Extents:
         source, surface = self._origins.get(part.mesh, (None, None))
         shifted = [part]
         if surface and surface.visibility.displaces:
-            if (reach := self._reach(surface.visibility.material)) > MAX_DISPLACEMENT:
-                yield EVERYTHING
+            reach = self._reach(surface.visibility.material)
+            if reach > MAX_DISPLACEMENT or may_pass_camera(view, part, reach):
+                yield EVERYWHERE
                 return
             shifts = np.tile(np.eye(4, dtype=np.float32), (len(CORNER_SIDES), 1, 1))
             shifts[:, :3, 3] = reach * (2 * CORNER_SIDES - 1)
@@ -74,3 +76,14 @@ class Extents:
                 bounds = screen_boxes(view, boxes)
             low, high = bounds[:, :2].min(axis=0), bounds[:, 2:4].max(axis=0)
             yield Rect(*map(math.floor, low), *map(math.ceil, high)).grown(PADDING)
+
+
+def grown_boxes(box: Array, reach: float, matrices: Array) -> Array:
+    return transformed_boxes(box + np.array([[-reach], [reach]]), matrices)
+
+
+def may_pass_camera(view: View, part: Part, reach: float) -> bool:
+    """On its way there it can be anywhere in the frame, which its furthest places do not tell."""
+    return bool(
+        screen_boxes(view, grown_boxes(part.mesh.box, reach, part.matrices))[:, 4].max() >= 1
+    )
