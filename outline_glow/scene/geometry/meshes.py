@@ -211,13 +211,14 @@ def uv_points(data: Any, name: str) -> Array:
     """(face corners, 3), from the map that is active in renders if there is no name."""
     layers, points = data.uv_layers, np.zeros((len(data.loops), 3), np.float32)
     name = name or next((layer.name for layer in layers if layer.active_render), "")
+    found = data.attributes.get(name)
     if name in layers:
         points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)
-    elif (found := data.attributes.get(name)) and found.domain in {"POINT", "CORNER"}:
+    elif found and found.domain in {"POINT", "CORNER"} and found.data_type in VECTOR_WIDTHS:
         # The engines take any vectors of this name, and Geometry Nodes mostly store UVs as such.
-        if width := VECTOR_WIDTHS.get(found.data_type):
-            values = attributes.read(found.data, "vector", np.float32, width)
-            points[:, :width] = values[corner_vertices(data)] if found.domain == "POINT" else values
+        width = VECTOR_WIDTHS[found.data_type]
+        values = attributes.read(found.data, "vector", np.float32, width)
+        points[:, :width] = values[corner_vertices(data)] if found.domain == "POINT" else values
     return points
 
 
