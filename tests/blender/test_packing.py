@@ -82,6 +82,22 @@ def test_a_smaller_overlay_lands_where_a_whole_one_does(scene, monkeypatch, size
 
 
 @pytest.mark.parametrize("view", ["Standard", "AgX"])
+@pytest.mark.parametrize(
+    ("size", "border"), [((46, 40), (6, 2, 39, 30)), ((97, 82), (0, 6, 88, 58))]
+)
+def test_a_glow_reaches_the_first_row_and_column(scene, monkeypatch, size, border, view):
+    kit.pixel_camera(size)
+    scene.view_settings.view_transform, scene.render.use_border = view, True
+    shares = (np.add(border, 0.5) / (size * 2)).tolist()
+    names = [f"border_{end}_{axis}" for end in ("min", "max") for axis in "xy"]
+    kit.assign(scene.render, **dict(zip(names, shares, strict=True)))
+    kit.group(kit.disc((size[0] / 2, size[1] / 2, 0), 5), width=1, glow_radius=90)
+    smaller = kit.render()
+    monkeypatch.setattr(session, "resamples_exactly", lambda on_gpu: False)
+    np.testing.assert_allclose(smaller, kit.render(), atol=1e-4)
+
+
+@pytest.mark.parametrize("view", ["Standard", "AgX"])
 def test_the_second_eye_keeps_a_line_that_is_further_from_the_middle(scene, view):
     stereo = kit.pixel_camera((64, 48)).data.stereo
     kit.assign(stereo, interocular_distance=10, convergence_mode="PARALLEL")
