@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
+from outline_glow.effect.looks import objects
 from outline_glow.render.procedural import NeedsRender, evaluator
 from outline_glow.render.procedural.pattern import Pattern
 from outline_glow.render.procedural.tracing import TOLERANCE, Budget, Tracer
@@ -367,6 +368,18 @@ def test_what_is_in_doubt_is_rendered(reason):
         bpy.ops.object.mode_set(mode="EDIT")
     truth.group(card, mask="RENDERED" if reason == "asked" else "AUTO")
     assert_cut(is_rendered=True)
+
+
+def test_a_reveal_goes_by_all_that_is_left(monkeypatch):
+    def wipe(tree):
+        across = node(tree, "ShaderNodeSeparateXYZ", {0: coordinates(tree, "UV")}).outputs[0]
+        return math(tree, "MULTIPLY_ADD", noise(tree, scale=4)[0], -0.3, across)
+
+    monkeypatch.setattr(objects, "POINTS_PER_COPY", objects.FEWEST_POINTS)  # as on a large frame
+    group = truth.group(dissolved(kit.card(size=(3.5, 3)), wipe, 0.1), reveal_end=0.5)
+    drawn = truth.line()
+    group.style.mask = "RENDERED"
+    assert np.abs(drawn - truth.line()).sum() < 0.05 * drawn.sum()
 
 
 def test_faint_layers_that_add_up_are_rendered():

@@ -129,6 +129,11 @@ class FrameMasks:
         """Whether the set's triangles could be cut to what the engine would show."""
         if not mask_scene.mask_set.may_be_cut or any(c.is_panoramic for c in cameras.values()):
             return False
+        # These looks take an object's bounds from some of its vertices, and a cut has nearly all
+        # of those along its edge.
+        styles = (group.style for group in self._groups if group.key in mask_scene.mask_set.groups)
+        if any(style.uses_objects or style.noise_amount or style.has_dashes for style in styles):
+            return False
         views = [camera.view for camera in cameras.values()]
         rows = share.rows(self._geometry)
         return self.cuts.add(depsgraph, mask_scene.evaluator, self._geometry, rows, views)
