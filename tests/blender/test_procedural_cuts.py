@@ -382,6 +382,20 @@ def test_a_reveal_goes_by_all_that_is_left(monkeypatch):
     assert np.abs(drawn - truth.line()).sum() < 0.05 * drawn.sum()
 
 
+@pytest.mark.parametrize("extension", ["REPEAT", "EXTEND", "CLIP", "MIRROR"])
+def test_a_faint_pane_on_a_palette_keeps_its_line(extension):
+    palette = bpy.data.images.new("Palette", 4, 1, alpha=True)
+    palette.pixels = [value for alpha in (0.3, 1, 0, 1) for value in (1, 1, 1, alpha)]
+    palette.pack()
+    pane = kit.card(size=(3, 3))
+    shape = truth.shape()
+    pane.data.uv_layers[0].data.foreach_set("uv", [0.2, 0.5] * 4)
+    settings = {"image": palette, "interpolation": "Closest", "extension": extension}
+    subjects.cut_out(pane, lambda tree: node(tree, "ShaderNodeTexImage", **settings).outputs[1])
+    truth.group(pane)
+    truth.assert_line(truth.line(), truth.ring(shape))
+
+
 def test_faint_layers_that_add_up_are_rendered():
     ball = kit.sphere(radius=1.7, segments=16)
     subjects.cut_out(ball, lambda tree: noise(tree, scale=3)[0])

@@ -29,11 +29,14 @@ class Cut(NamedTuple):
 
         Panes of glass often share an image with opaque parts, and would be cut away whole.
         """
-        if self.texels is None or not self.stencil or self.stencil.extension != "REPEAT":
+        if self.texels is None or not self.stencil:
             return self
         corners = uvs[triangles[:: len(triangles) // PROBED_TRIANGLES + 1]]
-        probes = np.nan_to_num(PROBES @ corners).reshape(-1, 2) % 1
-        columns, rows = (probes * np.subtract(self.texels.shape[::-1], 1)).round().astype(int).T
+        tiles, probes = np.divmod(np.nan_to_num(PROBES @ corners).reshape(-1, 2), 1)
+        if self.stencil.extension != "REPEAT" and tiles.any():
+            return self
+        size = self.texels.shape[::-1]
+        columns, rows = ((probes * size).astype(int) % size).T
         shares = np.interp(self.texels[rows, columns], LEVELS, self.table)
         is_faint = shares.min() > FAINTEST and shares.max() <= self.alpha / 2
         return Cut(alpha=float(shares.max())) if is_faint else self
