@@ -396,6 +396,28 @@ def test_a_faint_pane_on_a_palette_keeps_its_line(extension):
     truth.assert_line(truth.line(), truth.ring(shape))
 
 
+def sprite(alpha):
+    """A card with a square in its middle, from an image that is opaque all around that tile."""
+    texels = np.ones((16, 16, 4), np.float32)
+    texels[4:8, 4:8, 3] = np.pad(np.full((2, 2), alpha), 1)
+    atlas = bpy.data.images.new("Atlas", 16, 16, alpha=True)
+    atlas.pixels = texels.ravel()
+    atlas.pack()
+    card = kit.card(size=(3, 3))
+    card.data.uv_layers[0].data.foreach_set("uv", np.array([1, 1, 2, 1, 2, 2, 1, 2]) / 4)
+    settings = {"image": atlas, "interpolation": "Closest"}
+    subjects.cut_out(card, lambda tree: node(tree, "ShaderNodeTexImage", **settings).outputs[1])
+    return card
+
+
+def test_a_sprite_takes_nothing_from_its_neighbours(device):
+    card = sprite(1)
+    truth.group(card)
+    for angle in (0.4, 0.7, 1, 1.6):
+        card.rotation_euler = 0.3, 0.2, angle
+        assert_cut()
+
+
 def test_faint_layers_that_add_up_are_rendered():
     ball = kit.sphere(radius=1.7, segments=16)
     subjects.cut_out(ball, lambda tree: noise(tree, scale=3)[0])

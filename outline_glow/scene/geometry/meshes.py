@@ -19,6 +19,7 @@ from .marks import triangle_marks
 LEAST_GUESSED_TRIANGLES = 50_000
 CHECKED_TRIANGLES = 48
 OPAQUE = 0.9999  # Modifiers round what they interpolate.
+INSET = 5e-4  # of the way to a triangle's middle
 VECTOR_WIDTHS = {"FLOAT2": 2, "FLOAT_VECTOR": 3}
 
 
@@ -86,6 +87,7 @@ def mesh_surfaces(
             kept = vertices[used]
             points, triangles = positions[kept], lent(triangles, earlier)
             uvs = texture_coordinates(data, points, used, seen.cutout.sampler)
+            uvs = inset(uvs, triangles) if cut.stencil.is_crisp else uvs
             cut = cut.on(uvs, triangles)
         elif is_share:
             kept, triangles = compacted(vertices.take(chosen))
@@ -224,6 +226,13 @@ def uv_points(data: Any, name: str) -> Array:
 
 def in_texture_space(data: Any, points: Array) -> Array:
     return (points - data.texspace_location[:]) / data.texspace_size[:] / 2 + 0.5
+
+
+def inset(uvs: Array, triangles: Array) -> Array:
+    """Pixel art ends exactly on a texel's edge, and a rasteriser may read a hair beyond a face."""
+    corners, moved = uvs[triangles], uvs.copy()
+    moved[triangles] = corners + (corners.mean(axis=1, keepdims=True) - corners) * INSET
+    return moved
 
 
 def texture_coordinates(
