@@ -418,6 +418,13 @@ def test_a_sprite_takes_nothing_from_its_neighbours(device):
         assert_cut()
 
 
+def test_a_faint_sprite_keeps_its_line():
+    shape = truth.shape(square := kit.card(size=(1.5, 1.5)))
+    square.hide_render = True
+    truth.group(sprite(0.4))
+    truth.assert_line(truth.line(), truth.ring(shape))
+
+
 def test_faint_layers_that_add_up_are_rendered():
     ball = kit.sphere(radius=1.7, segments=16)
     subjects.cut_out(ball, lambda tree: noise(tree, scale=3)[0])

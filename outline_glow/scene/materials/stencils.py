@@ -22,7 +22,7 @@ class Cut(NamedTuple):
     stencil: Stencil | None = None  # None if that is everything, or the image is missing
     alpha: float = 1.0  # as a share of what the material's nodes could give at most
     texels: Array | None = None
-    table: Array | None = None
+    cutout: Cutout | None = None
 
     def on(self, uvs: Array, triangles: Array) -> "Cut":
         """For these triangles. If all of them are faint, they stay, with that alpha.
@@ -37,9 +37,24 @@ class Cut(NamedTuple):
             return self
         size = self.texels.shape[::-1]
         columns, rows = ((probes * size).astype(int) % size).T
-        shares = np.interp(self.texels[rows, columns], LEVELS, self.table)
-        is_faint = shares.min() > FAINTEST and shares.max() <= self.alpha / 2
-        return Cut(alpha=float(shares.max())) if is_faint else self
+        shares = np.interp(self.texels[rows, columns], LEVELS, self.cutout.table)
+        if shares.max() > self.alpha / 2:
+            return self
+        if shares.min() > FAINTEST:
+            return Cut(alpha=float(shares.max()))
+        return self._on_tile(uvs) if self.stencil.is_crisp else self
+
+    def _on_tile(self, uvs: Array) -> "Cut":
+        """A sprite that is faint or clear throughout goes by its own part of an atlas."""
+        if not ((uvs >= 0) & (uvs < 1)).all():
+            return self
+        places = (uvs * self.texels.shape[::-1]).astype(int)
+        (left, bottom), (right, top) = places.min(axis=0), places.max(axis=0) + 1
+        tile, table = self.texels[bottom:top, left:right], self.cutout.table
+        peak = float(np.interp(LEVELS.clip(tile.min(), tile.max()), LEVELS, table).max())
+        if not FAINTEST < peak <= self.alpha / 2:
+            return self
+        return Cut(make_stencil(self.texels, table / peak, self.cutout.sampler), peak)
 
 
 class Stencils:
@@ -98,7 +113,7 @@ def make_cut(texels: Array | None, levels: tuple[float, float], cutout: Cutout) 
     peak = float(shares.max())
     if shares.min() >= peak / 2:
         return Cut(alpha=peak)
-    return Cut(make_stencil(texels, cutout.table / peak, sampler), peak, texels, cutout.table)
+    return Cut(make_stencil(texels, cutout.table / peak, sampler), peak, texels, cutout)
 
 
 def make_stencil(texels: Array, table: Array, sampler: Sampler) -> Stencil:
