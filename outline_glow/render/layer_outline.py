@@ -24,7 +24,7 @@ from .channels import COLOR_CHANNELS, PACKED_CHANNELS, Channel, pixels_of, style
 from .compositor.analysis import LayerRef
 from .compositor.grading import Grading
 from .masks.mask_scene import MaskScene
-from .packing import Packer, middle_of
+from .packing import Packer
 
 # A window that is this slow to answer may be waiting for the render to end. numpy needs no window.
 GLSL_PATIENCE_SECONDS = 3
@@ -161,7 +161,7 @@ class LayerOutline:
         extras = bool(channels - COLOR_CHANNELS)
         tiles = draw_frame(shots, devices.get(kind), self.frame.format.window, extras)
         first = list(islice(tiles, 1))
-        middle = middle_of(whole, around(tile.bounds for tile in first))
+        middle = whole.middle(around(tile.bounds for tile in first))
         packer = Packer(whole, middle) if Channel.PACKED in wanted else None
         rects = {each: middle if each == Channel.MIDDLE else whole for each in channels}
         pictures = {each: np.zeros((*rect.size[::-1], 4), dtype) for each, rect in rects.items()}

@@ -15,14 +15,6 @@ from .channels import Channel
 
 # Half floats tell the texels of a picture apart while its sides are shorter than this.
 HALF_FLOAT_SIDE = 2048
-# As it centres a picture, Blender 5 may put its second row or column in the place of the first.
-CLEAR_MARGIN = 2
-
-
-def middle_of(picture: Rect, drawn: Rect) -> Rect:
-    """What the compositor gets of an overlay. It may reach a little beyond the picture."""
-    middle = picture.middle(drawn)
-    return picture if middle == picture else middle.grown(CLEAR_MARGIN)
 
 
 class Packer:

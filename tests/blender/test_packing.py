@@ -94,7 +94,7 @@ def test_a_glow_reaches_the_first_row_and_column(scene, monkeypatch, size, borde
     kit.group(kit.disc((size[0] / 2, size[1] / 2, 0), 5), width=1, glow_radius=90)
     smaller = kit.render()
     monkeypatch.setattr(session, "resamples_exactly", lambda on_gpu: False)
-    np.testing.assert_allclose(smaller, kit.render(), atol=1e-4)
+    np.testing.assert_allclose(smaller, kit.render(), atol=1e-7)
 
 
 @pytest.mark.parametrize("view", ["Standard", "AgX"])

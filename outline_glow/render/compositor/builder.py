@@ -67,6 +67,14 @@ class Builder:
         node = self.add("CompositorNodeMapUV", picture, coordinates, filter_type="NEAREST")
         return node.outputs[0]
 
+    def unfiltered(self, picture: NodeSocket) -> Any:
+        """Blender would centre it bilinearly, which leaks and can repeat its second row."""
+        if VERSION < (5, 0):
+            return self.add("CompositorNodeTranslate", picture, interpolation="NEAREST").outputs[0]
+        node = self.add("CompositorNodeTranslate", picture)
+        node.inputs["Interpolation"].default_value = "Nearest"
+        return node.outputs[0]
+
     def over(self, below: NodeSocket, above: NodeSocket) -> Any:
         """Alpha Over, for premultiplied colours."""
         if VERSION < (5, 0):

@@ -57,8 +57,10 @@ def lay_over(
     backing: NodeSocket | None,
     is_smaller: bool = False,
 ) -> Any:
-    # Arithmetic would bring each channel of a smaller overlay to the frame's size on its own.
-    picture = (nodes.alpha_over if is_smaller else nodes.over)(picture, overlay)
+    if is_smaller:  # Arithmetic would bring each channel to the frame's size on its own.
+        picture = nodes.alpha_over(picture, nodes.unfiltered(overlay))
+    else:
+        picture = nodes.over(picture, overlay)
     return nodes.over(backing, picture) if backing else picture
 
 
