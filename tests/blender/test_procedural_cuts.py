@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
+from outline_glow.effect.looks import objects
 from outline_glow.render.procedural import NeedsRender, evaluator
 from outline_glow.render.procedural.pattern import Pattern
 from outline_glow.render.procedural.tracing import TOLERANCE, Budget, Tracer
@@ -247,6 +248,26 @@ def test_attributes(kind, domain, reader, output):
     assert_cut(is_rendered=(kind, reader, output) == ("FLOAT_COLOR", "Attribute", 0))
 
 
+@pytest.mark.parametrize("is_image", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "domain"), [("FLOAT_VECTOR", "CORNER"), ("FLOAT_VECTOR", "POINT"), ("FLOAT2", "POINT")]
+)
+def test_a_uv_map_node_that_names_other_vectors(kind, domain, is_image):
+    def pattern(tree):
+        stored = node(tree, "ShaderNodeUVMap", uv_map="Stored").outputs[0]
+        if is_image:
+            settings = {"image": subjects.ring_image(12), "interpolation": "Closest"}
+            return node(tree, "ShaderNodeTexImage", {0: stored}, **settings).outputs["Alpha"]
+        return math(tree, "MULTIPLY_ADD", noise(tree, stored, 2.5)[0], 2, noise(tree)[0])
+
+    card = dissolved(kit.card(size=(3.5, 3)), pattern, 0.5 if is_image else 1.5)
+    vectors = np.array([(0, 1, 0), (0, 0, 0.2), (1, 0, 0.4), (1, 1, 0.2)], np.float32)
+    values = card.data.attributes.new("Stored", kind, domain).data
+    values.foreach_set("vector", vectors[:, : len(values[0].vector)].ravel())
+    truth.group(card)
+    assert_cut()
+
+
 @pytest.mark.parametrize("kind", ["Vector", "Float"])
 def test_a_group_with_a_socket_that_may_convert(kind):
     group = bpy.data.node_groups.new("Cells", "ShaderNodeTree")
@@ -347,6 +368,61 @@ def test_what_is_in_doubt_is_rendered(reason):
         bpy.ops.object.mode_set(mode="EDIT")
     truth.group(card, mask="RENDERED" if reason == "asked" else "AUTO")
     assert_cut(is_rendered=True)
+
+
+def test_a_reveal_goes_by_all_that_is_left(monkeypatch):
+    def wipe(tree):
+        across = node(tree, "ShaderNodeSeparateXYZ", {0: coordinates(tree, "UV")}).outputs[0]
+        return math(tree, "MULTIPLY_ADD", noise(tree, scale=4)[0], -0.3, across)
+
+    monkeypatch.setattr(objects, "POINTS_PER_COPY", objects.FEWEST_POINTS)  # as on a large frame
+    group = truth.group(dissolved(kit.card(size=(3.5, 3)), wipe, 0.1), reveal_end=0.5)
+    drawn = truth.line()
+    group.style.mask = "RENDERED"
+    assert np.abs(drawn - truth.line()).sum() < 0.05 * drawn.sum()
+
+
+@pytest.mark.parametrize("extension", ["REPEAT", "EXTEND", "CLIP", "MIRROR"])
+def test_a_faint_pane_on_a_palette_keeps_its_line(extension):
+    palette = bpy.data.images.new("Palette", 4, 1, alpha=True)
+    palette.pixels = [value for alpha in (0.3, 1, 0, 1) for value in (1, 1, 1, alpha)]
+    palette.pack()
+    pane = kit.card(size=(3, 3))
+    shape = truth.shape()
+    pane.data.uv_layers[0].data.foreach_set("uv", [0.2, 0.5] * 4)
+    settings = {"image": palette, "interpolation": "Closest", "extension": extension}
+    subjects.cut_out(pane, lambda tree: node(tree, "ShaderNodeTexImage", **settings).outputs[1])
+    truth.group(pane)
+    truth.assert_line(truth.line(), truth.ring(shape))
+
+
+def sprite(alpha):
+    """A card with a square in its middle, from an image that is opaque all around that tile."""
+    texels = np.ones((16, 16, 4), np.float32)
+    texels[4:8, 4:8, 3] = np.pad(np.full((2, 2), alpha), 1)
+    atlas = bpy.data.images.new("Atlas", 16, 16, alpha=True)
+    atlas.pixels = texels.ravel()
+    atlas.pack()
+    card = kit.card(size=(3, 3))
+    card.data.uv_layers[0].data.foreach_set("uv", np.array([1, 1, 2, 1, 2, 2, 1, 2]) / 4)
+    settings = {"image": atlas, "interpolation": "Closest"}
+    subjects.cut_out(card, lambda tree: node(tree, "ShaderNodeTexImage", **settings).outputs[1])
+    return card
+
+
+def test_a_sprite_takes_nothing_from_its_neighbours(device):
+    card = sprite(1)
+    truth.group(card)
+    for angle in (0.4, 0.7, 1, 1.6):
+        card.rotation_euler = 0.3, 0.2, angle
+        assert_cut()
+
+
+def test_a_faint_sprite_keeps_its_line():
+    shape = truth.shape(square := kit.card(size=(1.5, 1.5)))
+    square.hide_render = True
+    truth.group(sprite(0.4))
+    truth.assert_line(truth.line(), truth.ring(shape))
 
 
 def test_faint_layers_that_add_up_are_rendered():

@@ -19,6 +19,8 @@ from .marks import triangle_marks
 LEAST_GUESSED_TRIANGLES = 50_000
 CHECKED_TRIANGLES = 48
 OPAQUE = 0.9999  # Modifiers round what they interpolate.
+INSET = 5e-4  # of the way to a triangle's middle
+VECTOR_WIDTHS = {"FLOAT2": 2, "FLOAT_VECTOR": 3}
 
 
 class FaceKind(NamedTuple):
@@ -85,6 +87,7 @@ def mesh_surfaces(
             kept = vertices[used]
             points, triangles = positions[kept], lent(triangles, earlier)
             uvs = texture_coordinates(data, points, used, seen.cutout.sampler)
+            uvs = inset(uvs, triangles) if cut.stencil.is_crisp else uvs
             cut = cut.on(uvs, triangles)
         elif is_share:
             kept, triangles = compacted(vertices.take(chosen))
@@ -210,13 +213,26 @@ def uv_points(data: Any, name: str) -> Array:
     """(face corners, 3), from the map that is active in renders if there is no name."""
     layers, points = data.uv_layers, np.zeros((len(data.loops), 3), np.float32)
     name = name or next((layer.name for layer in layers if layer.active_render), "")
+    found = data.attributes.get(name)
     if name in layers:
         points[:, :2] = attributes.read(layers[name].uv, "vector", np.float32, 2)
+    elif found and found.domain in {"POINT", "CORNER"} and found.data_type in VECTOR_WIDTHS:
+        # The engines take any vectors of this name, and Geometry Nodes mostly store UVs as such.
+        width = VECTOR_WIDTHS[found.data_type]
+        values = attributes.read(found.data, "vector", np.float32, width)
+        points[:, :width] = values[corner_vertices(data)] if found.domain == "POINT" else values
     return points
 
 
 def in_texture_space(data: Any, points: Array) -> Array:
     return (points - data.texspace_location[:]) / data.texspace_size[:] / 2 + 0.5
+
+
+def inset(uvs: Array, triangles: Array) -> Array:
+    """Pixel art ends exactly on a texel's edge, and a rasteriser may read a hair beyond a face."""
+    corners, moved = uvs[triangles], uvs.copy()
+    moved[triangles] = corners + (corners.mean(axis=1, keepdims=True) - corners) * INSET
+    return moved
 
 
 def texture_coordinates(
