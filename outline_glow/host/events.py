@@ -140,10 +140,10 @@ def fire(event: str, *arguments: object) -> None:
 def _call(listeners: tuple[str, ...], arguments: tuple[object, ...]) -> None:
     for listener in listeners:
         name, _, function = listener.rpartition(".")
-        module = sys.modules.get(f"{PACKAGE}.{name}")
-        if module or (name in STARTED_ON_DEMAND and _is_in_use()):
+        if f"{PACKAGE}.{name}" in sys.modules or (name in STARTED_ON_DEMAND and _is_in_use()):
             try:
-                getattr(module or import_module(f"{PACKAGE}.{name}"), function)(*arguments)
+                # This waits while another thread is still importing the module.
+                getattr(import_module(f"{PACKAGE}.{name}"), function)(*arguments)
             except NoAnswerError as error:  # As on File > New, which waits for the render to end.
                 messages.report_error("the render may lack outlines", error)
             except Exception:  # As with Blender's own handlers, the next one still runs.

@@ -1,8 +1,12 @@
 """The table of handlers."""
 
+import sys
+import time
 from importlib import import_module
 from itertools import chain
+from threading import Thread
 
+from outline_glow import host
 from outline_glow.host import events, main_thread, messages
 from outline_glow.render import lifecycle
 
@@ -23,3 +27,18 @@ def test_a_window_that_does_not_answer_is_a_message_and_no_traceback(monkeypatch
     messages.clear()
     events.fire("overlay_scene_rendering")
     assert "did not respond" in messages.latest.pop()
+
+
+def test_a_listener_waits_for_a_module_that_the_render_thread_is_importing(tmp_path, monkeypatch):
+    source = "import time\ntime.sleep(0.2)\nheard = []\nlisten = heard.append\n"
+    (tmp_path / "slow.py").write_text(source)
+    monkeypatch.setattr(host, "__path__", [*host.__path__, str(tmp_path)])
+    monkeypatch.setitem(events.OWN_EVENTS, "test", ("host.slow.listen",))
+    name = f"{host.__name__}.slow"
+    thread = Thread(target=import_module, args=[name])
+    thread.start()
+    while thread.is_alive() and name not in sys.modules:
+        time.sleep(0.001)
+    events.fire("test", 1)
+    thread.join()
+    assert sys.modules.pop(name).heard == [1]
