@@ -110,10 +110,6 @@ class GroupDraw:
         return table
 
     @property
-    def node_step(self) -> tuple[float, float]:
-        return self.metrics.node_step
-
-    @property
     def nodes(self) -> Rect:
         """The coarse field's nodes. Node (i, j) is at frame pixel (i, j) times `node_step`."""
         (left, bottom, right, top), (x, y) = self.target, self.metrics.node_step

@@ -133,7 +133,7 @@ def on_screen(glsl, scene, samples=16):
     glsl.draw(place_groups(scene), frame, screen, samples)
     image = np.zeros((frame.height, frame.width, 4), np.float32)
     if rect := screen.rect:
-        image[rect.within(frame)] = glsl.resources.read(screen.texture, rect.size, "RGBA32F")
+        image[rect.within(frame)] = glsl.resources.read(screen.texture, rect.size)
     return image
 
 

@@ -49,7 +49,7 @@ def handicaps(group: GroupDraw, seeds: Seeds, weight: float, lift: float) -> Arr
 
 class Field:
     def __init__(self, group: GroupDraw, seeds: Seeds) -> None:
-        metrics, nodes, step = group.metrics, group.nodes, group.node_step
+        metrics, nodes, step = group.metrics, group.nodes, group.metrics.node_step
         left, bottom = (nodes[i] * step[i] - group.region[i] for i in (0, 1))
         grid = Grid((left, bottom), step, nodes.width, nodes.height)
         lift = metrics.lifts[1]

@@ -74,7 +74,7 @@ def pack(page: Page, canvas: Canvas, samples: int, more: bytes = b"") -> bytes:
             left - scene[0], bottom - scene[1],
             node_x, node_y, nodes[2] - nodes[0], nodes[3] - nodes[1],
             covered[0] - left, covered[1] - bottom, *covered.size,
-            *slot.first_sample, *seeds,
+            *slot.atlas_origin, *seeds,
             *group.clearances, columns[group.key], first_size, size_count,
             0 if palette.object_rows is None else len(palette.object_rows),
             *recipe, *slot.first_recipe_texel,

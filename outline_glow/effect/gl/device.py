@@ -53,7 +53,7 @@ class GlslDevice:
         rect, (first, total), *others = covering(groups), *split_fades(groups)
         width, height = with_headroom(window.size)
         held = width * height * OVERLAY_BYTES * (2 if others else 1)
-        self._plan(groups, window, held, "faded" if others else "")
+        self._plan(groups, window, held, is_faded=bool(others))
         if not all(
             n <= room < 2 * n + 128 for n, room in zip(rect.size, screen.capacity, strict=True)
         ):
@@ -91,10 +91,14 @@ class GlslDevice:
                 del picture
         return self._read(totals)
 
-    def _plan(self, groups: Sequence[GroupDraw], rect: Rect, held: float, *others: str) -> None:
+    def _plan(
+        self, groups: Sequence[GroupDraw], rect: Rect, held: float, is_faded: bool = False
+    ) -> None:
         side = min(self.page_side, self.resources.backend.max_texture_side // 2)
         old, new = self._budget, plan_budget(groups, rect, side, self.memory, held)
-        self._budget = new = new._replace(scratch=new.scratch.union(others))
+        if is_faded:
+            new = new._replace(scratch=new.scratch | {"faded"})
+        self._budget = new
         if new.side < old.side or new.wide_bytes < old.wide_bytes:
             self.resources.release_scratch()
         elif new.scratch != old.scratch:
@@ -115,11 +119,10 @@ class GlslDevice:
         return [Picture(each, rect) for each in (canvas.texture, canvas.extras)[: 1 + extras]]
 
     def _read(self, pictures: Sequence[Picture]) -> Tile:
-        """As 32-bit floats, since a driver widens half floats slowly on their way back."""
         (overlay, rect), *extras = pictures
-        tile = Tile(rect, self.resources.read(overlay, rect.size, "RGBA32F"))
+        tile = Tile(rect, self.resources.read(overlay, rect.size))
         if extras:
-            planes = self.resources.read(extras[0].texture, rect.size, "RGBA32F")
+            planes = self.resources.read(extras[0].texture, rect.size)
             tile.alpha, tile.mask = (np.ascontiguousarray(planes[..., i]) for i in (0, 1))
         return tile
 
@@ -132,11 +135,8 @@ class GlslDevice:
             return
         for tile in canvas.rect.split(self._budget.tile):
             if pieces := groups if tile == canvas.rect else cut_to(groups, tile):
-                canvas.extras, canvas.extras_rect = (
-                    self.resources.reserve("extras", tile.size),
-                    tile,
-                )
-                canvas.blank = canvas.blank or tile
+                canvas.extras = self.resources.reserve("extras", tile.size)
+                canvas.extras_rect, canvas.blank = tile, canvas.blank or tile
                 self._draw_in_order(pieces, canvas, samples)
                 canvas.extras = None
 

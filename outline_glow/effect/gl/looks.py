@@ -161,11 +161,10 @@ class _Sheet:
         self._side, self._light = budget.side, light
         self._fill_tables(draw_tile)
         self._page = page = Page(budget.side)
-        for looks, coded, _, target in pieces:
+        for looks, coded, *_ in pieces:
             rect = NO_RECT if coded.target.is_empty else coded.target
-            page.place(
-                replace(looks.group, region=rect, target=target or rect), kind_of(looks.group)
-            )
+            # A copy of its own, whose target `emit` and `draw` set.
+            page.place(replace(looks.group, region=rect), kind_of(looks.group))
         if coded_groups := [piece.coded for piece in pieces if not piece.coded.target.is_empty]:
             rect = Rect(0, 0, *page.regions.size)
             codes, extras = (self._reserve(n, rect) for n in ("codes", "coded_extras"))

@@ -55,7 +55,7 @@ def draw_masks(resources: Resources, page: Page, sample_count: int) -> None:
     resources.reserve("mask", page.regions.size)
     resources.reserve("surface", page.regions.size)
     subjects = [
-        Drawing(slot.group.subjects, slot.covered, slot.first_sample, slot.group.nearest)
+        Drawing(slot.group.subjects, slot.covered, slot.atlas_origin, slot.group.nearest)
         for slot in slots
         if slot.covered is not NO_RECT
     ]

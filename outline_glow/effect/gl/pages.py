@@ -60,7 +60,7 @@ class Slot:
     first_node: Point  # the same for the coarse field
     first_recipe_texel: Point
     covered: Rect  # the part of the region that its subjects can be in; it may be empty
-    first_sample: Point  # of that in their atlas, in pixels
+    atlas_origin: Point  # of that in their atlas, in pixels
 
 
 class Window(NamedTuple):
@@ -95,9 +95,8 @@ class Page:
         if group.nearest < LEAST_DEPTH and group.view.is_perspective:
             low = high = LEAST_DEPTH / max(group.nearest, 1e-20)
         ignoring = [key for shape in occluders for key in shape.ignored_by]
-        if (
-            kind.recipe
-        ):  # Its hard edge would show that a shared picture lacks what its subjects cover.
+        if kind.recipe:
+            # Its hard edge would show that a shared picture lacks what its subjects cover.
             ignoring += [key for shape in occluders for key in shape.groups]
         occluded = self.occluded
         if occluders:

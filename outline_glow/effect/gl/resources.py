@@ -152,7 +152,7 @@ class Resources:
             constants = {"first_slot": slots.start, **(constants or {})}
         self.backend.dispatch(self.bind(program, **textures), groups, constants or {})
 
-    def read(self, texture: Handle, size: Size, format: str) -> Array:
+    def read(self, texture: Handle, size: Size) -> Array:
         """The bottom left corner of an RGBA texture that a compute shader has written.
 
         OpenGL wants a barrier before reading such a texture, which Blender does not issue. It does
@@ -167,7 +167,7 @@ class Resources:
         rows = max(MAX_READ_TEXELS // size[0], 1)
         for first in range(0, size[1], rows):
             band = size[0], min(rows, size[1] - first)
-            target = backend.texture(band, format)
+            target = backend.texture(band, "RGBA32F")  # A driver widens half floats slowly.
             with backend.drawing_into(None, [target], band):
                 shader = self.bind(programs.copy(), source=texture)
                 backend.draw(shader, (0, 0, *band), {"first_row": first}, [(batch, 1, {}, {})])
