@@ -132,8 +132,8 @@ def test_an_instance_has_them():
 
 def test_extruded_text_has_its_face_outlined_and_clear(device):
     kit.camera((1.6, -1.6, 5.5))
-    text = subjects.added(bpy.ops.object.text_add, radius=2.5)
-    kit.assign(text.data, body="Go", align_x="CENTER", align_y="CENTER")
+    text = subjects.added(bpy.ops.object.text_add)
+    kit.assign(text.data, body="Go", size=2.5, align_x="CENTER", align_y="CENTER")
     text.data.materials.append(kit.emission((0, 0, 1)))
     text.location.z = 0.3
     face = truth.shape()
