@@ -11,8 +11,10 @@ from scipy import ndimage
 
 from outline_glow.effect import OutlineError, Style, outline_mask
 from outline_glow.effect.cpu import NumpyDevice
+from outline_glow.effect.frame import draw_frame
 from outline_glow.effect.gl import GlslDevice
 from outline_glow.effect.looks.contours import trace
+from outline_glow.effect.rect import Rect
 
 from .scenes import (
     BLUE,
@@ -304,6 +306,18 @@ def test_looks_are_the_same_in_pieces_on_a_small_card(glsl):
     scene = shot(pixel_view(400, 300), style, [disc(200, 150, 140)])
     small = GlslDevice(glsl.resources.backend, page_side=160)
     assert_alike(picture(small, scene), picture(glsl, scene), within=0.02)
+
+
+@pytest.mark.parametrize("falloff", ["SMOOTH", "BLOOM"])
+@pytest.mark.parametrize("offset", [(60.5, -41.3), (-70, 0), (0.4, 55)])
+def test_a_far_shadow_finds_its_shape_from_any_piece(glsl, offset, falloff):
+    style = Style(color=RED, glow_radius=6, glow_falloff=falloff, glow_offset=offset)
+    scene = shot(pixel_view(300, 240), style, [disc(150, 120, 60)])
+    whole = picture(NumpyDevice(), scene)
+    assert_alike(picture(GlslDevice(glsl.resources.backend, page_side=96), scene), whole, 0.02)
+    part = Rect(60, 50, 130, 200) if offset[0] < 0 else Rect(170, 40, 290, 230)
+    (tile,) = draw_frame([scene], NumpyDevice(), part)
+    assert_alike(tile.overlay, whole[tile.rect.within(scene.view.rect)], 0.02)
 
 
 def test_a_flat_mask_takes_looks():

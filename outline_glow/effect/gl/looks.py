@@ -1,8 +1,8 @@
 """Runs the looks' pass on the coded pictures of groups, which lie side by side on one canvas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -124,25 +124,28 @@ def _cut(looks: Looks, side: int) -> list[Looks]:
     group, metrics = looks.group, looks.metrics
     if _fits(looks.lines, side) or metrics.bloom_reach > WIDE_BLOOM:
         return [looks]
-    tiles = _tiles(group.target, metrics.spread + looks.wobble, looks.lines, side)
+    sources = partial(looks.sources, spread=metrics.spread + looks.wobble)
+    tiles = _tiles(group.target, sources, looks.lines, side)
     return [Looks(cut_to([group], tile)[0]) for tile in tiles]
 
 
-def _tiles(rect: Rect, margin: int, within: Rect, side: int) -> list[Rect]:
+def _tiles(rect: Rect, sources: Callable[[Rect], Rect], within: Rect, side: int) -> list[Rect]:
     """They fit with their margins, unless those alone are too large."""
-    if _fits(rect.grown(margin).overlap(within), side) or rect.fits(side // 2):
+    if _fits(sources(rect).overlap(within), side) or rect.fits(side // 2):
         return [rect]
-    return [tile for half in rect.halves() for tile in _tiles(half, margin, within, side)]
+    return [tile for half in rect.halves() for tile in _tiles(half, sources, within, side)]
 
 
 def _in_two_rounds(looks: Looks, side: int) -> Iterator[Piece]:
     """A wide bloom gathers the light of all its lines before any of it is drawn."""
-    margin = looks.wobble + 1
-    for tile in _tiles(looks.lines, margin, looks.lines, side):
-        yield Piece(looks, looks.coded_within(tile.grown(margin)), tile, None)
-    margin = looks.metrics.spread - int(looks.metrics.bloom_reach) + 1
-    for tile in _tiles(looks.group.target, margin, looks.lines, side):
-        yield Piece(looks, looks.coded_within(tile.grown(margin)), None, tile)
+    sources = partial(Rect.grown, margin=looks.wobble + 1)
+    for tile in _tiles(looks.lines, sources, looks.lines, side):
+        yield Piece(looks, looks.coded_within(sources(tile)), tile, None)
+    sources = partial(
+        looks.sources, spread=looks.metrics.spread - int(looks.metrics.bloom_reach) + 1
+    )
+    for tile in _tiles(looks.group.target, sources, looks.lines, side):
+        yield Piece(looks, looks.coded_within(sources(tile)), None, tile)
 
 
 class _Sheet:

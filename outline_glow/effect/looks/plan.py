@@ -14,7 +14,7 @@ from ..layout import Placement
 from ..limits import MAX_GROUPS
 from ..metrics import Metrics
 from ..palette import BLANK_GLOW_CODES, CODES, GLOW, LINE, PLAIN_ROW, make_palette
-from ..rect import Rect
+from ..rect import Rect, around
 from ..tuning import FALLOFF_POWERS, RIM
 from .bloom import Level, bloom_levels
 from .dashes import DashMap, DrawTile, map_dashes
@@ -91,7 +91,17 @@ class Looks:
     @cached_property
     def coded(self) -> GroupDraw:
         """The group without its looks, in the colours of `CODES`, as far as they read it."""
-        return self.coded_within(self.group.target.grown(self.metrics.spread))
+        return self.coded_within(self.sources(self.group.target, self.metrics.spread))
+
+    def sources(self, rect: Rect, spread: int) -> Rect:
+        """Where ink comes from. Of `spread`, the glow's offset goes one way only."""
+        (x, y), unit = self.style.glow_offset, self.metrics.mean_unit
+        near, aspect = (
+            rect.grown(spread - int(math.hypot(x, y) * unit)),
+            self.group.view.pixel_aspect,
+        )
+        x, y = -x * unit / aspect[0], -y * unit / aspect[1]
+        return around([near, *(near.moved(f(x), f(y)) for f in (math.floor, math.ceil))])
 
     def coded_within(self, rect: Rect) -> GroupDraw:
         group, own, metrics = self.group, self.metrics, _coded_metrics(self.metrics)
