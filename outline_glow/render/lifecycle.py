@@ -85,6 +85,16 @@ def _start(scene: Scene) -> None:
     except Exception:
         started.abandon()
         raise
+    finally:
+        _sync_view_layers()
+
+
+def _sync_view_layers() -> None:
+    """Removing any data-block leaves them stale. From 5.2 that crashes a render as it starts, if
+    the first of them is switched off. Asking for the active object brings one up to date."""
+    for scene in bpy.data.scenes:
+        for layer in scene.view_layers:
+            _ = layer.objects.active
 
 
 def _is_sequencer_preview() -> bool:

@@ -22,9 +22,9 @@ class ImagesInMemory:
     dtype = np.float32
 
     def __init__(self, channels: list[Channel], frame_format: FrameFormat) -> None:
-        self.channels, size = channels, (frame_format.picture.width, frame_format.picture.height)
+        self.channels, self._size = channels, frame_format.picture.size
         # Blender fills an image as it is set up, and the size of these is not yet known.
-        sizes = dict.fromkeys(channels, size)
+        sizes = dict.fromkeys(channels, self._size)
         sizes |= dict.fromkeys((Channel.MIDDLE, *PACKED_CHANNELS), (2, 2))
         self.images = {
             channel.value: {
@@ -44,9 +44,13 @@ class ImagesInMemory:
             image.update_tag()  # The compositor keeps a copy otherwise.
 
     def forget(self, frame: int) -> None:
-        for image in all_images(self):
-            image.buffers_free()
-            image.update_tag()
+        """Clear, and of the frame's size: a layer that is not rendered takes its overlay's."""
+        for channel, by_eye in self.images.items():
+            for image in by_eye.values():
+                if channel in (Channel.MIDDLE, Channel.PLACES):
+                    image.generated_width, image.generated_height = self._size
+                image.buffers_free()
+                image.update_tag()
 
     def close(self) -> None:
         pass

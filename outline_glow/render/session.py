@@ -126,6 +126,8 @@ class Session:
         for source in sources:
             channels = channels_for(source, survey.by_hand, may_shrink, grading.is_mixed(source))
             self.images.append(images := kind(channels, wired.format))
+            if source.scene != scene or len(scene.view_layers) > 1:  # It may not be rendered.
+                images.forget(scene.frame_current)
             wired.add_outline(source, images)
             wired.sources[source] = SequenceSource(scene, images.images)
         if may_switch:

@@ -9,9 +9,11 @@ from outline_glow.effect.frame import Tile
 from outline_glow.effect.rect import Rect
 from outline_glow.render import image_files, session
 from outline_glow.render.channels import Channel
+from outline_glow.render.compositor.editing import alpha_over_inputs
 from outline_glow.render.packing import Packer
+from outline_glow.scene.color import measuring
 
-from . import kit, truth
+from . import kit, stage, truth
 
 
 def map_uv(picture, coordinates):
@@ -106,3 +108,24 @@ def test_the_second_eye_keeps_a_line_that_is_further_from_the_middle(scene, view
     left, right = truth.each_eye()
     assert left[..., 0].max() > 0.3
     np.testing.assert_allclose(right[:, :-10, 0], left[:, 10:, 0], atol=0.05)
+
+
+@pytest.mark.main_path
+@pytest.mark.parametrize("view", ["Standard", "AgX"])
+@pytest.mark.parametrize("images", [session.ImagesInMemory, session.ImagesOnDisk])
+def test_the_overlay_of_a_layer_that_is_off_crops_nothing(scene, monkeypatch, view, images):
+    monkeypatch.setattr(session, "ImagesInMemory", images)
+    monkeypatch.setattr(measuring, "_tables", {})  # Measuring as it began crashed such a render.
+    stage.ringed_disc()
+    scene.view_settings.view_transform = view
+    second = scene.view_layers.new("Second")
+    tree, layers, output = stage.new_compositor()
+    above = tree.nodes.new("CompositorNodeRLayers")
+    above.layer, mix = second.name, tree.nodes.new("CompositorNodeAlphaOver")
+    for source, socket in zip((layers, above), alpha_over_inputs(mix), strict=True):
+        tree.links.new(source.outputs[0], socket)
+    tree.links.new(mix.outputs[0], output)
+    scene.view_layers[0].use = False
+    outlined, scene.outline_glow.use_in_render = kit.render(), False
+    assert outlined[..., 2].max() > 0.9
+    np.testing.assert_allclose(outlined, kit.render(), atol=1e-5)
