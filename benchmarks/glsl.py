@@ -118,7 +118,7 @@ class Bench:
     def compare(self, work, style, peer_name, peer, target):
         passes, texture = self.ours(style)
         ours, theirs = self.time(passes, peer)
-        read = partial(self.device.resources.read, size=self.size, format="RGBA16F")
+        read = partial(self.device.resources.read, size=self.size)
         drawn, expected = read(texture), read(self.picture)
         error = np.abs(drawn - expected).sum() / expected.sum()
         assert error < 0.03, f"{work}: the pictures differ by {error:.1%}"
