@@ -55,11 +55,21 @@ def redraw():
     for each in window().screen.areas:
         each.tag_redraw()
     yield from wait()
-    # The first outline takes a redraw for each of its shaders.
+    # The first outline takes a redraw for each of its shaders. A new view transform takes some
+    # more, and shows as Standard until then.
+    from outline_glow.scene.color import measuring
     from outline_glow.viewport import pictures
 
+    def is_measuring():
+        is_asked = bpy.app.timers.is_registered(measuring._answer_at_rest)
+        is_put_off = bpy.app.is_job_running("RENDER") or window().screen.is_animation_playing
+        return is_asked and not is_put_off
+
     for _ in range(30):
-        if pictures.backend().is_behind:
+        if is_measuring():
+            yield from wait_until(lambda: not is_measuring())
+            yield from wait()
+        elif pictures.backend().is_behind:
             yield from wait()
 
 
